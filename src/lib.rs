@@ -8,6 +8,8 @@ mod discover;
 mod encode;
 mod explore;
 mod failure;
+#[cfg(any(fuzzing, test))]
+pub mod fuzz;
 mod go;
 mod knowledge;
 mod kube;

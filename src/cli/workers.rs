@@ -5,9 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Mutex;
 
 use crate::failure::Failure;
-
-/// Templates recurse deeply. Only the pages that are touched take memory.
-const STACK_SIZE: usize = 256 << 20;
+use crate::lint::STACK_SIZE;
 
 /// The message and the place of each panic. The thread that catches one may not be the one that
 /// raised it, and the payload holds no place.

@@ -18,6 +18,9 @@ use crate::source::{SourceFile, Span};
 /// How many of the newest minors are checked when the user names none.
 const DEFAULT_TARGETS: usize = 4;
 
+/// The stack that linting needs, as templates recurse deeply. Only touched pages take memory.
+pub const STACK_SIZE: usize = 256 << 20;
+
 pub enum Input {
     /// A folder with a Chart.yaml, or a `.tgz`. `within` is the path that the user gave.
     Chart { path: PathBuf, within: PathBuf },
