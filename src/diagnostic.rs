@@ -105,6 +105,10 @@ impl Finding {
         Self { k8s, fails_on, ..self }
     }
 
+    pub fn is_same_fault(&self, other: &Self) -> bool {
+        (&self.span, self.rule, &self.topic) == (&other.span, other.rule, &other.topic)
+    }
+
     /// Findings with one identity are one fault.
     pub fn identity(&self) -> Identity {
         (self.span.clone(), self.rule, self.topic.clone())

@@ -32,9 +32,12 @@ impl fmt::Display for KeyPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, key) in self.0.iter().enumerate() {
             match key {
-                Key::Name(name) => {
-                    write!(f, "{}{}", if position == 0 { "" } else { "." }, escape(name, ".,=[\\"))?
-                }
+                Key::Name(name) => write!(
+                    f,
+                    "{}{}",
+                    if position == 0 { "" } else { "." },
+                    escape(name, ".,=[{\\")
+                )?,
                 Key::Index(index) => write!(f, "[{index}]")?,
             }
         }

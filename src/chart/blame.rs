@@ -5,11 +5,12 @@ use std::ops::Range;
 use super::assignment::KeyPath;
 use super::functions::REFUSALS;
 use super::instance::Instance;
-use super::load::{Chart, TemplateFile};
+use super::objects::ROOT_FIELDS;
 use super::problem;
 use super::render::{BadValues, Render, RenderedFile};
 use super::schema::{Schema, Violation};
 use super::trail::{self, Trail};
+use super::tree::{Chart, TemplateFile};
 use crate::diagnostic::{Finding, Severity};
 use crate::source::{Span, line_around};
 use crate::suggest::nearest;
@@ -25,11 +26,8 @@ pub fn setting_of(value: Value<'_>) -> Option<&Setting<'_>> {
 }
 
 /// Where a setting is written, if in a file.
-pub fn setting_span(setting: &Setting<'_>) -> Option<Span> {
-    let (written, node) = setting.written?;
-    let ((file, offset), node) = (written.file?, node?);
-    let range = if node.text().is_empty() { node.key().range() } else { node.range() };
-    Some(Span::new(file, offset + range.start..offset + range.end).first_line())
+pub fn setting_span<'a>(setting: &'a Setting<'a>) -> Option<Span> {
+    Some(Source::Setting { setting, is_key: false, part: 0..0 }.span()?.first_line())
 }
 
 /// Text on one line, short enough for a message.
@@ -46,6 +44,7 @@ pub fn syntax_error(template: &TemplateFile) -> Option<Finding> {
     let span = Span::new(&template.file, error.extent.range()).first_line();
     Some(Finding {
         help: error.help.clone(),
+        limits_check: true,
         ..Finding::new("template-syntax", Severity::Error, span, &error.message)
     })
 }
@@ -170,9 +169,9 @@ fn help(render: &Render, fault: &Fault) -> Option<String> {
     let action = span_of(fault.place)
         .map(|span| String::from_utf8_lossy(span.text()).into_owned())
         .unwrap_or_default();
-    let is_root_field = [".Values", ".Release", ".Chart", ".Capabilities", ".Files"]
-        .iter()
-        .any(|name| action.starts_with(name));
+    let is_root_field = action
+        .strip_prefix('.')
+        .is_some_and(|path| ROOT_FIELDS.iter().any(|name| path.starts_with(name)));
     let is_item = path.as_ref().is_none_or(|path| {
         path.0.last().is_some_and(
             |key| matches!(key, super::Key::Name(name) if name.starts_with(char::is_uppercase)),

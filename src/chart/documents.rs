@@ -1,9 +1,14 @@
 //! Cuts a file's output into documents as Helm does: by text, without knowing YAML.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::HelmVersion;
 use crate::yaml::{self, Document, Node};
+
+static MARKER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\n---"));
 
 const HOOKS: &[&str] = &[
     "pre-install",
@@ -40,26 +45,23 @@ pub fn trim(text: &[u8], range: Range<usize>) -> Range<usize> {
 }
 
 /// Any line that starts with `---` cuts, and the white space around the cut is lost.
-pub fn split(text: &[u8], helm: HelmVersion) -> Vec<Range<usize>> {
+pub fn split(text: &[u8], helm: HelmVersion) -> impl Iterator<Item = Range<usize>> {
     let trimmed = if helm == HelmVersion::V3 { trim } else { trim_start };
-    let whole = trimmed(text, 0..text.len());
-    let after_marker = |at: usize| whole.end - text[at + 3..whole.end].trim_ascii_start().len();
-    let mut start = if text[whole.clone()].starts_with(b"---") {
-        after_marker(whole.start)
-    } else {
-        whole.start
-    };
-    let mut parts = Vec::new();
-    while let Some(length) = memchr::memmem::find(&text[start..whole.end], b"\n---") {
-        parts.push(start..start + text[start..start + length].trim_ascii_end().len());
-        start = after_marker(start + length + 1);
-    }
-    parts.push(start..whole.end);
-    // Helm 4 drops a blank document, and Helm 3 only an empty one.
-    parts.retain(|part| {
-        !part.is_empty() && (helm == HelmVersion::V3 || !trim_start(text, part.clone()).is_empty())
+    let Range { start, end } = trimmed(text, 0..text.len());
+    let after_marker = move |at: usize| end - text[at + 3..end].trim_ascii_start().len();
+    let mut next =
+        Some(if text[start..end].starts_with(b"---") { after_marker(start) } else { start });
+    let parts = std::iter::from_fn(move || {
+        let start = next.take()?;
+        let Some(length) = MARKER.find(&text[start..end]) else { return Some(start..end) };
+        next = Some(after_marker(start + length + 1));
+        Some(start..start + text[start..start + length].trim_ascii_end().len())
     });
-    parts.into_iter().map(|part| trimmed(text, part)).collect()
+    // Helm 4 drops a blank document, and Helm 3 only an empty one.
+    let is_kept = move |part: &Range<usize>| {
+        !part.is_empty() && (helm == HelmVersion::V3 || !trim_start(text, part.clone()).is_empty())
+    };
+    parts.filter(is_kept).map(move |part| trimmed(text, part))
 }
 
 /// Parses a document, and refuses what Helm cannot read a kind, a name and annotations from.

@@ -1,4 +1,4 @@
-//! A chart's files, from a folder or an archive.
+//! A chart's files, and the walk through its folder.
 
 use std::fs;
 use std::io::Read;
@@ -8,14 +8,14 @@ use std::sync::Arc;
 use super::ignore::Ignore;
 use super::problem;
 use crate::diagnostic::Finding;
-use crate::source::{SourceFile, Span, display_path, repository_root};
+use crate::source::{SourceFile, Span, display_path, read_file, repository_root};
 
-/// Helm's own limits.
-const MAX_FILE_BYTES: u64 = 5 << 20;
-const MAX_ARCHIVE_BYTES: u64 = 100 << 20;
-const MAX_FILES: usize = 100_000;
-/// What all archives of one chart may hold, nested ones included.
-const MAX_UNPACKED_BYTES: u64 = 400 << 20;
+/// Helm's own limit.
+pub(super) const MAX_FILE_BYTES: u64 = 5 << 20;
+
+pub(super) const MAX_FILES: usize = 100_000;
+/// What one chart may hold, with all its archives unpacked.
+pub(super) const MAX_UNPACKED_BYTES: u64 = 400 << 20;
 
 /// Files by their path in the chart, in the order in which Helm finds them.
 pub type Files = Vec<(String, Arc<SourceFile>)>;
@@ -24,7 +24,7 @@ pub struct Reader {
     /// The path that the user gave. Links may not leave it, or the git repository around it.
     pub within: PathBuf,
     pub problems: Vec<Finding>,
-    unpacked_bytes: u64,
+    pub(super) unpacked_bytes: u64,
 }
 
 /// Stands for a file as a whole, or for one that was not read.
@@ -49,7 +49,7 @@ impl Reader {
     pub fn read(&mut self, path: &Path) -> Result<Files, String> {
         let shown = display_path(path);
         if !path.is_dir() {
-            let bytes = fs::read(path).map_err(|error| format!("cannot read {shown}: {error}"))?;
+            let bytes = read_file(path).map_err(|error| format!("cannot read {shown}: {error}"))?;
             return Ok(self.unpack(&SourceFile::new(shown, bytes)));
         }
         let shown_root = if shown == "." { String::new() } else { format!("{shown}/") };
@@ -77,7 +77,7 @@ impl Reader {
         }
     }
 
-    fn refuse(&mut self, path: String, message: impl Into<String>) {
+    pub(super) fn refuse(&mut self, path: String, message: impl Into<String>) {
         self.problems.push(problem(whole_file(path), message));
     }
 
@@ -130,6 +130,10 @@ impl Reader {
             } else if let Some(bytes) =
                 read_limited(&path).map_err(|error| unreadable(&path, error))?
             {
+                self.unpacked_bytes += bytes.len() as u64;
+                if self.unpacked_bytes > MAX_UNPACKED_BYTES {
+                    return Err(format!("{shown}: {}", too_large()));
+                }
                 walk.files.push((name, SourceFile::new(shown, bytes)));
             } else {
                 self.refuse(shown, "this file is over Helm's limit of 5 MiB");
@@ -138,59 +142,13 @@ impl Reader {
         }
         Ok(())
     }
+}
 
-    /// The files of a `.tgz`, without their top folder. A broken archive has none.
-    pub fn unpack(&mut self, archive: &SourceFile) -> Files {
-        self.entries(archive).unwrap_or_else(|message| {
-            self.refuse(archive.path.clone(), message);
-            Files::new()
-        })
-    }
-
-    fn entries(&mut self, archive: &SourceFile) -> Result<Files, String> {
-        let broken =
-            |error: std::io::Error| format!("this is not a gzipped chart archive: {error}");
-        // Headers count too, or an archive of nothing but long names would have no end.
-        let mut tar = tar::Archive::new(
-            flate2::read::MultiGzDecoder::new(&archive.bytes[..]).take(2 * MAX_ARCHIVE_BYTES),
-        );
-        let (mut files, mut total) = (Files::new(), 0);
-        for entry in tar.entries().map_err(broken)? {
-            let mut entry = entry.map_err(broken)?;
-            let entry_type = entry.header().entry_type();
-            if entry_type.is_dir() || entry_type.is_pax_global_extensions() {
-                continue;
-            }
-            let path = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
-            let name = inner_name(&path)
-                .ok_or_else(|| format!("`{path}` lies outside the archive's chart folder"))?;
-            if entry.size() > MAX_FILE_BYTES {
-                return Err(format!("`{path}` is over Helm's limit of 5 MiB"));
-            }
-            total += entry.size();
-            self.unpacked_bytes += entry.size() + 512;
-            if total > MAX_ARCHIVE_BYTES || files.len() >= MAX_FILES {
-                return Err(format!(
-                    "the archive passes the limit of 100 MiB or {MAX_FILES} files"
-                ));
-            }
-            if self.unpacked_bytes > MAX_UNPACKED_BYTES {
-                return Err(format!(
-                    "the chart's archives together pass the limit of {} MiB",
-                    MAX_UNPACKED_BYTES >> 20
-                ));
-            }
-            let mut bytes = Vec::with_capacity(entry.size() as usize);
-            entry.read_to_end(&mut bytes).map_err(broken)?;
-            if !name.is_empty() {
-                files.push((
-                    name.clone(),
-                    SourceFile::new(format!("{}/{name}", archive.path), bytes),
-                ));
-            }
-        }
-        if files.is_empty() { Err("this archive holds no chart".into()) } else { Ok(files) }
-    }
+pub(super) fn too_large() -> String {
+    format!(
+        "the chart with its archives unpacked passes the limit of {} MiB",
+        MAX_UNPACKED_BYTES >> 20
+    )
 }
 
 fn read_limited(path: &Path) -> std::io::Result<Option<Vec<u8>>> {
@@ -202,18 +160,4 @@ fn read_limited(path: &Path) -> std::io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::with_capacity(size as usize + 1);
     file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
     Ok(Some(bytes))
-}
-
-/// An archive entry's path below its top folder, unless it climbs out.
-fn inner_name(path: &str) -> Option<String> {
-    let (_, inner) = path.split_once('/').filter(|(_, inner)| !inner.starts_with('/'))?;
-    let mut parts = Vec::new();
-    for part in inner.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
 }

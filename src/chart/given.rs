@@ -73,8 +73,8 @@ fn read_files(paths: &mut Json) -> Result<(), String> {
     match paths {
         Json::Array(paths) => paths.iter_mut().try_for_each(read_files),
         Json::String(path) if !path.is_empty() => {
-            let bytes =
-                std::fs::read(&*path).map_err(|error| format!("cannot read {path}: {error}"))?;
+            let bytes = crate::source::read_file(path.as_ref())
+                .map_err(|error| format!("cannot read {path}: {error}"))?;
             *path = String::from_utf8_lossy(&bytes).into_owned();
             Ok(())
         }

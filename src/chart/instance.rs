@@ -1,7 +1,7 @@
 //! The charts of one release: which subcharts are on, and under which names.
 
-use super::load::Chart;
 use super::metadata::Dependency;
+use super::tree::Chart;
 use crate::value::{Arena, Cause, Data, Map, Origin, Setting, Step};
 use crate::yaml::Node;
 

@@ -1,88 +1,51 @@
-//! A chart with its subcharts, ready to render any number of times.
+//! Puts a chart and its subcharts together from their files.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
 
 use super::files::{Files, Reader, whole_file};
 use super::metadata::Metadata;
 use super::schema::Schema;
+use super::tree::{Chart, TemplateFile};
 use super::values_file::ValuesFile;
-use super::{HelmVersion, functions, problem, repository};
+use super::{HelmVersion, problem, repository};
 use crate::diagnostic::{Finding, Severity};
 use crate::source::{SourceFile, display_path, normalize};
-use crate::template::{self, ast::Template};
 
 const MAX_SUBCHART_DEPTH: usize = 20;
 const MAX_CHARTS: usize = 2000;
-
-pub struct Chart {
-    pub metadata: Metadata,
-    pub values: Option<ValuesFile>,
-    pub schema: Option<Schema>,
-    pub templates: Vec<TemplateFile>,
-    /// What `.Files` holds.
-    pub files: Files,
-    pub subcharts: Vec<Chart>,
-    /// For each dependency, the subcharts whose name and version fit it.
-    pub chosen: Vec<Vec<usize>>,
-    /// Whether the user can edit it, as opposed to a third party's subchart.
-    pub is_own: bool,
-}
-
-pub struct TemplateFile {
-    /// Its path in the chart, such as `templates/service.yaml`.
-    pub name: String,
-    pub file: Arc<SourceFile>,
-    /// The number of its first guard among those of the user's own templates.
-    pub first_guard: Option<u32>,
-    helm: HelmVersion,
-    parsed: OnceLock<Template>,
-}
-
-impl TemplateFile {
-    pub fn parsed(&self) -> &Template {
-        self.parsed.get_or_init(|| template::parse(&self.file.bytes, functions::library(self.helm)))
-    }
-
-    /// A partial is parsed for its definitions, and not run.
-    pub fn is_partial(&self) -> bool {
-        self.name.rsplit('/').next().is_some_and(|name| name.starts_with('_'))
-    }
-
-    pub fn is_notes(&self) -> bool {
-        self.name.ends_with("NOTES.txt")
-    }
-}
+/// Of all templates together, and of all values files together.
+const MAX_PARTS: usize = 2_000_000;
 
 impl Chart {
-    /// This chart and all below it, parents first.
-    pub fn all(&self) -> Vec<&Self> {
-        std::iter::once(self).chain(self.subcharts.iter().flat_map(Self::all)).collect()
+    /// Parses on all threads what every run needs. False if all templates are too much to hold.
+    fn parse_ahead(&self) -> bool {
+        let all = || self.all().into_iter().flat_map(|chart| &chart.templates);
+        // A part takes two bytes at least.
+        let may_be_too_much = all().map(|it| it.file.bytes.len()).sum::<usize>() > 2 * MAX_PARTS;
+        let templates: Vec<_> =
+            if may_be_too_much { all().collect() } else { self.own_templates().collect() };
+        let parts = AtomicUsize::new(0);
+        templates.into_par_iter().with_min_len(4).all(|template| {
+            let more = template.parsed().parts;
+            parts.fetch_add(more, Ordering::Relaxed) + more <= MAX_PARTS
+        })
     }
 
-    /// The templates of the user's own charts, in the order of their guards' numbers.
-    pub fn own_templates(&self) -> impl Iterator<Item = &TemplateFile> {
-        self.all().into_iter().filter(|chart| chart.is_own).flat_map(|chart| &chart.templates)
-    }
-
-    /// The files under `crds/`, which are installed as they are.
-    pub fn crds(&self) -> impl Iterator<Item = &(String, Arc<SourceFile>)> {
-        let is_manifest = |name: &str| {
-            name.rsplit_once('.').is_some_and(|(_, end)| {
-                ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known))
-            })
-        };
-        self.files.iter().filter(move |(name, _)| name.starts_with("crds/") && is_manifest(name))
-    }
-
-    /// Sets `is_own` and `first_guard` here and below.
-    fn claim(&mut self, is_own: bool, guards: &mut u32) {
-        self.is_own = is_own;
-        for template in self.templates.iter_mut().filter(|_| is_own) {
+    fn number_guards(&mut self, guards: &mut u32) {
+        for template in self.templates.iter_mut().filter(|_| self.is_own) {
             template.first_guard = Some(*guards);
             *guards += template.parsed().guards.len() as u32;
         }
+        self.subcharts.iter_mut().for_each(|subchart| subchart.number_guards(guards));
+    }
+
+    /// Sets `is_own` here and below.
+    fn claim(&mut self, is_own: bool) {
+        self.is_own = is_own;
         for subchart in &mut self.subcharts {
             let declared = self
                 .metadata
@@ -92,7 +55,7 @@ impl Chart {
             let is_local = declared.is_none_or(|dependency| {
                 dependency.repository.is_empty() || dependency.repository.starts_with("file://")
             });
-            subchart.claim(is_own && is_local, guards);
+            subchart.claim(is_own && is_local);
         }
     }
 }
@@ -106,9 +69,15 @@ pub struct Loaded {
 /// Loads a folder or an archive. `within` is the path that the user gave. An error means that
 /// the path cannot be read at all.
 pub fn load(path: &Path, within: &Path, helm: HelmVersion) -> Result<Loaded, String> {
-    let mut loader = Loader { reader: Reader::new(within), helm, folders: Vec::new(), charts: 0 };
+    let mut loader =
+        Loader { reader: Reader::new(within), helm, folders: Vec::new(), charts: 0, values: 0 };
     let mut chart = loader.at(path, 0)?;
-    chart.iter_mut().for_each(|chart| chart.claim(true, &mut 0));
+    chart.iter_mut().for_each(|chart| chart.claim(true));
+    if let Some(chart) = chart.take_if(|chart| !chart.parse_ahead()) {
+        let message = format!("the templates pass the limit of {MAX_PARTS} actions and operands");
+        loader.reader.problems.push(problem(chart.metadata.span, message));
+    }
+    chart.iter_mut().for_each(|chart| chart.number_guards(&mut 0));
     Ok(Loaded { chart, problems: loader.reader.problems })
 }
 
@@ -118,6 +87,7 @@ struct Loader {
     /// The charts that are being loaded, so that none becomes its own dependency.
     folders: Vec<PathBuf>,
     charts: usize,
+    values: usize,
 }
 
 impl Loader {
@@ -141,6 +111,9 @@ impl Loader {
     ) -> Option<Chart> {
         let problems = &mut self.reader.problems;
         self.charts += 1;
+        if self.values > MAX_PARTS {
+            return None;
+        }
         if depth > MAX_SUBCHART_DEPTH || self.charts > MAX_CHARTS {
             problems.push(problem(
                 whole_file(shown),
@@ -162,8 +135,15 @@ impl Loader {
                 .push(problem(whole_file(shown), "Helm finds no Chart.yaml here").with_help(help));
             return None;
         };
-        let metadata = Metadata::parse(definition, find("requirements.yaml"), problems)?;
+        let requirements = find("requirements.yaml").map(SourceFile::as_yaml);
+        let metadata = Metadata::parse(&definition.as_yaml(), requirements.as_ref(), problems)?;
         let values = find("values.yaml").map(|file| ValuesFile::parse(file, self.helm, problems));
+        self.values += values.as_ref().map_or(0, ValuesFile::size);
+        if self.values > MAX_PARTS {
+            let message = format!("the values files pass the limit of {MAX_PARTS} keys and values");
+            problems.push(problem(metadata.span, message));
+            return None;
+        }
         let schema =
             find("values.schema.json").filter(|file| !file.bytes.is_empty()).map(Schema::new);
         let mut chart = Chart {
@@ -216,13 +196,7 @@ impl Loader {
                 ("", "Chart.yaml" | "Chart.lock" | "values.yaml" | "values.schema.json") => {}
                 ("", "requirements.yaml" | "requirements.lock")
                     if chart.metadata.api_version != "v1" => {}
-                ("templates", _) => chart.templates.push(TemplateFile {
-                    name,
-                    file,
-                    first_guard: None,
-                    helm: self.helm,
-                    parsed: OnceLock::new(),
-                }),
+                ("templates", _) => chart.templates.push(TemplateFile::new(name, file, self.helm)),
                 ("charts", inner) if !inner.ends_with(".prov") => {
                     let (entry, inner) = inner.split_once('/').unwrap_or((inner, ""));
                     if !entry.starts_with(['_', '.']) {

@@ -50,18 +50,12 @@ fn remove_nulls(map: &Map) {
 impl<'a> Merger<'a> {
     /// Completes `given` to what the chart's templates see as `.Values`.
     pub fn complete(self, instance: &Instance<'a>, given: &'a Map<'a>) -> Result<'a, ()> {
-        self.tree(instance, given, Nulls::Delete, &|instance| self.defaults(instance))
+        self.tree(instance, given, Nulls::Delete)
     }
 
-    fn tree(
-        self,
-        instance: &Instance<'a>,
-        values: &'a Map<'a>,
-        nulls: Nulls,
-        defaults: &dyn Fn(&Instance<'a>) -> Result<'a, &'a Map<'a>>,
-    ) -> Result<'a, ()> {
-        self.add_defaults(instance, values, defaults(instance)?, nulls);
-        self.subcharts(instance, values, nulls, defaults)
+    fn tree(self, instance: &Instance<'a>, values: &'a Map<'a>, nulls: Nulls) -> Result<'a, ()> {
+        self.add_defaults(instance, values, self.defaults(instance)?, nulls);
+        self.subcharts(instance, values, nulls)
     }
 
     fn subcharts(
@@ -69,7 +63,6 @@ impl<'a> Merger<'a> {
         instance: &Instance<'a>,
         values: &'a Map<'a>,
         nulls: Nulls,
-        defaults: &dyn Fn(&Instance<'a>) -> Result<'a, &'a Map<'a>>,
     ) -> Result<'a, ()> {
         for child in instance.children {
             let own = match values.get(child.name) {
@@ -78,7 +71,7 @@ impl<'a> Merger<'a> {
             };
             values.insert(child.name.as_bytes(), own.into());
             self.pass_globals(values, own);
-            self.tree(child, own, nulls, defaults)?;
+            self.tree(child, own, nulls)?;
         }
         Ok(())
     }
@@ -96,7 +89,7 @@ impl<'a> Merger<'a> {
         if instance.enabled.is_empty() {
             return Ok(values);
         }
-        self.subcharts(instance, values, Nulls::Keep, &|child| self.defaults(child))?;
+        self.subcharts(instance, values, Nulls::Keep)?;
         let imported = Map::new(self.arena);
         for dependency in instance.enabled {
             for (child, parent) in &dependency.imports {

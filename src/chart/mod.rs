@@ -1,8 +1,10 @@
 //! Charts: loading them, merging their values, and rendering them as Helm does.
 
+mod archive;
 mod assignment;
 pub mod blame;
 mod capabilities;
+mod chart_yaml;
 pub mod documents;
 mod files;
 mod functions;
@@ -24,6 +26,7 @@ mod schema;
 mod serializers;
 mod set;
 pub mod trail;
+mod tree;
 mod values_file;
 
 pub use assignment::{Assignment, Key, KeyPath};
@@ -32,11 +35,13 @@ pub use functions::library;
 pub use given::Given;
 pub use install::{HelmVersion, Install, SetKind};
 pub use instance::Instance;
-pub use load::{Chart, Loaded, TemplateFile, load};
+pub use load::{Loaded, load};
 pub use metadata::Metadata;
+pub use objects::{RELEASE_FIELDS, ROOT_FIELDS};
 pub use output::{OutputOptions, template};
 pub use render::{Render, RenderedFile, Renderer, Request};
 pub use schema::to_json;
+pub use tree::{Chart, TemplateFile};
 pub use values_file::{ValuesFile, yaml_problem};
 
 use crate::diagnostic::{Finding, Severity};

@@ -8,6 +8,11 @@ use crate::value::{
     Arena, Builtin, Cause, Data, Field, ListType, Map, MapType, Origin, Struct, Value,
 };
 
+pub const ROOT_FIELDS: [&str; 7] =
+    ["Values", "Release", "Chart", "Capabilities", "Files", "Template", "Subcharts"];
+pub const RELEASE_FIELDS: [&str; 6] =
+    ["Name", "Namespace", "Service", "Revision", "IsInstall", "IsUpgrade"];
+
 pub fn field<'a>(name: &'static str, value: Value<'a>) -> Field<'a> {
     Field { name, json_name: Some(name), value }
 }
@@ -91,14 +96,13 @@ impl<'a> Objects<'a> {
         )
     }
 
-    pub fn template(&self, name: &'a str, base_path: &'a str) -> Value<'a> {
+    pub fn template(&self, name: &'a str, base_path: &'a str) -> &'a Map<'a> {
         Map::of(
             self.arena,
             self.values_type(),
             None,
             [(&b"BasePath"[..], base_path.into()), (b"Name", name.into())],
         )
-        .into()
     }
 
     /// A struct in Helm 3, whose JSON leaves out what is empty. A map with every field in Helm 4.

@@ -223,7 +223,7 @@ fn only(text: &[u8], patterns: &[String], helm: HelmVersion) -> Result<Vec<u8>, 
     let mut shown = Vec::new();
     for pattern in patterns {
         let (glob, before) = (Glob::new(pattern, Dialect::Path), shown.len());
-        for document in documents::split(text, helm).into_iter().map(|range| &text[range]) {
+        for document in documents::split(text, helm).map(|range| &text[range]) {
             let lines = String::from_utf8_lossy(document);
             let source = lines
                 .lines()

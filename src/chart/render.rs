@@ -8,10 +8,10 @@ use super::capabilities::Capabilities;
 use super::given::Given;
 use super::host::Helm;
 use super::instance::Instance;
-use super::load::{Chart, TemplateFile};
 use super::merge::{Merger, NotAMap};
 use super::objects::Objects;
 use super::schema::{Schema, Violation};
+use super::tree::{Chart, TemplateFile};
 use super::{HelmVersion, functions};
 use crate::template::function::Environment;
 use crate::template::{Code, Decision, Evaluator, Expansions, Fault, Mode};
@@ -65,9 +65,8 @@ pub struct Render<'a> {
     pub violations: Vec<(&'a Instance<'a>, &'a Schema, Value<'a>, Violation)>,
     /// The names of all helpers.
     pub helpers: Vec<&'a [u8]>,
-    pub steps: usize,
-    /// How much text its functions and templates made.
-    pub text_bytes: usize,
+    /// What it cost, in steps.
+    pub work: usize,
     pub used_stand_in: bool,
 }
 
@@ -120,6 +119,7 @@ impl Renderer {
         );
         let (objects, mut scopes) = (Objects::new(arena, self.helm, request), Vec::new());
         add_scopes(root, values, &objects, &mut evaluator, &mut scopes);
+        evaluator.watch.add(scopes[0].dot.into());
         let mut violations = Vec::new();
         for &Scope { instance, values, .. } in &scopes {
             let Some(schema) = &instance.chart.schema else { continue };
@@ -142,8 +142,7 @@ impl Renderer {
                 evaluator.definitions.keys().copied().collect()
             },
             used_stand_in: evaluator.environment.used_stand_in.get(),
-            steps: evaluator.steps,
-            text_bytes: evaluator.text_bytes,
+            work: evaluator.work(),
             decisions: evaluator.decisions,
             choices: evaluator.choices,
             unanswered: evaluator.unanswered,
@@ -213,10 +212,8 @@ fn run_files<'a>(
         });
         let (mut output, first_choice) = (None, evaluator.choices.len());
         if !template.is_partial() && code.template.error.is_none() && !has_stopped {
-            scope.dot.insert(
-                b"Template",
-                objects.template(path, join(scope.instance.path, "templates")),
-            );
+            let own = objects.template(path, join(scope.instance.path, "templates"));
+            evaluator.watch.put_passing(arena, scope.dot, b"Template", own);
             output = evaluator.run(code, scope.dot.into()).ok();
         }
         RenderedFile {

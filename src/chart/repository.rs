@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use super::metadata::{Dependency, in_range};
-use crate::source::{normalize, repository_root};
+use crate::source::{normalize, read_file, repository_root};
 use crate::yaml;
 
 struct Listed {
@@ -45,7 +45,7 @@ pub fn find(
 
 fn listed(folder: PathBuf) -> Option<Listed> {
     let definition = Some(folder.join("Chart.yaml")).filter(|path| path.is_file())?;
-    let document = yaml::parse_first(&std::fs::read(definition).ok()?).ok()?;
+    let document = yaml::parse_first(&read_file(&definition).ok()?).ok()?;
     let [name, version] = ["name", "version"].map(|key| document.root().get(key).text().to_owned());
     Some(Listed { folder, name, version })
 }

@@ -6,7 +6,7 @@ use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, ValidationError};
 use serde_json::Value as Json;
 
 use crate::diagnostic::{Finding, Severity};
-use crate::source::{SourceFile, Span};
+use crate::source::{SourceFile, Span, encoding_fault};
 use crate::value::{Data, Value};
 use crate::yaml;
 
@@ -50,7 +50,10 @@ impl Schema {
                     .split_inclusive(|&byte| byte == b'\n')
                     .take(error.line().saturating_sub(1));
                 let at = lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
-                let reason = error.to_string();
+                let reason = match std::str::from_utf8(&self.file.bytes) {
+                    Ok(_) => error.to_string(),
+                    Err(_) => encoding_fault(&self.file.bytes).to_owned(),
+                };
                 let message = format!(
                     "the schema is not JSON: {}",
                     reason.split(" at line ").next().unwrap_or_default()

@@ -5,7 +5,7 @@
 use super::HelmVersion;
 use crate::encode::{self, JsonStyle, TomlStyle, YamlStyle};
 use crate::template::function::Param::{Any, Str};
-use crate::template::function::{Call, Function, Outcome};
+use crate::template::function::{Body, Call, Function, Outcome};
 use crate::template::functions::{or_empty, read_json, to_json, toml_time};
 use crate::value::{self, Arena, Data, ListType, Map, MapType, Value, limits};
 use crate::yaml;
@@ -21,10 +21,10 @@ static COMMON: &[Function] = &[
     Function::new("toYaml", &[Any], |call| or_empty(to_yaml(call, YamlStyle::Compact))),
     Function::new("toYamlPretty", &[Any], |call| or_empty(to_yaml(call, YamlStyle::Pretty))),
     Function::new("toJson", &[Any], |call| or_empty(to_json(call, JsonStyle::Compact))),
-    Function::new("fromYaml", &[Str], |call| as_map(call, read_yaml(call), Format::Yaml)),
-    Function::new("fromYamlArray", &[Str], |call| as_list(call, read_yaml(call), Format::Yaml)),
-    Function::new("fromJson", &[Str], |call| as_map(call, read_json(call), Format::Json)),
-    Function::new("fromJsonArray", &[Str], |call| as_list(call, read_json(call), Format::Json)),
+    Function::new("fromYaml", &[Str], |call| as_map(call, read_yaml, Format::Yaml)),
+    Function::new("fromYamlArray", &[Str], |call| as_list(call, read_yaml, Format::Yaml)),
+    Function::new("fromJson", &[Str], |call| as_map(call, read_json, Format::Json)),
+    Function::new("fromJsonArray", &[Str], |call| as_list(call, read_json, Format::Json)),
     Function::new("fromToml", &[Str], from_toml),
 ];
 
@@ -87,8 +87,9 @@ fn error_map<'a>(arena: &'a Arena, error: &str) -> Value<'a> {
     Map::of(arena, MapType::Any, None, [(&b"Error"[..], Value::copied(arena, error))]).into()
 }
 
-fn as_map<'a>(call: &Call<'a, '_>, read: Outcome<'a>, format: Format) -> Outcome<'a> {
-    Ok(match read {
+fn as_map<'a>(call: &Call<'a, '_>, read: Body, format: Format) -> Outcome<'a> {
+    limits::check_parsable(call.bytes(0))?;
+    Ok(match read(call) {
         Ok(value) if value.as_map().is_some() => value,
         Ok(value) if value.is_nil() => match format {
             Format::Yaml => Map::new(call.arena).into(),
@@ -99,8 +100,9 @@ fn as_map<'a>(call: &Call<'a, '_>, read: Outcome<'a>, format: Format) -> Outcome
     })
 }
 
-fn as_list<'a>(call: &Call<'a, '_>, read: Outcome<'a>, format: Format) -> Outcome<'a> {
-    let error = match read {
+fn as_list<'a>(call: &Call<'a, '_>, read: Body, format: Format) -> Outcome<'a> {
+    limits::check_parsable(call.bytes(0))?;
+    let error = match read(call) {
         Ok(value) if value.as_list().is_some() => return Ok(value),
         Ok(value) if value.is_nil() => match format {
             Format::Yaml => return call.list(ListType::Any, []),
@@ -113,6 +115,7 @@ fn as_list<'a>(call: &Call<'a, '_>, read: Outcome<'a>, format: Format) -> Outcom
 }
 
 fn from_toml<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
+    limits::check_parsable(call.bytes(0))?;
     match call.text(0).parse() {
         Ok(table) => toml_value(call, &toml::Value::Table(table), 0),
         Err(error) => {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::assignment::KeyPath;
-use super::load::Chart;
+use super::tree::Chart;
 use crate::diagnostic::Label;
 use crate::source::{Span, line_around};
 use crate::template::{Source, Strand, span_of, trace};
@@ -14,18 +14,6 @@ pub struct Trail<'a> {
     /// The values behind it, and the way from it to the output.
     pub labels: Vec<Label>,
     pub strands: Vec<Strand<'a>>,
-}
-
-impl Chart {
-    /// Whether the user can edit the text: it lies in no third party's subchart.
-    pub fn owns(&self, span: &Span) -> bool {
-        let holds = |chart: &Self| {
-            let folder =
-                chart.metadata.span.file.path.strip_suffix("Chart.yaml").unwrap_or_default();
-            !chart.is_own && span.file.path.starts_with(folder)
-        };
-        !holds(self) && self.subcharts.iter().all(|subchart| subchart.owns(span))
-    }
 }
 
 fn same<'a>(left: &Place<'a>, right: &Place<'a>) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::HelmVersion;
 use crate::diagnostic::{Finding, Severity};
-use crate::source::{SourceFile, Span, decode_utf16};
+use crate::source::{SourceFile, Span};
 use crate::value::{Arena, Giver, Importer, Map, MapType, Origin, Step, Written};
 use crate::yaml::{self, Document};
 
@@ -22,6 +22,7 @@ pub fn yaml_problem(file: &Arc<SourceFile>, offset: usize, error: &yaml::Error) 
         |at: usize| Span::new(file, offset + at..file.line_around(offset + at).end).first_line();
     let mut finding =
         Finding::new("invalid-yaml", Severity::Error, rest_of_line(error.offset), &error.message);
+    finding.limits_check = true;
     if let Some(context) = error
         .context
         .map(rest_of_line)
@@ -34,17 +35,19 @@ pub fn yaml_problem(file: &Arc<SourceFile>, offset: usize, error: &yaml::Error) 
 
 impl ValuesFile {
     pub fn parse(file: &Arc<SourceFile>, helm: HelmVersion, problems: &mut Vec<Finding>) -> Self {
-        let file = decode_utf16(&file.bytes)
-            .map_or(Arc::clone(file), |bytes| SourceFile::new(&file.path, bytes));
+        let file = file.as_yaml();
         let (mut documents, known) = (Vec::new(), problems.len());
-        let parsed: Vec<_> = match helm {
-            HelmVersion::V3 => vec![(0, yaml::parse_first(&file.bytes))],
-            HelmVersion::V4 => yaml::split_documents(&file.bytes)
-                .into_iter()
-                .map(|range| (range.start, yaml::parse_first(&file.bytes[range])))
-                .collect(),
+        let ranges = match helm {
+            HelmVersion::V3 => vec![std::ops::Range { start: 0, end: file.bytes.len() }],
+            HelmVersion::V4 => yaml::split_documents(&file.bytes),
         };
-        for (offset, document) in parsed {
+        let mut allowance = yaml::Allowance::default();
+        for range in ranges {
+            if allowance.is_spent() {
+                break;
+            }
+            let (offset, parsed) = (range.start, yaml::parse_first(&file.bytes[range]));
+            let document = allowance.take(parsed.as_ref()).and(parsed);
             match document {
                 Ok(document) if document.root().is_map() => documents.push((offset, document)),
                 Ok(document) if !document.root().is_set() => {}
@@ -60,6 +63,10 @@ impl ValuesFile {
             }
         }
         Self { file, documents, is_broken: problems.len() > known }
+    }
+
+    pub fn size(&self) -> usize {
+        self.documents.iter().map(|(_, document)| document.size()).sum()
     }
 
     /// A fresh copy of its values, as the settings under `parent`.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::arguments::LintArguments;
-use super::gather::{self, Extent};
+use super::gather::{self, Reach};
 use super::{Status, hook, jobs, known, output, progress, terminal};
 use crate::config::{Configs, Loader};
 use crate::discover::{self, common_ancestor};
@@ -50,11 +50,11 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
         coverage: options.coverage,
         ..Report::default()
     };
-    let extent = Extent::new(&arguments, &paths, &jobs);
-    gather::into(&mut report, results, &extent);
+    let reach = Reach::new(&arguments, &paths, &jobs);
+    gather::into(&mut report, results, &reach);
     report::fingerprint_all(&mut report);
     if let Some(baseline) = baseline {
-        known::apply(baseline, arguments.write_baseline, &mut report, &extent);
+        known::apply(baseline, arguments.write_baseline, &mut report, &reach);
     }
     output::publish(&report, &options)?;
     if !report.failures.is_empty() {

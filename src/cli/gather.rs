@@ -20,14 +20,14 @@ use crate::source::normalize;
 use crate::suppress::Suppressions;
 
 /// What a run has looked at, and so where the lack of a finding means something.
-pub struct Extent<'a> {
+pub struct Reach<'a> {
     paths: FxHashSet<&'a Path>,
     jobs: &'a [Job<'a>],
     /// Whether flags kept the charts to only some of their values.
     is_narrowed: bool,
 }
 
-impl<'a> Extent<'a> {
+impl<'a> Reach<'a> {
     pub fn new(arguments: &LintArguments, given: &'a [PathBuf], jobs: &'a [Job<'a>]) -> Self {
         let charts = jobs.iter().filter_map(|job| job.subject.chart());
         let is_narrowed = arguments.no_explore
@@ -50,7 +50,7 @@ impl<'a> Extent<'a> {
     }
 }
 
-pub fn into(report: &mut Report, results: Vec<(&Job, Result<Outcome, Failure>)>, extent: &Extent) {
+pub fn into(report: &mut Report, results: Vec<(&Job, Result<Outcome, Failure>)>, reach: &Reach) {
     let mut suppressions = Suppressions::default();
     let mut suppressed = FxHashSet::default();
     let mut outcomes = Vec::new();
@@ -77,12 +77,12 @@ pub fn into(report: &mut Report, results: Vec<(&Job, Result<Outcome, Failure>)>,
     let mut reviewed: Vec<&Arc<Config>> = Vec::new();
     let mut entries = BTreeMap::new();
     for (job, mut outcome) in outcomes {
-        let mut faults = review_files(job, &outcome, &suppressions, extent);
+        let mut faults = review_files(job, &outcome, &suppressions, reach);
         let config = &job.subject.config;
         if report.failures.is_empty() && !reviewed.iter().any(|other| Arc::ptr_eq(other, config)) {
             reviewed.push(config);
             faults.extend(
-                suppressions.review_config(config, &job.selection, |path| extent.covers(path)),
+                suppressions.review_config(config, &job.selection, |path| reach.covers(path)),
             );
         }
         let faults =
@@ -110,11 +110,11 @@ fn review_files(
     job: &Job,
     outcome: &Outcome,
     suppressions: &Suppressions,
-    extent: &Extent,
+    reach: &Reach,
 ) -> Vec<Finding> {
     let is_whole = |path: &str| {
         job.subject.chart().is_none_or(|chart| {
-            !extent.is_narrowed && normalize(path.as_ref()).starts_with(chart) && !is_library(chart)
+            !reach.is_narrowed && normalize(path.as_ref()).starts_with(chart) && !is_library(chart)
         })
     };
     let files = outcome.files.iter().chain(&job.options.install.values_files);

@@ -5,7 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::arguments::LintArguments;
-use super::gather::Extent;
+use super::gather::Reach;
 use super::{output, terminal};
 use crate::diagnostic::Severity;
 use crate::failure::Failure;
@@ -37,7 +37,7 @@ pub fn open(
 }
 
 /// Takes the findings that the baseline knows out of the report, after recording them if asked.
-pub fn apply(mut baseline: Baseline, write: bool, report: &mut Report, extent: &Extent) {
+pub fn apply(mut baseline: Baseline, write: bool, report: &mut Report, reach: &Reach) {
     let current: Vec<Record> =
         report.entries.iter().map(|entry| record(entry, &baseline)).collect();
     let mut matches = baseline.recognise(&current);
@@ -45,8 +45,8 @@ pub fn apply(mut baseline: Baseline, write: bool, report: &mut Report, extent: &
     // What this run has not looked for stays as it is.
     let is_gone = |record: &Record| {
         report.failures.is_empty()
-            && extent.covers(&normalize(&baseline.folder().join(&record.file)))
-            && extent.has_run(&record.rule)
+            && reach.covers(&normalize(&baseline.folder().join(&record.file)))
+            && reach.has_run(&record.rule)
     };
     let unseen = baseline.records.iter().enumerate().filter(|(index, _)| !seen.contains(index));
     let (gone, kept): (Vec<_>, Vec<_>) =

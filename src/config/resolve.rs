@@ -1,6 +1,6 @@
 //! Turns layers of options into what the linter takes, and reads the files that they name.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use crate::kube::Object;
 use crate::kube::api::Crds;
 use crate::lint::{DEFAULT_BUDGET, Options};
 use crate::rules::{self, Family, Settings};
-use crate::source::{SourceFile, Span, decode_utf16, display_path};
+use crate::source::{SourceFile, Span, display_path, read_stream};
 use crate::yaml;
 
 /// Reads each file once, however many inputs need it.
@@ -134,9 +134,7 @@ fn in_chart(path: &Path, chart: &Path) -> PathBuf {
 }
 
 fn read_stdin() -> io::Result<Arc<SourceFile>> {
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes)?;
-    Ok(SourceFile::new("<stdin>", decode_utf16(&bytes).unwrap_or(bytes)))
+    Ok(SourceFile::decoded("<stdin>", read_stream(io::stdin(), 0)?))
 }
 
 pub fn has_yaml_extension(path: &Path) -> bool {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::coverage::Coverage;
 use super::invent::Inventor;
 use super::leads::{Finder, Lead};
+use super::samples::is_invented_name;
 use super::scenario::{Knob, Scenario, Trust};
 use super::{Bench, Trial, samples};
 
@@ -51,9 +52,14 @@ impl<B: Bench> Attempter<'_, B> {
             reshaped.set(knob.clone(), shape, Trust::Guessed);
             let mut other = self.settle(reshaped);
             first.cost += other.cost;
-            let fits = other.trial.misfits.iter().all(|(misfit, api_type)| {
-                *misfit != path || (!other.trial.is_broken && api_type.is_none())
-            });
+            // A bare word was no guess at a shape, so any that parses is better.
+            let is_better = tried.as_str().is_some_and(is_invented_name)
+                && first.trial.is_broken
+                && !other.trial.is_broken;
+            let fits = is_better
+                || other.trial.misfits.iter().all(|(misfit, api_type)| {
+                    *misfit != path || (!other.trial.is_broken && api_type.is_none())
+                });
             if fits && !other.trial.is_refused && !other.trial.has_faults {
                 other.reached.absorb(&first.reached);
                 return Attempt { cost: first.cost, ..other };

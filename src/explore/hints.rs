@@ -68,9 +68,15 @@ impl<'c> Hints<'c> {
             .into_iter()
             .chain(tested)
             .chain(listed)
+            .filter(|example| !is_prose(example))
             .filter(|example| !is_empty(example) && example.to_string().len() < 600)
             .collect()
     }
+}
+
+/// A sentence with a colon in it reads as a map.
+fn is_prose(example: &Json) -> bool {
+    example.as_object().is_some_and(|map| map.keys().any(|key| key.split(' ').count() > 2))
 }
 
 fn subchart<'c>(chart: &'c Chart, key: &Key) -> Option<&'c Chart> {
@@ -148,4 +154,10 @@ fn commented(setting: &Setting, name: &str) -> Option<Json> {
         leading_yaml(&below).filter(|json| is_written && is_item(&below[0]) && !json.is_string())
     };
     named(&above).or_else(|| named(&below)).or_else(bare)
+}
+
+#[test]
+fn a_sentence_is_no_example() {
+    assert!(is_prose(&serde_json::json!({"Where it is read from": "a Secret"})));
+    assert!(!is_prose(&serde_json::json!({"read from": "a Secret"})));
 }

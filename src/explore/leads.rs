@@ -1,8 +1,8 @@
 //! The scenarios that a render suggests.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
-use rustc_hash::{FxHashSet, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
 use serde_json::Value as Json;
 
 use super::coverage::Branch;
@@ -20,6 +20,7 @@ pub struct Lead {
     pub scenario: Scenario,
     /// The knobs that the step sets.
     pub change: Vec<(Knob, Json)>,
+    pub change_hash: u64,
     /// The branch that it is meant to reach.
     pub target: Option<Branch>,
     /// It only adds data, with no further guard behind it, so it can share a render.
@@ -28,13 +29,9 @@ pub struct Lead {
 
 impl Lead {
     pub fn new(parent: &Scenario, scenario: Scenario) -> Self {
-        let changed = scenario.iter().filter(|(knob, value, _)| parent.get(knob) != Some(value));
-        Self {
-            change: changed.map(|(knob, value, _)| (knob.clone(), value.clone())).collect(),
-            scenario,
-            target: None,
-            is_leaf: false,
-        }
+        let change = scenario.changes_from(parent);
+        let change_hash = FxBuildHasher.hash_one(&change);
+        Self { change, change_hash, scenario, target: None, is_leaf: false }
     }
 
     /// Whether it changes what something is called.

@@ -4,6 +4,7 @@
 //! (`invent`), and the scenario is mended until the chart takes it (`repair`).
 
 mod attempt;
+mod companions;
 mod coverage;
 mod hints;
 mod invent;
@@ -15,9 +16,10 @@ mod scenario;
 mod search;
 mod solve;
 
+pub use companions::companions;
 pub use coverage::Coverage;
 pub use repair::mistakes_root;
-pub use samples::is_switch;
+pub use samples::{is_invented_name, is_switch};
 pub use scenario::{Knob, Scenario, Trust, at};
 
 use crate::chart::{Chart, Instance, KeyPath, Render};

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::invent::{Inventor, same_type};
 use super::scenario::{Knob, Scenario, Trust, at};
 use super::solve::{Solver, Want, Ways, Wish};
-use crate::chart::{Key, KeyPath, Render, blame};
+use crate::chart::{Key, KeyPath, ROOT_FIELDS, Render, blame};
 use crate::template::function::Param;
 use crate::template::{Fault, FaultKind};
 use crate::value::{Data, Setting, Step, Value};
@@ -14,10 +14,7 @@ use crate::value::{Data, Setting, Step, Value};
 const MAX_LEVELS: usize = 3;
 
 fn is_root_field(name: &[u8]) -> bool {
-    matches!(
-        name,
-        b"Values" | b"Release" | b"Chart" | b"Capabilities" | b"Files" | b"Template" | b"Subcharts"
-    )
+    ROOT_FIELDS.iter().any(|field| field.as_bytes() == name)
 }
 
 /// Whether a fault comes from taking something else for the chart's root, which no value mends.

@@ -41,9 +41,15 @@ pub fn is_switch(name: &str) -> bool {
     })
 }
 
+const INVENTED: &str = "my-";
+
+pub fn is_invented_name(name: &str) -> bool {
+    name.contains(INVENTED)
+}
+
 /// A name such as `my-existing-secret`, which differs between the items of a list.
 pub fn word(path: &KeyPath) -> String {
-    let mut word = "my-".to_owned();
+    let mut word = INVENTED.to_owned();
     for character in last_name(path).chars().filter(char::is_ascii_alphanumeric).take(20) {
         if character.is_ascii_uppercase()
             && word.ends_with(|before: char| before.is_ascii_lowercase())

@@ -45,6 +45,7 @@
 - {ends: [tls], type: "[]IngressTLS", value: [{secretName: my-tls, hosts: [app.example.com]}]}
 - {ends: [extraegress, extraingress], value: [{ports: [{port: 9999}]}]}
 - {ends: [rules], type: "[]PolicyRule", value: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
+- {ends: [matchexpressions], type: "[]LabelSelectorRequirement", value: [{key: tier, operator: Exists}]}
 - {ends: [relabelings], value: [{action: labeldrop, regex: pod}]}
 - ends: [extradeploy, extraobjects, extramanifests, extraresources]
   value: [{apiVersion: v1, kind: ConfigMap, metadata: {name: "%"}}]

@@ -1,6 +1,7 @@
 //! What the explorer adds to the user's command line.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value as Json;
 
@@ -27,8 +28,9 @@ pub enum Trust {
     Known,
 }
 
+/// Each lead starts as a copy of one, so its parts are shared.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Scenario(BTreeMap<Knob, (Json, Trust)>);
+pub struct Scenario(BTreeMap<Arc<Knob>, (Arc<Json>, Trust)>);
 
 impl Scenario {
     pub fn is_empty(&self) -> bool {
@@ -40,11 +42,24 @@ impl Scenario {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Knob, &Json, Trust)> {
-        self.0.iter().map(|(knob, (value, trust))| (knob, value, *trust))
+        self.0.iter().map(|(knob, (value, trust))| (&**knob, &**value, *trust))
+    }
+
+    /// The values that it sets, by their paths.
+    pub fn settings(&self) -> impl Iterator<Item = (&[Key], &Json)> {
+        self.iter().filter_map(|(knob, value, _)| {
+            if let Knob::Value(path) = knob { Some((&path.0[..], value)) } else { None }
+        })
+    }
+
+    /// Whether any flag holds one of these lower-case words.
+    pub fn mentions(&self, words: &[&str]) -> bool {
+        let has_word = |flag: String| words.iter().any(|word| flag.contains(word));
+        !words.is_empty() && self.flags().iter().map(|flag| flag.to_lowercase()).any(has_word)
     }
 
     pub fn get(&self, knob: &Knob) -> Option<&Json> {
-        self.0.get(knob).map(|(value, _)| value)
+        self.0.get(knob).map(|(value, _)| &**value)
     }
 
     /// The invented value that is or holds the setting at `path`, with its own path.
@@ -62,15 +77,15 @@ impl Scenario {
             if let Some((outer, entry)) =
                 outer.and_then(|outer| Some((outer.0.len(), self.0.get_mut(&Knob::Value(outer))?)))
             {
-                put(&mut entry.0, &path.0[outer..], value);
+                put(Arc::make_mut(&mut entry.0), &path.0[outer..], value);
                 entry.1 = entry.1.min(trust);
                 return;
             }
             self.0.retain(
-                |other, _| !matches!(other, Knob::Value(inner) if inner.0.starts_with(&path.0)),
+                |other, _| !matches!(&**other, Knob::Value(inner) if inner.0.starts_with(&path.0)),
             );
         }
-        self.0.insert(knob, (value, trust));
+        self.0.insert(knob.into(), (value.into(), trust));
     }
 
     pub fn with(mut self, knob: Knob, value: impl Into<Json>) -> Self {
@@ -101,6 +116,16 @@ impl Scenario {
         !clashes(self, other) && !clashes(other, self)
     }
 
+    /// The knobs that `parent` has otherwise, or not at all.
+    pub fn changes_from(&self, parent: &Self) -> Vec<(Knob, Json)> {
+        let mut old = parent.0.iter().peekable();
+        let changed = self.0.iter().filter(|(knob, (value, _))| {
+            while old.next_if(|(other, _)| !Arc::ptr_eq(other, knob) && other < knob).is_some() {}
+            old.next_if(|(other, _)| other == knob).is_none_or(|(_, (theirs, _))| theirs != value)
+        });
+        changed.map(|(knob, (value, _))| (Knob::clone(knob), Json::clone(value))).collect()
+    }
+
     pub fn absorb(&mut self, other: &Self) {
         other.iter().for_each(|(knob, value, trust)| self.set(knob.clone(), value.clone(), trust));
     }
@@ -118,7 +143,9 @@ impl Scenario {
     }
 
     pub fn api_versions(&self) -> impl Iterator<Item = &String> {
-        self.0.keys().filter_map(|knob| if let Knob::Api(name) = knob { Some(name) } else { None })
+        self.0
+            .keys()
+            .filter_map(|knob| if let Knob::Api(name) = &**knob { Some(name) } else { None })
     }
 
     /// As Helm and chartlint take them.

@@ -48,13 +48,9 @@ pub struct Search<'s, B: Bench> {
     queue: BTreeMap<usize, VecDeque<Queued>>,
     /// The halves of shared renders in which something went wrong.
     retries: VecDeque<Vec<Queued>>,
-    tried_changes: FxHashSet<String>,
+    tried_changes: FxHashSet<u64>,
     tries: FxHashMap<Branch, u8>,
     tried_scenarios: FxHashSet<Vec<String>>,
-}
-
-fn change_of(lead: &Lead) -> String {
-    format!("{:?}", lead.change)
 }
 
 impl<'s, B: Bench> Search<'s, B> {
@@ -103,6 +99,8 @@ impl<'s, B: Bench> Search<'s, B> {
 
     /// Takes in the scenario from which all others start.
     pub fn start(&mut self, attempt: Attempt<B::Findings>, general: Vec<Lead>) {
+        // The given values are checked whatever the budget.
+        self.spent = 0;
         self.record(&attempt, Origin::Foundation);
         let ancestor = self.follow(attempt, Vec::new(), 0);
         general.into_iter().for_each(|lead| self.push(lead, &ancestor));
@@ -143,7 +141,7 @@ impl<'s, B: Bench> Search<'s, B> {
 
     fn is_wanted(&self, lead: &Lead) -> bool {
         self.opens_branch(lead)
-            || (!lead.scenario.is_doubtful() && !self.tried_changes.contains(&change_of(lead)))
+            || (!lead.scenario.is_doubtful() && !self.tried_changes.contains(&lead.change_hash))
     }
 
     fn push(&mut self, lead: Lead, parent: &Arc<Ancestor>) {
@@ -167,7 +165,7 @@ impl<'s, B: Bench> Search<'s, B> {
     fn claim(&mut self, lead: &Lead) -> bool {
         let is_claimed = self.is_wanted(lead) && self.tried_scenarios.insert(lead.scenario.flags());
         if is_claimed {
-            self.tried_changes.insert(change_of(lead));
+            self.tried_changes.insert(lead.change_hash);
             lead.target.into_iter().for_each(|branch| *self.tries.entry(branch).or_default() += 1);
         }
         is_claimed
@@ -252,7 +250,7 @@ impl<'s, B: Bench> Search<'s, B> {
     /// How many leads were never tried.
     pub fn untried(&self) -> usize {
         let waiting = self.queue.values().flatten().filter(|(lead, _)| self.is_wanted(lead));
-        waiting.map(|(lead, _)| change_of(lead)).collect::<FxHashSet<_>>().len()
+        waiting.map(|(lead, _)| lead.change_hash).collect::<FxHashSet<_>>().len()
             + self.retries.iter().map(Vec::len).sum::<usize>()
     }
 }

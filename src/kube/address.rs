@@ -25,7 +25,7 @@ pub struct Address {
 }
 
 /// Longer text is data, such as a dashboard. Only its URLs and full names are read.
-const LONGEST_CONFIG: usize = 16 * 1024;
+pub const LONGEST_CONFIG: usize = 16 * 1024;
 
 /// More than any address takes.
 const WINDOW: usize = 300;

@@ -14,12 +14,12 @@ mod selector;
 mod text;
 mod version;
 
-pub use address::{Address, Clue};
+pub use address::{Address, Clue, LONGEST_CONFIG};
 pub use data::Datum;
 pub use env::{Environment, Variable, variable_references};
 pub use mount::{File, Filesystem, Found, Mount, Source, within};
 pub use object::Object;
-pub use pod::{Container, ContainerRole, Pod};
+pub use pod::{Container, ContainerRole, MAX_POD_VALUES, Pod};
 pub use port::target_port;
 pub use reference::{Need, Reference, is_in_every_cluster};
 pub use release::Release;

@@ -29,8 +29,22 @@ pub struct Container<'a> {
     pub pod_spec: Node<'a>,
 }
 
+/// How many values one pod may hold. The rules compare its variables and mounts with each other.
+pub const MAX_POD_VALUES: usize = 10_000;
+
 impl<'a> Object<'a> {
     pub fn pods(&self) -> Vec<Pod<'a>> {
+        let mut pods = self.pods_of_any_size();
+        pods.retain(|pod| pod.spec.weight() <= MAX_POD_VALUES);
+        pods
+    }
+
+    pub fn oversized_pod(&self) -> Option<Pod<'a>> {
+        let pods = (self.node.weight() > MAX_POD_VALUES).then(|| self.pods_of_any_size())?;
+        pods.into_iter().find(|pod| pod.spec.weight() > MAX_POD_VALUES)
+    }
+
+    fn pods_of_any_size(&self) -> Vec<Pod<'a>> {
         let pod = |template: Node<'a>, is_embedded| Pod {
             owner: *self,
             metadata: template.get("metadata"),

@@ -48,6 +48,7 @@ impl<'a> Release<'a> {
                 services_by_label.add(index, object.labels());
             }
         }
+        let is_complete = is_complete && objects.iter().all(|it| it.oversized_pod().is_none());
         let pods: Vec<Pod> = objects.iter().flat_map(Object::pods).collect();
         for (index, pod) in pods.iter().enumerate() {
             pods_by_label.add(index, pod.labels());

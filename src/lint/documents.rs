@@ -15,8 +15,20 @@ pub fn check(document: &Document, locator: &dyn Locator) -> Vec<Flaw> {
     // Unknown text may hold the `else` that keeps two keys apart.
     let duplicates =
         document.duplicates().filter(|(lost, kept)| !lost.key().is_unknown() && !kept.is_unknown());
+    let is_on_top = |node: Node| node.parent() == Some(document.root());
+    let is_joined = duplicates.clone().any(|(_, kept)| is_on_top(kept) && kept.name() == "kind")
+        && duplicates.clone().any(|(_, kept)| is_on_top(kept) && kept.name() == "metadata");
+    let (on_top, inner): (Vec<_>, Vec<_>) =
+        duplicates.partition(|(_, kept)| is_joined && is_on_top(*kept));
     let mut flaws: Vec<Flaw> =
-        duplicates.filter_map(|(lost, kept)| duplicate(lost, kept, locator)).collect();
+        inner.into_iter().filter_map(|(lost, kept)| duplicate(lost, kept, locator)).collect();
+    let seam = on_top.into_iter().min_by_key(|(_, kept)| kept.key().range().start);
+    flaws.extend(seam.and_then(|(lost, kept)| duplicate(lost, kept, locator)).map(
+        |(finding, ranges)| {
+            let message = "two objects stand in one document, so the first one is lost".to_owned();
+            (Finding { message, ..finding }.with_help("write `---` before each object"), ranges)
+        },
+    ));
     flaws.extend(document.ignored_from().filter(|_| !document.has_unknown()).and_then(|start| {
         let range = start..line_around(document.source().as_bytes(), start).end;
         let message = "this line is indented less than its document's first, so it and all after it are skipped";

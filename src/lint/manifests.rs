@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -45,15 +46,16 @@ impl Provenance for Places<'_> {
 pub fn lint(files: &[Arc<SourceFile>], options: &Options) -> Outcome {
     let targets = options.targets.clone().unwrap_or_else(|| newest(Minors::ALL)).minors;
     let mut findings = Findings::default();
-    let mut manifests = Vec::new();
-    for file in files {
-        for (offset, parsed) in yaml::parse_all(&file.bytes) {
-            match parsed {
-                Ok(document) => manifests.push(Manifest { file, offset, document }),
-                Err(error) => findings.add(yaml_problem(file, offset, &error).on(targets)),
-            }
-        }
-    }
+    let read = |file| {
+        let file: &Arc<SourceFile> = file;
+        yaml::parse_all(&file.bytes).map(move |(offset, parsed)| match parsed {
+            Ok(document) => Either::Left(Manifest { file, offset, document }),
+            Err(error) => Either::Right(yaml_problem(file, offset, &error).on(targets)),
+        })
+    };
+    let (manifests, problems): (Vec<_>, Vec<_>) =
+        files.par_iter().flat_map_iter(read).partition_map(|read| read);
+    findings.extend(problems);
     let namespace = options.install.namespace();
     let objects: Vec<Object> = manifests
         .iter()
@@ -72,25 +74,28 @@ pub fn lint(files: &[Arc<SourceFile>], options: &Options) -> Outcome {
     let flaws =
         manifests.iter().flat_map(|manifest| super::documents::check(&manifest.document, &places));
     findings.extend(flaws.map(|(finding, _)| finding.on(targets)));
-    let release = Release::new(None, namespace, objects, true);
     let context = || Context::new(targets, &options.settings, &crds, &places);
     let located = |cx: Context| -> Vec<Finding> {
         cx.reports.into_iter().filter_map(|report| locate::finding(report, &places)).collect()
     };
-    let of_objects = release.objects.par_iter().flat_map_iter(|object| {
+    let of_object = |object| {
         let mut cx = context();
         rules::check_object(object, &mut cx);
         located(cx)
-    });
-    findings.extend(of_objects.collect::<Vec<_>>());
-    let mut cx = context();
-    rules::check_release(&release, &mut cx);
-    findings.extend(located(cx));
+    };
+    let of_release = || {
+        let (release, mut cx) = (Release::new(None, namespace, objects.clone(), true), context());
+        rules::check_release(&release, &mut cx);
+        located(cx)
+    };
+    let (of_release, of_objects): (_, Vec<_>) =
+        rayon::join(of_release, || objects.par_iter().flat_map_iter(of_object).collect());
+    findings.extend(of_objects.into_iter().chain(of_release));
     Outcome {
         findings: findings.into_sorted(),
         targets,
         files: files.to_vec(),
-        objects: release.objects.len(),
+        objects: objects.len(),
         ..Outcome::default()
     }
 }

@@ -19,7 +19,7 @@ use crate::source::{SourceFile, Span};
 const DEFAULT_TARGETS: usize = 4;
 
 /// The stack that linting needs, as templates recurse deeply. Only touched pages take memory.
-pub const STACK_SIZE: usize = 256 << 20;
+pub const STACK_SIZE: usize = if cfg!(debug_assertions) { 256 << 20 } else { 96 << 20 };
 
 pub enum Input {
     /// A folder with a Chart.yaml, or a `.tgz`. `within` is the path that the user gave.

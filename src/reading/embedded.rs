@@ -9,8 +9,7 @@ use super::keys::Written;
 use super::reader::Reader;
 use super::shape::{ScopeId, Shape};
 use super::{Home, Unit};
-use crate::source::SourceFile;
-use crate::template::ast::Extent;
+use crate::source::{Extent, SourceFile};
 use crate::value::Value;
 
 /// Whether a text that may never be given to `tpl` would use the chart if it were.

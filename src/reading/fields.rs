@@ -4,12 +4,9 @@ use super::frame::Frame;
 use super::reader::Reader;
 use super::shape::{Object, ScopeId, Shape};
 use super::{Holder, KeyId, Misread, Site};
-use crate::template::ast::{Extent, Operand};
-
-pub const ROOT_FIELDS: [&str; 7] =
-    ["Values", "Release", "Chart", "Capabilities", "Files", "Template", "Subcharts"];
-pub const RELEASE_FIELDS: [&str; 6] =
-    ["Name", "Namespace", "Service", "Revision", "IsInstall", "IsUpgrade"];
+use crate::chart::{RELEASE_FIELDS, ROOT_FIELDS};
+use crate::source::Extent;
+use crate::template::ast::Operand;
 
 const MAX_KEY_DEPTH: usize = 64;
 

@@ -6,7 +6,8 @@ use super::conditions::Fact;
 use super::reader::Reader;
 use super::shape::{ScopeId, Shape};
 use super::{Site, Unit, syntax};
-use crate::template::ast::{Extent, Node, Slot};
+use crate::source::Extent;
+use crate::template::ast::{Node, Slot};
 
 pub struct Frame<'a> {
     pub unit: &'a Unit<'a>,

@@ -88,6 +88,8 @@ pub struct Key<'a> {
     is_unfolded: bool,
     /// It holds the values of a chart.
     pub is_scope: bool,
+    /// That chart is a third party's.
+    is_foreign: bool,
     /// It is, or lies below, an item of a list or an entry under a computed name.
     pub is_item: bool,
     has_templates: OnceCell<bool>,
@@ -165,6 +167,7 @@ impl<'a> Keys<'a> {
             }
         }
         self[scope].is_scope = true;
+        self[scope].is_foreign = !instance.chart.is_own;
         self[scope].is_open = instance.chart.values.as_ref().is_some_and(|file| file.is_broken);
         self.read_from_above(scope);
         self.unfold(scope);
@@ -337,6 +340,12 @@ impl<'a> Keys<'a> {
         let mut names: Vec<_> = below.map(|key| self[key].name).collect();
         names.reverse();
         names
+    }
+
+    /// Its path in the values of the nearest chart that the user can edit.
+    pub fn own_path(&self, key: KeyId) -> String {
+        let is_own_scope = |&above: &KeyId| self[above].is_scope && !self[above].is_foreign;
+        self.path(self.ancestry(key).skip(1).find(is_own_scope).unwrap_or(Self::TOP), key)
     }
 
     /// As in `ingress.hosts[].name`.

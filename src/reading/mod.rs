@@ -23,15 +23,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use fields::{RELEASE_FIELDS, ROOT_FIELDS};
 pub use helpers::{Helper, Helpers};
 pub use keys::{KeyId, Keys, Written, has_anchor, is_anchor};
 pub use mentions::Mention;
 pub use reader::{Parsed, read};
 
 use crate::chart::Instance;
-use crate::source::{SourceFile, Span};
-use crate::template::ast::Extent;
+use crate::source::{Extent, SourceFile, Span};
 use crate::value::{Map, Value};
 
 pub struct Reading<'a> {

@@ -8,9 +8,9 @@ use super::keys::{KeyId, Keys};
 use super::shape::{Object, ScopeId, Shape};
 use super::{Holder, Reading, Seen, Site, documented, mentions};
 use crate::chart::{Instance, Renderer};
-use crate::source::UNKNOWN;
+use crate::source::{Extent, UNKNOWN};
 use crate::template::Library;
-use crate::template::ast::{Body, Extent, Template};
+use crate::template::ast::{Body, Template};
 use crate::value::{Arena, Map};
 
 const MAX_STEPS: usize = 1_000_000;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Rule, Settings};
+use super::{Rule, Settings, Switch};
 use crate::diagnostic::Severity;
 use crate::kube::Minors;
 use crate::kube::api::Crds;
@@ -65,19 +65,11 @@ impl Makeup {
     }
 }
 
-/// A setting that is `false` or 0.
-pub struct Switch {
-    /// The way from the top chart's values, such as `redis.enabled`.
-    pub path: String,
-    /// The user or the explorer set it.
-    pub is_given: bool,
-}
-
 pub trait Provenance {
     fn makeup(&self, mark: &Mark) -> Makeup;
 
-    fn switched_off(&self) -> Vec<Switch> {
-        Vec::new()
+    fn switched_off(&self) -> &[Switch] {
+        &[]
     }
 }
 
@@ -90,9 +82,20 @@ pub struct Report<'a> {
     pub labels: Vec<(Mark<'a>, String)>,
     pub minors: Minors,
     pub topic: String,
-    pub is_about_exposure: bool,
+    pub is_by_choice: bool,
     pub excused_by: &'static [&'static str],
-    pub missing_object: Option<(String, String)>,
+    pub absent: Option<Absent>,
+}
+
+/// The object that a report misses.
+#[derive(Clone)]
+pub struct Absent {
+    /// Its kind and name.
+    pub object: (String, String),
+    /// The report is a note, and becomes a warning if other values create the object.
+    pub awaits_evidence: bool,
+    /// What names it only serves it, as an Ingress does, and nothing stands in its place.
+    pub is_for_add_on: bool,
 }
 
 impl<'a> Context<'a> {
@@ -122,9 +125,9 @@ impl<'a> Context<'a> {
             labels: Vec::new(),
             minors: self.targets,
             topic: String::new(),
-            is_about_exposure: false,
+            is_by_choice: false,
             excused_by: &[],
-            missing_object: None,
+            absent: None,
         });
         &mut self.reports[index]
     }
@@ -135,7 +138,7 @@ impl<'a> Context<'a> {
     }
 
     /// Every `false` and 0 in the values of this scenario. Ask only about a suspect.
-    pub fn switched_off(&self) -> Vec<Switch> {
+    pub fn switched_off(&self) -> &'a [Switch] {
         self.provenance.switched_off()
     }
 }
@@ -171,22 +174,16 @@ impl<'a> Report<'a> {
         self
     }
 
-    /// Says that it is unsafe, and not broken. An option that the user must turn on is their
+    /// Says that it is unsafe or new, and not broken. An option that the user must turn on is their
     /// choice, so such a report counts only under the values that were given.
-    pub fn exposure(&mut self) -> &mut Self {
-        self.is_about_exposure = true;
+    pub fn by_choice(&mut self) -> &mut Self {
+        self.is_by_choice = true;
         self
     }
 
     /// Drops it if it takes an invented flag that has one of these lower-case words in its name.
     pub fn unless_explored(&mut self, words: &'static [&'static str]) -> &mut Self {
         self.excused_by = words;
-        self
-    }
-
-    /// Raises a note to a warning if the chart creates this object under other values.
-    pub fn warn_if_ever_created(&mut self, kind: &str, name: &str) -> &mut Self {
-        self.missing_object = Some((kind.to_owned(), name.to_owned()));
         self
     }
 }

@@ -14,8 +14,9 @@ mod values;
 mod wiring;
 mod workload;
 
-pub use context::{Context, Makeup, Mark, Provenance, Report, Switch};
+pub use context::{Absent, Context, Makeup, Mark, Provenance, Report};
 pub use settings::{PodSecurityLevel, Settings};
+pub use wiring::Switch;
 
 use crate::chart::Renderer;
 use crate::diagnostic::{Finding, Severity};
@@ -91,6 +92,9 @@ pub fn check_chart(renderer: &Renderer) -> Vec<Finding> {
 
 /// Runs the checks that need only this object.
 pub fn check_object<'a>(object: &Object<'a>, cx: &mut Context<'a>) {
+    if api::is_oversized(object, cx) {
+        return;
+    }
     let (pods, settings) = (object.pods(), cx.settings);
     for rule in all().filter(|rule| settings.runs(rule)) {
         match rule.check {

@@ -10,3 +10,11 @@ pub fn decode_utf16(bytes: &[u8]) -> Option<Vec<u8>> {
     let units: Vec<u16> = bytes[2..].chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
     String::from_utf16(&units).ok().map(String::into_bytes)
 }
+
+/// Why text that is not UTF-8 is refused.
+pub fn encoding_fault(bytes: &[u8]) -> &'static str {
+    match bytes {
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => "the text is UTF-16: save it as UTF-8",
+        _ => "the text is not valid UTF-8",
+    }
+}

@@ -1,7 +1,9 @@
 //! Files in memory, and places in them.
 
 mod encoding;
+mod extent;
 mod path;
+mod read;
 
 use std::fmt;
 use std::io;
@@ -9,8 +11,10 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-pub use encoding::decode_utf16;
+pub use encoding::{decode_utf16, encoding_fault};
+pub use extent::Extent;
 pub use path::{display_path, normalize, repository_root};
+pub use read::{read_file, read_stream};
 
 /// Stands in rendered text for whatever could not be worked out, such as a failed action.
 /// It is a Unicode noncharacter that YAML still accepts, so real text does not hold it.
@@ -43,8 +47,16 @@ impl SourceFile {
 
     /// Reads a text file, which may be UTF-16.
     pub fn read(path: &Path) -> io::Result<Arc<Self>> {
-        let bytes = std::fs::read(path)?;
-        Ok(Self::new(display_path(path), decode_utf16(&bytes).unwrap_or(bytes)))
+        Ok(Self::decoded(display_path(path), read_file(path)?))
+    }
+
+    pub fn decoded(path: impl Into<String>, bytes: Vec<u8>) -> Arc<Self> {
+        Self::new(path, decode_utf16(&bytes).unwrap_or(bytes))
+    }
+
+    /// The file as go-yaml reads it, which takes UTF-16 too.
+    pub fn as_yaml(self: &Arc<Self>) -> Arc<Self> {
+        decode_utf16(&self.bytes).map_or(Arc::clone(self), |bytes| Self::new(&self.path, bytes))
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -59,7 +71,12 @@ impl SourceFile {
         let offset = offset.min(self.bytes.len());
         let line = self.line_starts().partition_point(|&start| start <= offset);
         let before = &self.bytes[self.line_starts()[line - 1]..offset];
-        Position { line, column: String::from_utf8_lossy(before).chars().count() + 1 }
+        let characters = if before.is_ascii() {
+            before.len()
+        } else {
+            String::from_utf8_lossy(before).chars().count()
+        };
+        Position { line, column: characters + 1 }
     }
 
     /// The bytes of the line that holds `offset`, without its line break.
@@ -109,7 +126,7 @@ impl Span {
             return Self::new(&self.file, self.range.start..self.range.start);
         }
         let start = self.range.start + blank;
-        let end = self.file.line_around(start).end.min(self.range.end);
+        let end = start + line_around(&self.text()[blank..], 0).end;
         Self::new(&self.file, start..start + self.file.bytes[start..end].trim_ascii_end().len())
     }
 

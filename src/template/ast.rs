@@ -1,24 +1,7 @@
 //! A parsed template. It refers to its text by offsets, and does not hold it.
 
-use std::ops::Range;
-
 use super::library::Callee;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Extent {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Extent {
-    pub fn new(range: Range<usize>) -> Self {
-        Self { start: range.start as u32, end: range.end as u32 }
-    }
-
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}
+use crate::source::Extent;
 
 #[derive(Default)]
 pub struct Template {
@@ -26,6 +9,10 @@ pub struct Template {
     pub defines: Vec<Define>,
     /// Every `if`, `with` and `range`, in the order of the text.
     pub guards: Vec<Guard>,
+    /// How deep its blocks and parentheses nest.
+    pub depth: usize,
+    /// How many actions, operands and fields it has.
+    pub parts: usize,
     /// After an error, `body` is empty and `defines` holds those that came before it.
     pub error: Option<SyntaxError>,
 }

@@ -1,8 +1,9 @@
 //! What stands inside an action: pipelines, commands and operands.
 
-use super::ast::{Command, Extent, Operand, Pipeline, Slot, SyntaxError, Term};
+use super::ast::{Command, Operand, Pipeline, Slot, SyntaxError, Term};
 use super::lexer;
 use super::parser::{Parser, Result, is_space};
+use crate::source::Extent;
 use crate::suggest::nearest;
 
 fn is_word(byte: u8) -> bool {
@@ -148,6 +149,7 @@ impl<'t> Parser<'t> {
 
     pub(super) fn operand(&mut self) -> Result<Operand> {
         let start = self.at;
+        self.count_part()?;
         let term = if self.at_field() { Term::Dot } else { self.term()? };
         let has_fields = self.at == start
             || matches!(
@@ -156,6 +158,7 @@ impl<'t> Parser<'t> {
             );
         let mut fields = Vec::new();
         while has_fields && self.at_field() {
+            self.count_part()?;
             self.at += 1;
             let name = self.at;
             self.word()?;

@@ -1,7 +1,8 @@
 //! Go's constants: numbers, characters and strings.
 
-use super::ast::{Extent, Term};
+use super::ast::Term;
 use crate::go::number::{parse_float, parse_int};
+use crate::source::Extent;
 
 /// The constant that `text[start..]` begins with, and its end.
 pub fn constant(text: &[u8], start: usize) -> Result<(Term, usize), String> {

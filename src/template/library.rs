@@ -57,6 +57,12 @@ const HARMLESS: &[&str] = &[
     "upper",
 ];
 
+/// These take no longer for a large argument than for a small one.
+const QUICK: &[&str] = &[
+    "coalesce", "default", "dict", "empty", "first", "get", "hasKey", "index", "kindIs", "last",
+    "len", "list", "not", "required", "set", "ternary", "typeIs", "unset",
+];
+
 #[derive(Clone, Copy)]
 pub enum Callee {
     And,
@@ -76,6 +82,7 @@ pub struct Traits {
     /// Its last argument decides which value it gives.
     pub chooses: bool,
     pub is_harmless: bool,
+    pub is_quick: bool,
 }
 
 impl Callee {
@@ -110,6 +117,7 @@ impl Library {
             chooses: matches!(function.name, "default" | "ternary"),
             parses: PARSE.contains(&function.name),
             is_harmless: HARMLESS.contains(&function.name),
+            is_quick: QUICK.contains(&function.name),
         };
         self.0.insert(function.name.as_bytes(), Callee::Plain(function, traits));
     }

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use memchr::memmem::Finder;
+use rustc_hash::FxHashSet;
 
-use super::ast::{
-    Body, Control, Define, Extent, Guard, Keyword, Node, Slot, SyntaxError, Template,
-};
+use super::ast::{Body, Control, Define, Guard, Keyword, Node, Slot, SyntaxError, Template};
 use super::library::Library;
+use crate::source::Extent;
 
 const MAX_NESTING: usize = 500;
+const MAX_PARTS: usize = 100_000;
 
 pub(super) type Result<T> = std::result::Result<T, Box<SyntaxError>>;
 
@@ -20,6 +21,7 @@ pub fn parse(text: &[u8], library: &Library) -> Template {
         library,
         opener: Finder::new(b"{{"),
         template: Template::default(),
+        defined: FxHashSet::default(),
         scope: Scope::new(),
         depth: 0,
         action_start: 0,
@@ -54,6 +56,8 @@ pub(super) struct Parser<'t> {
     pub action_start: usize,
     opener: Finder<'static>,
     template: Template,
+    /// The names of its definitions that are not blank.
+    defined: FxHashSet<Box<[u8]>>,
     depth: usize,
 }
 
@@ -71,6 +75,7 @@ pub(super) fn is_space(byte: u8) -> bool {
 
 impl<'t> Parser<'t> {
     pub fn error(&self, range: Range<usize>, message: impl Into<String>) -> Box<SyntaxError> {
+        let range = range.start.min(self.text.len())..range.end.min(self.text.len());
         Box::new(SyntaxError { message: message.into(), help: None, extent: Extent::new(range) })
     }
 
@@ -103,6 +108,7 @@ impl<'t> Parser<'t> {
 
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth += 1;
+        self.template.depth = self.template.depth.max(self.depth);
         if self.depth > MAX_NESTING {
             return Err(self.error(
                 self.action_start..self.at,
@@ -112,6 +118,16 @@ impl<'t> Parser<'t> {
         let result = read(self);
         self.depth -= 1;
         result
+    }
+
+    pub fn count_part(&mut self) -> Result<()> {
+        self.template.parts += 1;
+        if self.template.parts > MAX_PARTS {
+            let message =
+                format!("the template passes the limit of {MAX_PARTS} actions and operands");
+            return Err(self.error(self.action_start..self.at, message));
+        }
+        Ok(())
     }
 
     /// Passes `}}`, and the white space after it if the action asks for that.
@@ -166,6 +182,7 @@ impl<'t> Parser<'t> {
     fn nodes(&mut self) -> Result<(Vec<Node>, Closer)> {
         let mut nodes = Vec::new();
         while self.open_action(&mut nodes) {
+            self.count_part()?;
             if self.eat("/*") {
                 self.comment()?;
                 continue;
@@ -305,9 +322,7 @@ impl<'t> Parser<'t> {
     fn definition(&mut self, name: Box<[u8]>, extent: Extent) -> Result<()> {
         let body = self.body(Some(extent))?;
         let is_blank = body.nodes.iter().all(|node| matches!(node, Node::Text(text) if self.text[text.range()].trim_ascii().is_empty()));
-        if !is_blank
-            && self.template.defines.iter().any(|other| other.name == name && !other.is_blank)
-        {
+        if !is_blank && !self.defined.insert(name.clone()) {
             return Err(self.error(
                 extent.range(),
                 format!("`{}` is defined twice in this file", String::from_utf8_lossy(&name)),

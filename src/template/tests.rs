@@ -122,3 +122,9 @@ fn a_fault_leaves_the_rest_of_the_output() {
         assert_eq!(faults, 2);
     });
 }
+
+#[test]
+fn an_error_at_a_broken_last_character_lies_in_the_text() {
+    let error = parse(b"{{ 1\xCD", &LIBRARY).error.unwrap();
+    assert_eq!(error.extent.range(), 4..5);
+}

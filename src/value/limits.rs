@@ -1,4 +1,6 @@
-//! Bounds on values, so that a chart cannot use up the memory or the stack.
+//! Bounds on values, so that a chart cannot use up the memory, the stack or the time.
+
+use std::cell::Cell;
 
 /// The longest string that a function may make.
 pub const MAX_STRING_BYTES: usize = 64 << 20;
@@ -10,8 +12,28 @@ pub const MAX_VALUE_DEPTH: usize = 500;
 /// The error for a string of [`MAX_STRING_BYTES`] or more.
 pub const STRING_TOO_LONG: &str = "the result is longer than chartlint's limit of 64 MiB";
 
+/// To visit a value takes about as long as to handle so many bytes.
+pub const BYTES_PER_VALUE: usize = 16;
+
+thread_local!(static EFFORT: Cell<usize> = const { Cell::new(0) });
+
+/// Counts work that a step hides, in bytes handled. One render runs on one thread.
+pub fn spend(bytes: usize) {
+    EFFORT.set(EFFORT.get().wrapping_add(bytes));
+}
+
+/// All that this thread has spent.
+pub fn effort() -> usize {
+    EFFORT.get()
+}
+
 pub fn check_bytes(length: usize) -> Result<(), String> {
-    if length > MAX_STRING_BYTES { Err(STRING_TOO_LONG.to_owned()) } else { Ok(()) }
+    if length > MAX_STRING_BYTES {
+        // Some functions hide their errors, and could be called again and again.
+        spend(MAX_STRING_BYTES);
+        return Err(STRING_TOO_LONG.to_owned());
+    }
+    Ok(())
 }
 
 pub fn check_items(count: usize) -> Result<(), String> {
@@ -21,7 +43,16 @@ pub fn check_items(count: usize) -> Result<(), String> {
     Ok(())
 }
 
+/// Checks that text in YAML, JSON or TOML cannot hold too many values.
+pub fn check_parsable(text: &[u8]) -> Result<(), String> {
+    let separators = text.iter().filter(|byte| matches!(byte, b',' | b'\n' | b'[' | b'{')).count();
+    spend(separators * 4 * BYTES_PER_VALUE);
+    check_items(separators)
+}
+
+/// To be called for each value that a function follows.
 pub fn check_depth(depth: usize) -> Result<(), String> {
+    spend(BYTES_PER_VALUE);
     if depth > MAX_VALUE_DEPTH {
         return Err(format!(
             "the value holds itself, or is deeper than chartlint's limit of {MAX_VALUE_DEPTH} levels"

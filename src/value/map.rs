@@ -1,10 +1,10 @@
 //! Go's `map[string]T`: shared, and changed in place.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use bumpalo::collections::Vec;
 
-use super::{Arena, Origin, Step, Value};
+use super::{Arena, Origin, Step, Value, Watch, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MapType {
@@ -36,9 +36,16 @@ impl MapType {
     }
 }
 
-pub struct Map<'a> {
+struct Content<'a> {
     /// Sorted by key, which is the order of `range`.
-    entries: &'a RefCell<Vec<'a, (&'a [u8], Value<'a>)>>,
+    entries: RefCell<Vec<'a, (&'a [u8], Value<'a>)>>,
+    watch: Cell<Option<&'a Watch>>,
+}
+
+pub struct Map<'a> {
+    content: &'a Content<'a>,
+    /// It is told of each read.
+    passing: Option<&'a Watch>,
     pub map_type: MapType,
     /// The setting that this map is or was made from, which gives absent keys a name.
     pub origin: Option<&'a Origin<'a>>,
@@ -62,7 +69,9 @@ impl<'a> Map<'a> {
             entries.sort_by_key(|entry| entry.0);
             entries.dedup_by_key(|entry| entry.0);
         }
-        arena.alloc(Self { entries: arena.alloc(RefCell::new(entries)), map_type, origin })
+        let content =
+            arena.alloc(Content { entries: RefCell::new(entries), watch: Cell::new(None) });
+        arena.alloc(Self { content, passing: None, map_type, origin })
     }
 
     /// The same map under another Go type: a change to one shows in the other.
@@ -72,11 +81,28 @@ impl<'a> Map<'a> {
 
     /// Whether both are one map, perhaps under two types.
     pub fn is(&self, other: &Map) -> bool {
-        std::ptr::addr_eq(self.entries, other.entries)
+        std::ptr::addr_eq(self.content, other.content)
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.content.watch.get().is_some()
+    }
+
+    /// False if it was watched already.
+    pub(super) fn start_watching(&self, watch: &'a Watch) -> bool {
+        self.content.watch.replace(Some(watch)).is_none()
+    }
+
+    pub(super) fn is_passing(&self) -> bool {
+        self.passing.is_some()
+    }
+
+    pub(super) fn as_passing(&self, arena: &'a Arena, watch: &'a Watch) -> &'a Self {
+        arena.alloc(Self { passing: Some(watch), ..*self })
     }
 
     pub fn len(&self) -> usize {
-        self.entries.borrow().len()
+        self.content.entries.borrow().len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -84,7 +110,8 @@ impl<'a> Map<'a> {
     }
 
     pub fn get(&self, key: impl AsRef<[u8]>) -> Option<Value<'a>> {
-        let (key, entries) = (key.as_ref(), self.entries.borrow());
+        self.passing.inspect(|watch| watch.note_glance());
+        let (key, entries) = (key.as_ref(), self.content.entries.borrow());
         // Most keys differ in length, so a scan seldom compares bytes.
         if entries.len() <= 128 {
             let is_key = |entry: &&(&[u8], Value)| {
@@ -103,21 +130,31 @@ impl<'a> Map<'a> {
     }
 
     pub fn insert(&self, key: &'a [u8], value: Value<'a>) {
-        let mut entries = self.entries.borrow_mut();
+        if let Some(watch) = self.content.watch.get() {
+            watch.note_change();
+            watch.add(value);
+        }
+        let mut entries = self.content.entries.borrow_mut();
         match entries.binary_search_by_key(&key, |entry| entry.0) {
             Ok(index) => entries[index].1 = value,
-            Err(index) => entries.insert(index, (key, value)),
+            Err(index) => {
+                limits::spend(entries.len() - index);
+                entries.insert(index, (key, value));
+            }
         }
     }
 
     pub fn remove(&self, key: impl AsRef<[u8]>) -> Option<Value<'a>> {
-        let mut entries = self.entries.borrow_mut();
+        let mut entries = self.content.entries.borrow_mut();
         let index = entries.binary_search_by_key(&key.as_ref(), |entry| entry.0).ok()?;
+        self.content.watch.get().inspect(|watch| watch.note_change());
+        limits::spend(entries.len() - index);
         Some(entries.remove(index).1)
     }
 
     /// The entries in the byte order of their keys. The map may change meanwhile.
     pub fn iter(&self) -> impl Iterator<Item = (&'a [u8], Value<'a>)> {
-        (0..self.len()).map_while(|index| self.entries.borrow().get(index).copied())
+        self.passing.inspect(|watch| watch.note_glance());
+        (0..self.len()).map_while(|index| self.content.entries.borrow().get(index).copied())
     }
 }

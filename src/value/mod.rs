@@ -7,6 +7,7 @@ mod convert;
 pub mod limits;
 mod map;
 mod origin;
+mod watch;
 
 pub use bumpalo::Bump as Arena;
 pub use convert::{Importer, bytes_of, from_json, from_yaml};
@@ -14,6 +15,7 @@ pub use map::{Map, MapType};
 pub use origin::{
     Builtin, Cause, Giver, Marks, Origin, Piece, Place, Setting, Step, Unit, Written,
 };
+pub use watch::Watch;
 
 #[derive(Clone, Copy)]
 pub struct Value<'a> {

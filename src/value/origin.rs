@@ -102,6 +102,10 @@ impl Marks {
         self.0 & mark.0 != 0
     }
 
+    pub fn bits(self) -> u8 {
+        self.0
+    }
+
     pub fn without(self, mark: Self) -> Self {
         Self(self.0 & !mark.0)
     }

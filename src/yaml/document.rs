@@ -3,24 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::source::Extent;
+
 pub(super) type Id = u32;
-
-/// A range of 32-bit offsets, which keeps nodes small.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Extent {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Extent {
-    pub fn new(range: Range<usize>) -> Self {
-        Self { start: range.start as u32, end: range.end as u32 }
-    }
-
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -71,13 +56,18 @@ impl Document {
         self.node(self.root)
     }
 
+    /// How many nodes it stands for, with aliases expanded.
+    pub fn size(&self) -> usize {
+        self.nodes.len().max(self.root().weight())
+    }
+
     /// The text that the offsets of nodes refer to.
     pub fn source(&self) -> &str {
         &self.text[..self.source_length]
     }
 
     /// The values of keys that one map has twice: the one that is lost, and the one that wins.
-    pub fn duplicates(&self) -> impl Iterator<Item = (Node<'_>, Node<'_>)> {
+    pub fn duplicates(&self) -> impl Iterator<Item = (Node<'_>, Node<'_>)> + Clone {
         self.duplicates.iter().map(|&(lost, kept)| (self.node(lost), self.node(kept)))
     }
 
@@ -199,6 +189,11 @@ impl<'a> Node<'a> {
         self,
     ) -> impl ExactSizeIterator<Item = (&'a str, Self)> + DoubleEndedIterator + Clone {
         self.children(Kind::Map).map(|value| (value.name(), value))
+    }
+
+    /// The number of values in it, at any depth.
+    pub fn weight(self) -> usize {
+        if self.absent { 0 } else { self.stored().weight as usize }
     }
 
     /// The number of items or entries.

@@ -6,9 +6,11 @@ mod flow;
 mod parser;
 mod resolve;
 mod scalar;
+mod stream;
 #[cfg(test)]
 mod tests;
 
 pub use document::{Document, Kind, Node, align};
-pub use parser::{Error, parse_all, parse_first, split_documents};
+pub use parser::{Error, parse_first};
 pub use resolve::{Plain, resolve_plain};
+pub use stream::{Allowance, parse_all, split_documents};

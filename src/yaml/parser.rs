@@ -6,10 +6,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::document::{Document, Extent, Id, Kind, Stored};
-use crate::source::UNKNOWN;
+use super::document::{Document, Id, Kind, Stored};
+use crate::source::{Extent, UNKNOWN, encoding_fault};
 
-const MAX_BYTES: usize = 1 << 30;
+/// How many keys, values and collections one document may have.
+pub(super) const MAX_NODES: usize = 2_000_000;
+
 const MAX_DEPTH: u16 = 500;
 /// How many nodes aliases may add to a document.
 const MAX_ALIAS_NODES: u32 = 1_000_000;
@@ -29,44 +31,20 @@ pub fn parse_first(bytes: &[u8]) -> Result<Document> {
     parse(bytes, false)
 }
 
-fn parse(bytes: &[u8], is_json: bool) -> Result<Document> {
+pub(super) fn parse(bytes: &[u8], is_json: bool) -> Result<Document> {
     let mut parser = Parser { is_json, ..Parser::new(printable(bytes)?) };
     parser.document()?;
     Ok(parser.finish())
 }
 
-/// Reads each document by itself, as kubectl does, so a broken one does not hide the next.
-/// Offsets in a document or its error count from the offset that comes with it.
-pub fn parse_all(bytes: &[u8]) -> impl Iterator<Item = (usize, Result<Document>)> {
-    let is_json = bytes.trim_ascii_start().starts_with(b"{");
-    split_documents(bytes)
-        .into_iter()
-        .map(move |range| (range.start, parse(&bytes[range], is_json)))
-}
-
-/// Cuts a stream before each `---` line.
-pub fn split_documents(bytes: &[u8]) -> Vec<Range<usize>> {
-    let mut starts = vec![0];
-    for at in memchr::memmem::find_iter(bytes, b"---") {
-        let alone = bytes.get(at + 3).is_none_or(u8::is_ascii_whitespace);
-        let head = &bytes[starts[starts.len() - 1]..at];
-        // Directives belong to the document that follows them.
-        let directives = head.starts_with(b"%");
-        if alone && matches!(head.last(), Some(b'\n' | b'\r')) && !directives {
-            starts.push(at);
-        }
-    }
-    let ends = starts.iter().skip(1).copied().chain([bytes.len()]);
-    starts.iter().zip(ends).map(|(&start, end)| start..end).collect()
+pub(super) fn too_many_nodes() -> String {
+    format!("there are more keys and values than the limit of {MAX_NODES}")
 }
 
 fn printable(bytes: &[u8]) -> Result<&str> {
     let error = |message: String, offset| Error { message, offset, context: None };
-    if bytes.len() > MAX_BYTES {
-        return Err(error("the document is over the limit of 1 GiB".into(), 0));
-    }
     let text = std::str::from_utf8(bytes)
-        .map_err(|invalid| error("the text is not valid UTF-8".into(), invalid.valid_up_to()))?;
+        .map_err(|invalid| error(encoding_fault(bytes).into(), invalid.valid_up_to()))?;
     // Without an early exit this loop is vectorised.
     let unusual = bytes
         .iter()
@@ -419,7 +397,16 @@ impl<'t> Parser<'t> {
         self.text.len() + self.decoded.len()
     }
 
+    fn check_size(&self) -> Result<()> {
+        if self.document.nodes.len() > MAX_NODES {
+            Err(self.error(too_many_nodes()))
+        } else {
+            Ok(())
+        }
+    }
+
     pub fn apply(&mut self, properties: Properties<'t>, id: Id) -> Result<Id> {
+        self.check_size()?;
         if let Some(tag) = properties.tag {
             self.apply_tag(tag, id)?;
         }
@@ -438,6 +425,7 @@ impl<'t> Parser<'t> {
 
     /// Starts a collection, whose children will follow the returned length of `pending`.
     pub fn open(&mut self) -> Result<usize> {
+        self.check_size()?;
         self.depth += 1;
         if self.depth > MAX_DEPTH { Err(self.too_deep()) } else { Ok(self.pending.len()) }
     }

@@ -3,9 +3,10 @@
 use base64::Engine;
 use rustc_hash::FxHashMap;
 
-use super::document::{Extent, Id, Kind};
+use super::document::{Id, Kind};
 use super::parser::{Parser, Result};
 use crate::go;
+use crate::source::Extent;
 
 /// Up to this many keys, comparing them all is faster than hashing them.
 const SMALL_MAP: usize = 24;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::rendered::{Broken, Rendered};
-use crate::chart::{KeyPath, blame};
+use crate::chart::{Key, KeyPath, blame};
 use crate::diagnostic::Severity;
 use crate::explore::{Knob, Scenario, Trust, at, mistakes_root};
 use crate::kube::api::type_at;
@@ -11,7 +11,7 @@ use crate::lint::locate::{Locator, shown_range};
 use crate::rules::{Family, Mark, Report};
 use crate::source::{Span, line_around};
 use crate::template::{Decision, Fault, FaultKind, Source, Strand, ast, span_of, trace};
-use crate::value::{Data, Giver, Setting, Unit, Value};
+use crate::value::{Data, Giver, Setting, Step, Unit, Value};
 use crate::yaml::{Document, Kind, Node};
 
 /// How many lines from a finding a skipped block may be, to count as what was left blank.
@@ -68,6 +68,19 @@ impl<'a> Excuses<'a, '_, '_> {
             || compares_numbers
         {
             return false;
+        }
+        // Whoever has a value run as a template escapes what in it is meant for another program.
+        if let (FaultKind::UndefinedTemplate, Unit::Text(text)) = (fault.kind, fault.place.unit) {
+            let name = String::from_utf8_lossy(fault.values[0].as_bytes().unwrap_or_default());
+            let helpers = self.rendered.render.helpers.iter().copied();
+            let is_default =
+                || trace(*text, fault.place.range()).iter().any(|it| setting(it).is_some());
+            if self.scenario.mentions(&["tpl"])
+                && is_default()
+                && blame::nearest_helper(&name, helpers).is_none()
+            {
+                return true;
+            }
         }
         fault.values.iter().any(|&value| {
             let direct = blame::setting_of(value);
@@ -142,9 +155,10 @@ impl<'a> Excuses<'a, '_, '_> {
         if !self.expects_more_values() {
             return false;
         }
-        let is_advice = report.is_about_exposure
+        let is_advice = report.is_by_choice
             || report.rule.family == Family::Policy
-            || (report.severity == Severity::Note && report.missing_object.is_none());
+            || (report.severity == Severity::Note
+                && report.absent.as_ref().is_none_or(|absent| !absent.awaits_evidence));
         if is_advice && !self.scenario.is_empty() {
             return true;
         }
@@ -159,6 +173,12 @@ impl<'a> Excuses<'a, '_, '_> {
                 | "gated-field"
                 | "sidecar-version"
         ) {
+            let is_chosen_value = report.rule.name == "gated-field"
+                && node.text().starts_with(char::is_uppercase)
+                && !self.invented_in(&strands(node.range())).is_empty();
+            if is_chosen_value {
+                return true;
+            }
             let invented = self.invented_in(&strands(node.key().range()));
             return !invented.is_empty()
                 && !self.left_its_parent(node, &invented[0])
@@ -179,6 +199,7 @@ impl<'a> Excuses<'a, '_, '_> {
         if all.iter().filter_map(setting).any(is_blank)
             || self.awaits_values(report, node)
             || self.awaits_key(report)
+            || self.awaits_choice(report)
         {
             return true;
         }
@@ -257,7 +278,9 @@ impl<'a> Excuses<'a, '_, '_> {
         let is_known = self.scenario.holder(invented).is_some_and(|(own, _, trust)| {
             trust == Trust::Known && own.0.len() + 1 == invented.0.len()
         });
-        is_known && siblings.last().is_some_and(|before| before.kind() == Kind::Null)
+        is_known
+            && matches!(invented.0.last(), Some(Key::Name(_)))
+            && siblings.last().is_some_and(|before| before.kind() == Kind::Null)
     }
 
     /// A key is missing that a skipped block would have written, had its value been given.
@@ -275,6 +298,17 @@ impl<'a> Excuses<'a, '_, '_> {
             });
             writes_key
         })
+    }
+
+    /// A field is empty because its setting is, which `default ""` hides from the trace.
+    fn awaits_choice(&self, report: &Report) -> bool {
+        let name = report.mark.node.name();
+        let is_its_setting = |setting: &Setting| {
+            setting.parent.is_some_and(|(_, step)| step == Step::Key(name.as_bytes()))
+        };
+        let mut settings =
+            self.rendered.render.choices.iter().filter_map(|&it| blame::setting_of(it));
+        report.rule.name == "missing-field" && settings.any(|it| is_its_setting(it) && is_blank(it))
     }
 
     fn skipped_for_blanks(&self) -> impl Iterator<Item = &Decision<'a>> {

@@ -1,10 +1,15 @@
 //! Lints a chart: scenarios, times targets, times rules.
 
+mod cases;
 mod checker;
+mod crds;
 mod excuses;
 mod exploration;
 mod rendered;
 mod reproduce;
+mod sense;
+mod stoppers;
+mod verdict;
 mod versions;
 
 use std::path::Path;
@@ -46,6 +51,8 @@ pub fn lint(
         problems.extend(read);
         problems = problems.into_iter().map(|finding| soften(&renderer.chart, finding)).collect();
         outcome.files = own_files(&renderer);
+    } else {
+        problems.iter_mut().for_each(|problem| problem.limits_check = true);
     }
     problems.into_iter().for_each(|finding| findings.add_unless_known(finding.on(targets.minors)));
     Ok(Outcome { findings: findings.into_sorted(), ..outcome })
@@ -83,7 +90,8 @@ fn render(
     });
     let mut findings = versions::check(&renderer.chart.metadata, targets, admitted, &base, outcome);
     outcome.objects = base.objects.len();
-    if let Some(budget) = options.budget {
+    // Each further scenario would run into the same limit.
+    if let Some(budget) = options.budget.filter(|_| !base.hit_limit) {
         let explored;
         (explored, coverage, outcome.untried) = exploration::explore(&checker, &base, budget);
         findings.extend(explored);
@@ -97,6 +105,10 @@ fn render(
         ));
     }
     (outcome.branches, outcome.unrendered) = coverage.report(&renderer.chart);
+    if options.budget.is_none() {
+        let reasons = outcome.unrendered.iter_mut().map(|(_, reason)| reason);
+        reasons.filter(|it| it.is_none()).for_each(|it| *it = Some("exploring is off".to_owned()));
+    }
     outcome.renders = checker.renders();
     findings
 }

@@ -34,7 +34,7 @@ impl DocumentCache {
         }
         let parsed = Arc::new(Parsed { document: documents::parse(text)?, hash });
         let (cached, bytes) = &mut *lock();
-        if *bytes < MAX_CACHED_BYTES {
+        if *bytes + text.len() < MAX_CACHED_BYTES {
             *bytes += text.len();
             cached.insert(hash, Arc::clone(&parsed));
         }
@@ -63,8 +63,11 @@ pub struct Rendered<'a, 'r> {
     pub broken: Vec<Broken<'a, 'r>>,
     /// False when something that failed may hide objects.
     pub is_complete: bool,
+    /// It passed a limit, so the last documents were not read.
+    pub is_cut: bool,
     /// The index of each document, by its address. Built when the first is looked for.
     indexes: OnceCell<FxHashMap<usize, usize>>,
+    switches: OnceCell<Vec<Switch>>,
 }
 
 impl<'a, 'r> Rendered<'a, 'r> {
@@ -79,8 +82,11 @@ impl<'a, 'r> Rendered<'a, 'r> {
             documents: Vec::new(),
             broken: Vec::new(),
             is_complete,
+            is_cut: false,
             indexes: OnceCell::new(),
+            switches: OnceCell::new(),
         };
+        let mut allowance = yaml::Allowance::default();
         for file in render
             .files
             .iter()
@@ -94,7 +100,11 @@ impl<'a, 'r> Rendered<'a, 'r> {
                 continue;
             };
             for range in documents::split(text, helm) {
-                match cache.parse(&text[range.clone()]) {
+                if allowance.is_spent() {
+                    break;
+                }
+                let parsed = cache.parse(&text[range.clone()]);
+                match allowance.take(parsed.as_ref().map(|it| &it.document)).and(parsed) {
                     Ok(parsed)
                         if documents::role(parsed.document.root()) == documents::Role::Dropped => {}
                     Ok(parsed) => {
@@ -113,6 +123,7 @@ impl<'a, 'r> Rendered<'a, 'r> {
                 }
             }
         }
+        rendered.is_cut = allowance.is_spent();
         rendered
     }
 
@@ -175,10 +186,12 @@ impl Provenance for Rendered<'_, '_> {
         makeup
     }
 
-    fn switched_off(&self) -> Vec<Switch> {
-        let mut switches = Vec::new();
-        find_switches(self.render.values, &mut Vec::new(), &mut switches);
-        switches
+    fn switched_off(&self) -> &[Switch] {
+        self.switches.get_or_init(|| {
+            let mut switches = Vec::new();
+            find_switches(self.render.values, &mut Vec::new(), &mut switches);
+            switches
+        })
     }
 }
 
@@ -199,10 +212,10 @@ fn find_switches<'a>(map: &Map<'a>, path: &mut Vec<&'a [u8]>, found: &mut Vec<Sw
                 let is_given = setting
                     .and_then(|(_, setting)| setting.giver())
                     .is_some_and(|giver| giver != Giver::Chart);
-                found.push(Switch {
-                    path: String::from_utf8_lossy(&path.join(&b'.')).into_owned(),
+                found.push(Switch::new(
+                    String::from_utf8_lossy(&path.join(&b'.')).into_owned(),
                     is_given,
-                });
+                ));
             }
             _ => {}
         }

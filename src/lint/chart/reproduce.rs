@@ -1,18 +1,10 @@
 //! The flags with which `helm template` shows a finding.
 
-use super::checker::{Checker, Verdict, View};
+use super::checker::{Checker, View};
 use crate::diagnostic::Finding;
 use crate::explore::{Knob, Scenario};
 use crate::kube::Minors;
 use crate::value::{Cause, Value};
-
-pub fn shows(verdict: &Verdict, finding: &Finding) -> bool {
-    let identity = finding.identity();
-    verdict.suspects.iter().any(|suspect| {
-        suspect.finding.severity >= finding.severity.min(crate::diagnostic::Severity::Error)
-            && suspect.finding.identity() == identity
-    })
-}
 
 /// The fewest of `knobs` that `is_enough` needs: each that is left was tried without.
 pub fn shrink(
@@ -64,26 +56,8 @@ pub fn finish(
     depends_on_apis: bool,
 ) -> Vec<Finding> {
     let targets = checker.targets.minors;
-    let mut views: Vec<(u8, Scenario, Verdict)> = Vec::new();
-    let mut claimed = |scenario: &Scenario, minor: u8, finding: &Finding| {
-        let known = views
-            .iter()
-            .position(|view| view.0 == minor && view.1 == *scenario)
-            .unwrap_or_else(|| {
-                views.push((
-                    minor,
-                    scenario.clone(),
-                    checker.check(
-                        scenario,
-                        Minors::only(minor),
-                        Minors::NONE,
-                        View::Claimed,
-                        &mut |_| true,
-                    ),
-                ));
-                views.len() - 1
-            });
-        shows(&views[known].2, finding)
+    let claimed = |scenario: &Scenario, minor: u8, finding: &Finding| {
+        checker.recall(scenario, Minors::only(minor), View::Claimed).shows(finding)
     };
     let mut finished = Vec::new();
     for mut finding in findings {

@@ -1,6 +1,6 @@
 //! Compares Chart.yaml's `kubeVersion` with the targets, and with where the chart works.
 
-use super::checker::Verdict;
+use super::verdict::Verdict;
 use crate::chart::Metadata;
 use crate::diagnostic::{Finding, Severity};
 use crate::kube::{Minors, Targets};

@@ -22,7 +22,7 @@ mod wording;
 mod wrong_type;
 
 use super::{Context, Rule};
-use crate::kube::Object;
+use crate::kube::{MAX_POD_VALUES, Object};
 use server::Server;
 
 pub const RULES: &[&Rule] = &[
@@ -38,6 +38,12 @@ pub const RULES: &[&Rule] = &[
     &pruned_field::RULE,
     &invalid_image::RULE,
 ];
+
+/// Reports an object that is too large to check.
+pub fn is_oversized<'a>(object: &Object<'a>, cx: &mut Context<'a>) -> bool {
+    let message = || format!("this pod passes chartlint's limit of {MAX_POD_VALUES} values");
+    object.oversized_pod().map(|pod| cx.report(&invalid_value::RULE, pod.spec, message())).is_some()
+}
 
 /// The one pass that reports for most of these rules.
 fn submit<'a>(object: &Object<'a>, cx: &mut Context<'a>) {

@@ -110,7 +110,7 @@ impl<'a, 'c> Server<'a, 'c> {
                 mark: report.mark.clone(),
                 help: report.help.clone(),
                 labels: report.labels.clone(),
-                missing_object: None,
+                absent: None,
                 ..*report
             };
             report.on(!lenient);

@@ -23,10 +23,18 @@ pub fn resolve<'a>(object: &Object<'a>, cx: &mut Context<'a>) -> Option<&'static
         report_unknown(object, cx);
         return None;
     };
+    // Whoever turns on a feature that needs a new API turns that on too.
+    let is_opt_in = kind.served.is_empty()
+        && !kind.known.contains(Minors::OLDEST)
+        && !(kind.known & cx.targets).is_empty();
     let mut report = |minors: Minors, when: &dyn Fn() -> String, help: &dyn Fn() -> String| {
         if !(cx.targets & minors).is_empty() {
             let message = format!("`{}` {} is not served {}", kind.api_version, kind.kind, when());
-            cx.report(&RULE, object.node.get("apiVersion"), message).help(help()).on(minors);
+            let report = cx.report(&RULE, object.node.get("apiVersion"), message);
+            report.help(help()).on(minors);
+            if is_opt_in {
+                report.by_choice();
+            }
         }
     };
     match (kind.served.oldest(), kind.served.newest()) {

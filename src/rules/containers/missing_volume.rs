@@ -1,3 +1,4 @@
+use super::OWN_CERTIFICATES;
 use crate::diagnostic::Severity;
 use crate::kube::{Filesystem, Found, Mount, Pod, Release, Source};
 use crate::rules::workload::steps::{Step, steps};
@@ -98,7 +99,7 @@ fn check_sub_path<'a>(files: Filesystem<'_, 'a>, mount: Mount<'a>, cx: &mut Cont
     };
     let message = format!("`subPath` names `{sub_path}`, which volume `{name}` does not have");
     let report = cx.report(&RULE, mount.node.get("subPath"), message);
-    report.severity(Severity::Warning).help(help);
+    report.severity(Severity::Warning).unless_explored(OWN_CERTIFICATES).help(help);
     for source in files.sources(mount) {
         let keys = source.files().find_map(|file| file.datum?.node.parent());
         let listed = Some(source.node.get("items")).filter(|items| !items.is_empty());

@@ -8,3 +8,6 @@ use super::Rule;
 
 pub const RULES: &[&Rule] =
     &[&missing_volume::RULE, &missing_secret_mount::RULE, &missing_env::RULE];
+
+/// Words in the flags after which a user brings a whole set of certificates.
+const OWN_CERTIFICATES: &[&str] = &["generated=false", "generate=false"];

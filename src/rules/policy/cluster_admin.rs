@@ -24,6 +24,6 @@ fn check<'a>(binding: &Object<'a>, cx: &mut Context<'a>) {
         let message = format!("{} `{}` grants full control of {reach}", binding.kind, binding.name);
         cx.report(&RULE, role.get("name"), message)
             .help("bind a role that lists only what its subjects need")
-            .exposure();
+            .by_choice();
     }
 }

@@ -23,7 +23,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
                 format!("container `{}` has no memory limit", container.name),
             )
             .help("set `resources.limits.memory`, so that a leak cannot starve the node")
-            .exposure();
+            .by_choice();
         }
     }
 }

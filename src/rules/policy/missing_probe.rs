@@ -28,7 +28,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
                 format!("container `{}` has no `{}`", container.name, lacking.join("` and no `"));
             cx.report(&RULE, container.node, message)
                 .help("add a probe, so that the kubelet notices when it stops answering")
-                .exposure();
+                .by_choice();
         }
     }
 }

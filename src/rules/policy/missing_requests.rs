@@ -31,7 +31,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
             );
             cx.report(&RULE, holders[0], message)
                 .help("set `resources.requests`, so that the scheduler leaves it room")
-                .exposure();
+                .by_choice();
         }
     }
 }

@@ -27,7 +27,7 @@ fn check<'a>(role: &Object<'a>, cx: &mut Context<'a>) {
                 )
                 .help("list those that it needs")
                 .topic(field)
-                .exposure();
+                .by_choice();
             }
         }
     }

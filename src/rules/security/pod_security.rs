@@ -114,7 +114,7 @@ impl<'a> Judge<'_, 'a> {
         self.cx
             .report(&RULE, node, format!("the {level} Pod Security Standard {verdict} {what}"))
             .severity(if is_enforced { Severity::Error } else { Severity::Warning })
-            .exposure()
+            .by_choice()
     }
 
     fn forbid(&mut self, node: Node<'a>, what: &str, minors: Minors) {

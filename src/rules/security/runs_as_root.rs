@@ -39,6 +39,6 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
         };
         report
             .help("set `runAsUser` to another user, and do what needs root in an init container")
-            .exposure();
+            .by_choice();
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::chart::ROOT_FIELDS;
 use crate::diagnostic::{Finding, Severity};
-use crate::reading::{Holder, KeyId, Misread, ROOT_FIELDS, Reading};
+use crate::reading::{Holder, KeyId, Misread, Reading};
 use crate::rules::sites::{read_finding, with_other_places};
 use crate::rules::values::twin;
 use crate::rules::{Check, Family, Rule};
@@ -76,7 +77,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
 }
 
 fn absent_map(reading: &Reading, key: KeyId, misread: &Misread) -> Finding {
-    let path = reading.keys.path(reading.keys.scope_of(key), key);
+    let path = reading.keys.own_path(key);
     let message = format!("`{}` fails, since the values have no `{path}`", misread.site.text());
     let finding = read_finding(&RULE, Severity::Warning, misread.own_site().span(), message);
     match twin::of(&reading.keys, key) {
@@ -93,7 +94,7 @@ fn wrong_dot(reading: &Reading, misread: &Misread) -> Finding {
         Holder::Root => "the chart's root".to_owned(),
         Holder::Release => "`.Release`".to_owned(),
         Holder::Setting(key) if keys[key].is_scope => "`.Values`".to_owned(),
-        Holder::Setting(key) => format!("the value `{}`", keys.path(keys.scope_of(key), key)),
+        Holder::Setting(key) => format!("the value `{}`", keys.own_path(key)),
         Holder::Dict => "the `dict` that it is given".to_owned(),
         Holder::Scalar => "a string or a number".to_owned(),
     };

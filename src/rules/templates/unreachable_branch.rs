@@ -49,7 +49,7 @@ fn fixed(
     &FixedCondition { site, outcome, cause }: &FixedCondition,
 ) -> Option<Finding> {
     let finding = |message: String| read_finding(&RULE, RULE.severity, site.span(), message);
-    let path = |key| keys.path(keys.scope_of(key), key);
+    let path = |key| keys.own_path(key);
     let quoted = |text: &[u8]| format!("{:?}", String::from_utf8_lossy(text));
     Some(match cause {
         Cause::Repeats(first) => {

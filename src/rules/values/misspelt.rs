@@ -30,7 +30,7 @@ pub fn check(reading: &Reading, key: KeyId, site: Site) -> Option<Finding> {
         return None;
     }
     let spelt = wrong[..1].to_owned() + &right[1..].to_ascii_lowercase();
-    let path = keys.path(keys.scope_of(key), key);
+    let path = keys.own_path(key);
     let meant = path.replace(wrong, &spelt);
     let message = format!("`{path}` is misspelt, so a user who sets `{meant}` is ignored");
     let finding = read_finding(&RULE, RULE.severity, site.span(), message);

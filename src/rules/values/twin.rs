@@ -35,8 +35,7 @@ pub struct Twin {
 impl Twin {
     /// Names it in the help, and shows where it is written.
     pub fn offer(self, keys: &Keys, finding: Finding) -> Finding {
-        let scope = if keys[self.key].is_scope { Keys::TOP } else { keys.scope_of(self.key) };
-        let finding = finding.with_help(format!("did you mean `{}`?", keys.path(scope, self.key)));
+        let finding = finding.with_help(format!("did you mean `{}`?", keys.own_path(self.key)));
         let label = if self.is_unread { "nothing reads this key" } else { "this key is close" };
         match keys[self.key].written.first() {
             Some(written) => finding.with_label(written.key_span(), label),

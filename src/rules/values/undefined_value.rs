@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 
 use super::misspelt;
 use super::twin::{self, Likeness, Twin};
+use crate::chart::{RELEASE_FIELDS, ROOT_FIELDS};
 use crate::diagnostic::{Finding, Severity};
-use crate::reading::{Holder, KeyId, Keys, RELEASE_FIELDS, ROOT_FIELDS, Reading, Site};
+use crate::reading::{Holder, KeyId, Keys, Reading, Site};
 use crate::rules::sites::{read_finding, with_other_places};
 use crate::rules::{Check, Family, Rule};
 use crate::suggest::nearest;
@@ -67,7 +68,7 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
     if twins.iter().any(|twin| stands_in(reading, key, twin.key)) {
         return None;
     }
-    let path = keys.path(keys.scope_of(key), key);
+    let path = keys.own_path(key);
     let message = format!("`{path}` is not in values.yaml, so {effect}");
     let finding = read_finding(&RULE, RULE.severity, site.span(), message);
     let finding = with_other_places(finding, sites.iter().map(|site| site.span()));

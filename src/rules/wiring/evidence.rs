@@ -3,12 +3,19 @@
 use super::candidates::{Candidate, Candidates};
 use super::likeness;
 use super::suppliers::Suppliers;
-use super::switches::{Absence, Switches};
+use super::switches::Absence;
 use super::{listed, titled};
 use crate::diagnostic::Severity;
 use crate::kube::{Need, Object, Reference, Release, is_in_every_cluster};
-use crate::rules::{Context, Makeup, Mark, Report, Rule};
+use crate::rules::{Absent, Context, Makeup, Mark, Report, Rule};
 use crate::source::UNKNOWN;
+
+/// How the kinds end that only serve another object.
+const ADD_ONS: [&str; 3] = ["Ingress", "Route", "Autoscaler"];
+
+/// Words in the flags after which a user brings a Secret. Certificates come in several ways that
+/// exclude each other, and a job that makes one needs its role.
+const OWN_SECRETS: &[&str] = &["tls", "ssl", "rbac.create=false", "skipcreate"];
 
 /// A name that no object of the release has.
 pub struct Missing<'m, 'a> {
@@ -65,7 +72,7 @@ enum Author {
 pub struct Evidence<'r, 'a> {
     pub release: &'r Release<'a>,
     pub suppliers: Suppliers<'r, 'a>,
-    pub switches: Switches,
+
     candidates: Candidates<'r, 'a>,
 }
 
@@ -85,7 +92,7 @@ impl<'r, 'a> Evidence<'r, 'a> {
         Self {
             release,
             suppliers: Suppliers::new(release, cx),
-            switches: Switches::default(),
+
             candidates: Candidates::new(release),
         }
     }
@@ -119,7 +126,7 @@ impl<'r, 'a> Evidence<'r, 'a> {
         }
         let near = near.filter(|near| !is_chosen(&cx.makeup(near.object.metadata().get("name"))));
         let absence = Absence { from, kind, name, is_vital: need == Need::ToStart };
-        let switch = self.switches.explain(&absence, self.release, cx);
+        let switch = absence.switch(self.release, cx);
         let is_slip = near.is_some_and(|near| likeness::is_slip(name, near.name));
         // A lone workload that reaches for the release's bare name means something beside it.
         let is_neighbour = missing.is_in_text
@@ -132,7 +139,12 @@ impl<'r, 'a> Evidence<'r, 'a> {
                 .pods
                 .iter()
                 .all(|pod| pod.is_short_lived() || pod.owner.chart != from.chart);
+        // Such a hook meets what the release before it left.
+        let is_left_over = from.hooks().next().is_some()
+            && from.hooks().all(|hook| hook == "pre-upgrade")
+            && !is_slip;
         let is_excused = is_waiting
+            || is_left_over
             || is_neighbour
             || switch.is_some()
             || (!is_slip && self.suppliers.may_supply(kind, name));
@@ -147,8 +159,14 @@ impl<'r, 'a> Evidence<'r, 'a> {
         };
         let report = self.describe(rule, missing, &offered, cx);
         report.severity(if is_warning { Severity::Warning } else { Severity::Note });
-        if !is_warning && !is_excused && need != Need::Loose {
-            report.warn_if_ever_created(kind, name);
+        report.absent = Some(Absent {
+            object: (kind.to_owned(), name.to_owned()),
+            awaits_evidence: !is_warning && !is_excused && need != Need::Loose,
+            is_for_add_on: ADD_ONS.iter().any(|end| from.kind.ends_with(end))
+                && !offered.iter().any(|it| it.name == name),
+        });
+        if kind == "Secret" {
+            report.unless_explored(OWN_SECRETS);
         }
         report.help(match switch {
             Some(switch) => format!("`{}` is off: supply the {kind}, or turn that on", switch.path),

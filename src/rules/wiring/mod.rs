@@ -14,6 +14,8 @@ mod switches;
 mod unknown_port;
 mod unknown_service;
 
+pub use switches::Switch;
+
 use super::Rule;
 use crate::kube::Object;
 

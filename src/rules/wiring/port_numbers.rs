@@ -62,8 +62,16 @@ pub fn check_host<'a>(
         false => (service.service_ports().map(|it| it.get("port")).collect(), "its ports are here"),
     };
     let makeup = cx.makeup(mark.clone());
+    let name = cx.makeup(host.mark(&host.service));
+    // A default that names the release means a neighbour, also where the chart's Service has that name.
+    let is_neighbour = makeup.default_value
+        && name.release_name
+        && !name.chart_name
+        && release.name == Some(service.name)
+        && pods().any(|pod| pod.owner.node == host.text.owner.node);
     if makeup.uncertain
-        || is_chosen(&cx.makeup(host.mark(&host.service)))
+        || is_neighbour
+        || is_chosen(&name)
         || is_half_changed(&makeup, ports.iter().copied(), cx)
     {
         return;
@@ -71,7 +79,7 @@ pub fn check_host<'a>(
     let setting = makeup.settings.last().map_or("", String::as_str).to_ascii_lowercase();
     let feature = format!("{}.{setting}", host.text.key.to_ascii_lowercase());
     let absence = Absence { from: host.text.owner, kind: "Port", name: &feature, is_vital: false };
-    let is_off = evidence.switches.explain(&absence, release, cx).is_some();
+    let is_off = absence.switch(release, cx).is_some();
     let mut numbers: Vec<&str> = ports.iter().map(|port| port.text()).collect();
     numbers.sort_unstable();
     numbers.dedup();

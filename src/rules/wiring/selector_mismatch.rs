@@ -159,7 +159,7 @@ fn report_empty<'a>(
     evidence: &Evidence<'_, 'a>,
     cx: &mut Context<'a>,
 ) {
-    let Evidence { release, suppliers, switches, .. } = evidence;
+    let Evidence { release, suppliers, .. } = evidence;
     let (kind, plural) =
         if from.kind == "ServiceMonitor" { ("Service", "Services") } else { ("Pod", "pods") };
     let near = NearMiss::find(from, selector, covered, release)
@@ -187,7 +187,7 @@ fn report_empty<'a>(
     });
     let absence = Absence { from, kind, name: &component, is_vital: false };
     let is_namesake = near.as_ref().is_some_and(|near| near.is_namesake);
-    let switch = switches.explain(&absence, release, cx).filter(|it| it.is_given || !is_namesake);
+    let switch = absence.switch(release, cx).filter(|it| it.is_given() || !is_namesake);
     let is_for_operator = !is_namesake && suppliers.may_add(kind);
     let is_labelled_later = |near: &NearMiss| {
         kind == "Pod"

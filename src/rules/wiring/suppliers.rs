@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::knowledge::operator::{Created, Operators};
-use crate::kube::{Object, Release};
+use crate::kube::{LONGEST_CONFIG, Object, Release};
 use crate::rules::Context;
 use crate::yaml::Node;
 
@@ -152,7 +152,9 @@ impl<'r, 'a> Suppliers<'r, 'a> {
             self.release.for_each_text(|text| {
                 let is_gap =
                     |letter: char| !letter.is_ascii_alphanumeric() && !"-.".contains(letter);
-                words.extend(text.node.text().split(is_gap));
+                if text.node.text().len() <= LONGEST_CONFIG {
+                    words.extend(text.node.text().split(is_gap).filter(|word| word.len() > 1));
+                }
             });
             let rules =
                 self.release.of_kind("Role").flat_map(|role| role.node.get("rules").items());

@@ -206,8 +206,7 @@ impl<'a> Holder<'a> {
         let near = by_number.or_else(|| likeness::closest(wanted, names().map(Node::text)));
         let absence = Absence { from, kind: "Service", name: wanted, is_vital: false };
         let is_probe = from.pods().len() == 1;
-        let switch =
-            evidence.switches.explain(&absence, evidence.release, cx).filter(|_| !is_probe);
+        let switch = absence.switch(evidence.release, cx).filter(|_| !is_probe);
         let mut choices: Vec<&str> = match is_word || from.kind.ends_with("Monitor") {
             true => names().map(Node::text).collect(),
             false => self.ports.iter().map(|port| port.get("port").text()).collect(),

@@ -7,7 +7,7 @@ use crate::template::ast::{Operand, Term};
 use crate::template::function::{Call, Function, Param};
 use crate::template::library::{Callee, Traits};
 use crate::value::{
-    Arena, Cause, Data, IntType, ListType, Map, MapType, Marks, Origin, Place, Value,
+    Arena, Cause, Data, IntType, ListType, Map, MapType, Marks, Origin, Place, Value, limits,
 };
 
 impl<'a> Evaluator<'a> {
@@ -74,7 +74,7 @@ impl<'a> Evaluator<'a> {
         let arguments =
             self.arena.alloc_slice_fill_copy(given.count(), given.piped.unwrap_or(Value::NIL));
         for (argument, operand) in arguments.iter_mut().zip(given.operands) {
-            *argument = self.operand(frame, dot, operand, Given::nothing(operand.extent))?;
+            *argument = self.lone_operand(frame, dot, operand)?;
         }
         Ok(arguments)
     }
@@ -96,6 +96,9 @@ impl<'a> Evaluator<'a> {
                     .last()
                     .filter(|last| !last.is_true() || matches!(last.data, Data::Bool(_))),
             );
+        }
+        if !traits.is_quick {
+            limits::spend(arguments.iter().copied().map(weight).sum());
         }
         if function.is_random {
             // Seeded by the place, so that other values leave this text as it is.
@@ -120,6 +123,7 @@ impl<'a> Evaluator<'a> {
 
     /// How often the random function at `place` ran before.
     fn draws(&mut self, place: Place<'a>) -> u64 {
+        self.draws += 1;
         let count = self
             .random_calls
             .entry((std::ptr::from_ref(place.unit).addr(), place.start))
@@ -137,6 +141,9 @@ impl<'a> Evaluator<'a> {
         result: Value<'a>,
     ) -> Value<'a> {
         self.text_bytes += result.as_bytes().map_or(0, <[u8]>::len);
+        if result.origin.is_none() {
+            limits::spend(weight(result));
+        }
         let mut marks = marks.without(Marks::UNKNOWN) | result.marks();
         if self.has_unknown
             && result
@@ -165,9 +172,7 @@ impl<'a> Evaluator<'a> {
                 Some(operand) if result.is_some() => {
                     *argument = self.speculate(frame, dot, operand)
                 }
-                Some(operand) => {
-                    *argument = self.operand(frame, dot, operand, Given::nothing(operand.extent))?
-                }
+                Some(operand) => *argument = self.lone_operand(frame, dot, operand)?,
                 None => {}
             }
             if result.is_none() {
@@ -185,7 +190,7 @@ impl<'a> Evaluator<'a> {
             return Value::MISSING;
         }
         let was_speculating = std::mem::replace(&mut self.is_speculating, true);
-        let value = self.operand(frame, dot, operand, Given::nothing(operand.extent));
+        let value = self.lone_operand(frame, dot, operand);
         self.is_speculating = was_speculating;
         value.unwrap_or(Value::MISSING)
     }
@@ -215,6 +220,7 @@ impl<'a> Evaluator<'a> {
         let arguments: &'a [Value<'a>] = self.arguments(frame, dot, given)?;
         let marks =
             arguments.iter().fold(receiver.marks(), |marks, argument| marks | argument.marks());
+        limits::spend(weight(receiver));
         let outcome = match own {
             _ if marks.has(Marks::UNKNOWN) => Some(Ok(self.unknown())),
             Some((object, methods)) => methods(self.arena, object, name, arguments),
@@ -234,6 +240,16 @@ impl<'a> Evaluator<'a> {
             }
             None => Ok(None),
         }
+    }
+}
+
+/// What it costs to go through a value once, without what lies deeper.
+fn weight(value: Value) -> usize {
+    match value.data {
+        Data::Str(text) => text.len(),
+        Data::List(items, _) => items.len() * limits::BYTES_PER_VALUE,
+        Data::Map(map) => map.len() * limits::BYTES_PER_VALUE,
+        _ => 0,
     }
 }
 

@@ -7,14 +7,13 @@ use memchr::memmem::Finder;
 use super::{Code, Evaluator, FaultKind, Frame, Result};
 use crate::template::ast::Template;
 use crate::template::parser::parse;
-use crate::value::{Cause, Data, Marks, Origin, Piece, Place, Unit, Value};
+use crate::value::{Cause, Data, Marks, Origin, Piece, Place, Unit, Value, limits};
 
 /// What Go prints for nil. Helm deletes it from the output of files and of `tpl`.
 pub const NO_VALUE: &[u8] = b"<no value>";
 
-/// Helm's limit on how often one template is inside itself.
-const MAX_RECURSION: usize = 1001;
-const MAX_CALL_DEPTH: usize = 4000;
+/// A parsed template takes up to so many times the size of its text.
+const PARSING_EFFORT: usize = 32;
 
 static NO_VALUE_FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(NO_VALUE));
 
@@ -31,7 +30,7 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Value<'a>> {
         let text = name.as_bytes().unwrap_or_default();
         match self.definitions.get(text) {
-            Some(&code) => self.enter(text, code, dot, place, false),
+            Some(&code) => self.enter_or_repeat(text, code, dot, place),
             None if self.host.may_define(text) => Ok(self.unknown()),
             None => self.fail(
                 FaultKind::UndefinedTemplate,
@@ -49,6 +48,7 @@ impl<'a> Evaluator<'a> {
         place: Place<'a>,
     ) -> Result<Value<'a>> {
         let text = source.as_bytes().unwrap_or_default();
+        limits::spend(text.len());
         if memchr::memmem::find(text, b"{{").is_none() && NO_VALUE_FINDER.find(text).is_none() {
             let cause = Cause::Call {
                 name: "tpl",
@@ -60,9 +60,10 @@ impl<'a> Evaluator<'a> {
             );
         }
         let cache = &self.expansions.0;
-        let template = cache
-            .get(text)
-            .unwrap_or_else(|| cache.insert(text.to_vec(), Box::new(parse(text, self.library))));
+        let template = cache.get(text).unwrap_or_else(|| {
+            limits::spend(text.len() * PARSING_EFFORT);
+            cache.insert(text.to_vec(), Box::new(parse(text, self.library)))
+        });
         let unit = &*self.arena.alloc(Unit::Text(source));
         if let Some(error) = &template.error {
             self.calls.push((place, b""));
@@ -77,11 +78,16 @@ impl<'a> Evaluator<'a> {
         }
         let code = Code { body: &template.body, template, text, unit, first_guard: None };
         // What the text defines stays inside it.
-        let outer = (!template.defines.is_empty()).then(|| self.definitions.clone());
+        let outer = (!template.defines.is_empty()).then(|| {
+            self.steps += self.definitions.len() / 16;
+            self.watch.note_change();
+            self.definitions.clone()
+        });
         self.define(code);
         let output = self.enter(b"", code, dot, place, true);
         if let Some(outer) = outer {
             self.definitions = outer;
+            self.watch.note_change();
         }
         output
     }
@@ -95,7 +101,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn enter(
+    pub(super) fn enter(
         &mut self,
         name: &'a [u8],
         code: Code<'a>,
@@ -103,26 +109,15 @@ impl<'a> Evaluator<'a> {
         place: Place<'a>,
         drops_nil: bool,
     ) -> Result<Value<'a>> {
-        let depth = self.calls.len();
-        if depth >= MAX_RECURSION {
-            let recurs = !name.is_empty()
-                && self.calls.iter().filter(|call| call.1 == name).count() >= MAX_RECURSION;
-            if recurs || depth >= MAX_CALL_DEPTH {
-                let limit = if recurs { MAX_RECURSION } else { MAX_CALL_DEPTH };
-                return self.fail(
-                    FaultKind::Limit,
-                    place,
-                    &[],
-                    format!("templates call each other past the limit of {limit} levels"),
-                );
-            }
-        }
+        self.check_depth(name, place)?;
         self.step(place)?;
         if dot.is_nil() {
             dot.data = Data::Missing;
         }
         self.calls.push((place, name));
+        self.nesting += code.template.depth;
         let output = self.capture(code, dot, drops_nil);
+        self.nesting -= code.template.depth;
         self.calls.pop();
         output
     }
@@ -134,6 +129,7 @@ impl<'a> Evaluator<'a> {
         drops_nil: bool,
     ) -> Result<Value<'a>> {
         let frame = Frame { code, variables: self.variables.len() };
+        limits::spend(code.body.slots);
         self.variables.push(dot);
         self.variables.resize(frame.variables + code.body.slots.max(1), Value::MISSING);
         let (start, first_piece, first_decision) =

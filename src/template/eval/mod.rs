@@ -1,27 +1,28 @@
 //! Runs templates, and records where their output came from, what they decided and what failed.
 
 mod call;
+mod control;
 mod include;
+mod limits;
+mod memo;
 mod operand;
+mod record;
 
 use rustc_hash::FxHashMap;
 
 pub use include::Expansions;
+pub use record::{Decision, Fault, FaultKind};
 
-use super::ast::{self, Body, Control, Extent, Keyword, Node, Pipeline, Template};
+use super::ast::{Body, Node, Template};
 use super::format;
-use super::function::{Environment, Outcome, Param};
+use super::function::{Environment, Outcome};
 use super::library::Library;
-use crate::source::UNKNOWN;
-use crate::value::limits::MAX_STRING_BYTES;
+use crate::source::{Extent, UNKNOWN};
+
 use crate::value::{
-    Arena, Cause, Data, IntType, Marks, Origin, Piece, Place, Setting, Unit, Value,
+    Arena, Cause, Data, IntType, Marks, Origin, Piece, Place, Setting, Unit, Value, Watch,
 };
 
-/// How many actions and loop rounds one render may run.
-const MAX_STEPS: usize = 5_000_000;
-/// How much memory the values of one render may take.
-const MAX_ARENA_BYTES: usize = 400 << 20;
 const MAX_FAULTS: usize = 1000;
 
 /// What the program that runs the templates adds to the language.
@@ -43,46 +44,6 @@ pub struct Code<'a> {
     pub unit: &'a Unit<'a>,
     /// The host's number for the template's first guard. The others follow it.
     pub first_guard: Option<u32>,
-}
-
-/// One run of an `if`, `with` or `range`.
-#[derive(Clone, Copy)]
-pub struct Decision<'a> {
-    /// The host's number for the guard. Text given to `tpl` has none.
-    pub guard: Option<u32>,
-    pub control: &'a Control,
-    pub place: Place<'a>,
-    pub value: Value<'a>,
-    pub taken: bool,
-    /// The decision in whose branch this one was made.
-    pub within: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FaultKind {
-    UndefinedTemplate,
-    /// Text given to `tpl` does not parse.
-    Syntax,
-    /// A field was read from nil or from a scalar.
-    Field,
-    /// A value is not of this type. `Strings` stands for any list.
-    Type(Param),
-    /// The function of this name gave an error.
-    Call(&'static str),
-    /// The action is wrong whatever the values are.
-    Form,
-    Limit,
-}
-
-pub struct Fault<'a> {
-    pub kind: FaultKind,
-    pub message: String,
-    pub place: Place<'a>,
-    /// The values that it is about.
-    pub values: &'a [Value<'a>],
-    /// The calls that led here, the outermost first.
-    pub calls: Vec<Place<'a>>,
-    pub within: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,8 +99,15 @@ pub struct Evaluator<'a> {
     pub choices: Vec<Value<'a>>,
     /// The fields that were read from an invented map and that it lacks, outside of guards.
     pub unanswered: Vec<&'a Setting<'a>>,
-    pub steps: usize,
-    pub text_bytes: usize,
+    /// For the maps that outlive a call. The host adds each dot that it runs a file with.
+    pub watch: &'a Watch,
+    memo: memo::Memo<'a>,
+    steps: usize,
+    text_bytes: usize,
+    /// What this thread had spent before the render.
+    prior_effort: usize,
+    /// How deep the running templates may nest together.
+    nesting: usize,
     host: &'a dyn Host<'a>,
     library: &'static Library,
     expansions: &'a Expansions,
@@ -153,6 +121,7 @@ pub struct Evaluator<'a> {
     within: Option<u32>,
     /// How often each call of a random function ran.
     random_calls: FxHashMap<(usize, u32), u64>,
+    draws: usize,
     has_unknown: bool,
     is_speculating: bool,
 }
@@ -174,6 +143,11 @@ impl<'a> Evaluator<'a> {
             faults: Vec::new(),
             choices: Vec::new(),
             unanswered: Vec::new(),
+            watch: arena.alloc(Watch::default()),
+            memo: memo::Memo::default(),
+            prior_effort: crate::value::limits::effort(),
+            nesting: 0,
+            draws: 0,
             steps: 0,
             text_bytes: 0,
             host,
@@ -199,6 +173,7 @@ impl<'a> Evaluator<'a> {
         self.variables.clear();
         self.calls.clear();
         self.within = None;
+        self.nesting = 0;
         self.capture(code, dot, true)
     }
 
@@ -234,21 +209,6 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Counts a step, and checks the limits.
-    fn step(&mut self, place: Place<'a>) -> Result<()> {
-        self.steps += 1;
-        let limit = if self.steps > MAX_STEPS {
-            format!("the render passes the limit of {MAX_STEPS} steps")
-        } else if self.output.len() > MAX_STRING_BYTES {
-            format!("the output passes the limit of {} MiB", MAX_STRING_BYTES >> 20)
-        } else if self.arena.allocated_bytes() - self.arena.chunk_capacity() > MAX_ARENA_BYTES {
-            format!("the render's values pass the limit of {} MiB", MAX_ARENA_BYTES >> 20)
-        } else {
-            return Ok(());
-        };
-        self.fail(FaultKind::Limit, place, &[], limit).map(drop)
-    }
-
     fn end_piece(&mut self, place: Place<'a>, value: Option<Value<'a>>) {
         let value = value.map(|value| &*self.arena.alloc(value));
         self.pieces.push(Piece {
@@ -276,7 +236,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         self.end_piece(place, Some(value));
-        Ok(())
+        self.check_limits(place)
     }
 
     fn nodes(&mut self, frame: &Frame<'a>, dot: Value<'a>, nodes: &'a [Node]) -> Result<Flow> {
@@ -314,116 +274,6 @@ impl<'a> Evaluator<'a> {
             }
         }
         Ok(Flow::Next)
-    }
-
-    fn control(&mut self, frame: &Frame<'a>, dot: Value<'a>, control: &'a Control) -> Result<Flow> {
-        let unanswered = self.unanswered.len();
-        let value = self.pipeline(frame, dot, &control.condition)?;
-        self.unanswered.truncate(unanswered);
-        let place = frame.place(control.condition.extent);
-        if value.marks().has(Marks::UNKNOWN) {
-            return self.skip(frame, control);
-        }
-        let taken = match (control.keyword, value.data) {
-            (Keyword::Range, Data::Int(..)) if control.condition.variables.len() > 1 => {
-                let message = "`range` over a number sets one variable, not two".to_owned();
-                self.fail(FaultKind::Type(Param::List), place, &[value], message)?;
-                return self.skip(frame, control);
-            }
-            (Keyword::Range, Data::Int(count, _)) => count > 0,
-            (Keyword::Range, Data::Str(_) | Data::Float(_) | Data::Bool(_) | Data::Struct(_)) => {
-                let message = format!(
-                    "`range` needs a list or a map, but `{}` is {}",
-                    frame.quote(control.condition.extent),
-                    describe(value)
-                );
-                self.fail(FaultKind::Type(Param::List), place, &[value], message)?;
-                return self.skip(frame, control);
-            }
-            _ => value.is_true(),
-        };
-        let (guard, within) =
-            (frame.code.first_guard.map(|first| first + control.guard), self.within);
-        self.within = Some(self.decisions.len() as u32);
-        self.decisions.push(Decision { guard, control, place, value, taken, within });
-        let flow = match control.keyword {
-            _ if !taken => self.nodes(frame, dot, &control.otherwise),
-            Keyword::If => self.nodes(frame, dot, &control.then),
-            Keyword::With => self.nodes(frame, value, &control.then),
-            Keyword::Range => self.range(frame, control, value).map(|()| Flow::Next),
-        };
-        self.within = within;
-        flow
-    }
-
-    /// Stands in for a block whose condition is unknown: so are its output and what it assigns.
-    fn skip(&mut self, frame: &Frame<'a>, control: &'a Control) -> Result<Flow> {
-        let unknown = self.unknown();
-        let (mut writes, mut spans_lines) = (false, false);
-        for branch in [&control.then, &control.otherwise] {
-            ast::walk(branch, &mut |node| match node {
-                Node::Action(Pipeline { variables, .. }, _) if !variables.is_empty() => {
-                    variables
-                        .iter()
-                        .flatten()
-                        .for_each(|slot| self.variables[frame.variables + slot] = unknown);
-                }
-                Node::Text(text) => {
-                    (writes, spans_lines) =
-                        (true, spans_lines || frame.text(*text).contains(&b'\n'))
-                }
-                Node::Action(_, action) => {
-                    (writes, spans_lines) =
-                        (true, spans_lines || frame.quote(*action).contains("indent"))
-                }
-                Node::Template { .. } => writes = true,
-                _ => {}
-            });
-        }
-        if writes {
-            let edge: &[u8] = if spans_lines { b"\n" } else { b"" };
-            self.output.extend([edge, UNKNOWN.as_bytes(), edge].concat());
-            self.end_piece(frame.place(control.condition.extent), Some(unknown));
-        }
-        Ok(Flow::Next)
-    }
-
-    fn range(
-        &mut self,
-        frame: &Frame<'a>,
-        control: &'a Control,
-        collection: Value<'a>,
-    ) -> Result<()> {
-        let arena = self.arena;
-        let mut round = |key: Value<'a>, item: Value<'a>| {
-            self.step(frame.place(control.condition.extent))?;
-            for (slot, value) in control.condition.variables.iter().rev().zip([item, key]) {
-                slot.iter().for_each(|slot| self.variables[frame.variables + slot] = value);
-            }
-            Ok(self.nodes(frame, item, &control.then)? == Flow::Break)
-        };
-        let ends = |outcome: &Result<bool>| !matches!(outcome, Ok(false));
-        let last = match collection.data {
-            Data::List(items, _) => items
-                .iter()
-                .zip(0..)
-                .map(|(&item, index)| round(Value::int(index), item))
-                .find(ends),
-            Data::Map(map) => {
-                let key_of = |key: &'a [u8], item: Value<'a>| {
-                    Value::from(key).with_origin(
-                        item.origin.map(|origin| Origin::new(arena, Cause::KeyOf(origin))),
-                    )
-                };
-                let entries = bumpalo::collections::Vec::from_iter_in(map.iter(), arena);
-                entries.iter().map(|&(key, item)| round(key_of(key, item), item)).find(ends)
-            }
-            Data::Int(count, int_type) => (0..count)
-                .map(|index| round(Value::NIL, Value::new(Data::Int(index, int_type))))
-                .find(ends),
-            _ => None,
-        };
-        last.transpose().map(drop)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Pipelines, operands and fields.
 
 use super::{Evaluator, FaultKind, Frame, Result, describe};
-use crate::template::ast::{Command, Extent, Operand, Pipeline, Term};
+use crate::source::Extent;
+use crate::template::ast::{Command, Operand, Pipeline, Term};
 use crate::template::functions::integer_property;
 use crate::value::{Cause, Data, Giver, MapType, Marks, Origin, Value};
 
@@ -41,6 +42,15 @@ impl<'a> Evaluator<'a> {
                     &[],
                     "`nil` cannot stand alone".into(),
                 )?,
+                _ if arguments.is_empty() && piped.is_none() => {
+                    self.lone_operand(frame, dot, head)?
+                }
+                Term::Function(callee) if head.fields.is_empty() => self.call(
+                    frame,
+                    dot,
+                    callee,
+                    Given { operands: arguments, piped, extent: *extent },
+                )?,
                 _ => self.operand(
                     frame,
                     dot,
@@ -71,7 +81,47 @@ impl<'a> Evaluator<'a> {
         value.with_origin(Some(Origin::new(self.arena, Cause::Literal(frame.place(extent)))))
     }
 
-    pub(super) fn operand(
+    /// An operand that is given no arguments.
+    #[inline(always)]
+    pub(super) fn lone_operand(
+        &mut self,
+        frame: &Frame<'a>,
+        dot: Value<'a>,
+        operand: &'a Operand,
+    ) -> Result<Value<'a>> {
+        match self.plain_operand(frame, dot, operand) {
+            Some(value) => Ok(value),
+            None => self.operand(frame, dot, operand, Given::nothing(operand.extent)),
+        }
+    }
+
+    /// The short way for most operands: a string, or a path of keys that are all there.
+    #[inline(always)]
+    fn plain_operand(
+        &self,
+        frame: &Frame<'a>,
+        dot: Value<'a>,
+        operand: &Operand,
+    ) -> Option<Value<'a>> {
+        let mut value = match operand.term {
+            Term::Dot => dot,
+            Term::Variable(slot) => self.variables[frame.variables + slot],
+            Term::Verbatim(content) => self.literal(frame, frame.text(content).into(), content),
+            _ => return None,
+        };
+        for &name in &operand.fields {
+            let (map, name) = (value.as_map()?, frame.text(name));
+            if map.map_type != MapType::Any && self.host.has_method(value, name) {
+                return None;
+            }
+            value =
+                map.get(name).filter(|it| it.origin.is_some() || value.marks() == Marks::NONE)?;
+        }
+        Some(value)
+    }
+
+    #[inline(never)]
+    fn operand(
         &mut self,
         frame: &Frame<'a>,
         dot: Value<'a>,

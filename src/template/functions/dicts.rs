@@ -37,7 +37,12 @@ pub static FUNCTIONS: &[Function] = &[
 fn dict<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let mut failure = None;
     let entries = call.arguments.chunks(2).map(|pair| {
-        let key = to_text(call.arena, pair[0]).map_err(|error| failure = Some(error));
+        // A chart's dot as a key is a slip, and its text holds every file as a list of numbers.
+        let is_dot = pair[0].as_map().is_some_and(|map| {
+            map.get("Files").is_some() && matches!(map.map_type, MapType::Values(_))
+        });
+        let key = if is_dot && !call.environment.fresh { "map[]".into() } else { pair[0] };
+        let key = to_text(call.arena, key).map_err(|error| failure = Some(error));
         (key.unwrap_or_default(), pair.get(1).copied().unwrap_or("".into()))
     });
     let map = Map::of(call.arena, MapType::Any, None, entries);

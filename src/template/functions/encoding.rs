@@ -45,6 +45,7 @@ pub fn to_json<'a>(call: &Call<'a, '_>, style: JsonStyle) -> Outcome<'a> {
 }
 
 pub fn read_json<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
+    value::limits::check_parsable(call.bytes(0))?;
     match serde_json::from_str(&call.text(0)) {
         Ok(json) => Ok(value::from_json(call.arena, &json)),
         Err(error) if error.is_eof() => Err("unexpected end of JSON input".to_owned()),

@@ -14,9 +14,13 @@ use super::encoding::decode_base64;
 use super::random;
 use crate::template::function::Param::{Str, Uint32};
 use crate::template::function::{Call, Function, Outcome};
+use crate::value::limits;
 
 const BCRYPT_COST: u32 = 10;
 const BCRYPT_MAX_BYTES: usize = 72;
+/// What the slow hashes count as, in bytes handled.
+const BCRYPT_EFFORT: usize = 2 << 20;
+const SCRYPT_EFFORT: usize = 12 << 20;
 const AES_BLOCK: usize = 16;
 /// The scope of the Master Password algorithm, which `derivePassword` is.
 const SCOPE: &[u8] = b"com.lyndir.masterpassword";
@@ -43,6 +47,7 @@ fn bcrypt(call: &Call, password: &[u8]) -> Result<String, String> {
         let noise = STANDARD.encode(random::array::<42>(call)?).replace('+', ".");
         return Ok(format!("$2a${BCRYPT_COST}${}", &noise[..53]));
     }
+    limits::spend(BCRYPT_EFFORT);
     let hash = bcrypt::hash_with_salt(password, BCRYPT_COST, random::array(call)?);
     Ok(hash.map_err(|error| error.to_string())?.format_for_version(bcrypt::Version::TwoA))
 }
@@ -121,6 +126,7 @@ fn master_key(password: &[u8], user: &[u8]) -> Result<[u8; 64], String> {
     if let Some(key) = KEYS.with_borrow(|keys| keys.get(&both).copied()) {
         return Ok(key);
     }
+    limits::spend(SCRYPT_EFFORT);
     let mut key = [0; 64];
     let cost = scrypt::Params::new(15, 8, 2).map_err(|error| error.to_string())?;
     scrypt::scrypt(password, &salt, &cost, &mut key).map_err(|error| error.to_string())?;

@@ -45,6 +45,7 @@ pub(super) struct Walk {
 impl Walk {
     pub fn enter(&mut self, depth: usize, items: usize) -> Result<(), String> {
         self.visited += items;
+        limits::spend(items * limits::BYTES_PER_VALUE);
         limits::check_depth(depth)?;
         limits::check_items(self.visited)
     }
@@ -70,7 +71,10 @@ impl Walk {
 
     fn equal(&mut self, left: Value, right: Value, depth: usize) -> Result<bool, String> {
         Ok(match (left.data, right.data) {
-            (Data::Str(left), Data::Str(right)) => left == right,
+            (Data::Str(left), Data::Str(right)) => {
+                limits::spend(left.len().min(right.len()) / 8);
+                left == right
+            }
             (Data::Bool(left), Data::Bool(right)) => left == right,
             (Data::Float(left), Data::Float(right)) => left == right,
             (Data::Int(left, left_type), Data::Int(right, right_type)) => {

@@ -72,6 +72,7 @@ fn the_summary_goes_version_by_version() {
     project
         .run("--no-explore --coverage")
         .ends(1, "web: 0 of 1 branches rendered\n  web/templates/more.yaml\n");
+    project.run("--no-explore --coverage").ends(1, "exploring is off");
 }
 
 #[test]
@@ -80,7 +81,7 @@ fn a_spent_budget_says_what_was_left() {
     let branch = |mode| format!("{{{{ if eq .Values.tag \"{mode}\" }}}}# {mode}{{{{ end }}}}\n");
     project
         .chart("web", "")
-        .write("web/templates/modes.yaml", (0..9).map(branch).collect::<String>());
+        .write("web/templates/modes.yaml", (0..200).map(branch).collect::<String>());
     project.run("--budget 1").ends(0, "The budget ran out on `web`");
     assert!(!project.run("").stdout.contains("budget"));
 }

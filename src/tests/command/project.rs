@@ -69,6 +69,17 @@ impl Project {
         Run::of(&mut self.command(arguments))
     }
 
+    /// As on a small CI machine: with 2 GiB of address space, where the system can cap that.
+    pub fn run_capped(&self, arguments: &str) -> Run {
+        if !cfg!(target_os = "linux") {
+            return self.run(arguments);
+        }
+        let mut shell = Command::new("sh");
+        let script = format!("ulimit -v 2097152 && exec \"$0\" {arguments}");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_chartlint")]).current_dir(&self.0);
+        Run::of(shell.stdin(Stdio::null()).env_remove("GITHUB_STEP_SUMMARY"))
+    }
+
     pub fn json(&self, arguments: &str) -> Json {
         let run = self.run(&format!("{arguments} --format json"));
         serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("no JSON: {run:?}"))

@@ -4,6 +4,7 @@ use super::{env, network, pod, probe, resources, security};
 use crate::kube::Minors;
 use crate::rules::api::server::{Fields, Server, repeats};
 use crate::rules::api::{formats, gated_field, sidecar_version};
+use crate::rules::workload::user::CONTEXT_SWITCHES;
 use crate::yaml::Node;
 
 pub fn all<'a>(spec: Node<'a>, server: &mut Server<'a, '_>) {
@@ -177,10 +178,12 @@ fn mounts<'a>(container: Node<'a>, server: &mut Server<'a, '_>) {
         if propagation.text() == "Bidirectional" {
             let privileged = container.at("securityContext.privileged");
             if !privileged.is_true() && !privileged.is_unknown() {
-                server.invalid(
-                    propagation,
-                    "`Bidirectional` propagation needs a privileged container",
-                );
+                server
+                    .invalid(
+                        propagation,
+                        "`Bidirectional` propagation needs a privileged container",
+                    )
+                    .unless_explored(CONTEXT_SWITCHES);
             }
         }
         let recursive = mount.get("recursiveReadOnly");

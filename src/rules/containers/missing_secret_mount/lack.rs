@@ -3,6 +3,7 @@
 use super::RULE;
 use super::evidence::{Secrets, Sibling};
 use crate::kube::{Datum, Filesystem, Found, Mount, Object, Source, within};
+use crate::rules::containers::OWN_CERTIFICATES;
 use crate::rules::{Context, Mark, Report};
 use crate::suggest::nearest;
 
@@ -92,6 +93,7 @@ impl<'p, 'r, 'a> Lack<'p, 'r, 'a> {
             return cx
                 .report(&RULE, wrong.name(), message)
                 .topic(name)
+                .unless_explored(OWN_CERTIFICATES)
                 .label(mark, "it is wanted here")
                 .label(datum.node.key(), "this Secret holds it")
                 .help(format!("did you mean Secret `{}`?", secret.name));

@@ -8,10 +8,13 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::dialect;
+use crate::value::limits;
 
 /// From this length of text on, the full engine's speed repays its slow compiler.
 const LONG_TEXT: usize = 8 << 10;
-const MAX_CACHED: usize = 1000;
+/// What compiling for the full engine counts as at most, in bytes handled.
+const MOST_COMPILING_EFFORT: usize = 4 << 20;
+const MAX_CACHED: usize = 100;
 
 pub type Groups = Vec<Option<Range<usize>>>;
 type Compiled = Result<Rc<Pattern>, String>;
@@ -20,6 +23,8 @@ pub struct Pattern {
     engine: Engine,
     /// The index of each named group.
     names: Vec<(String, usize)>,
+    /// About how long it would be with its counted repeats written out.
+    size: usize,
 }
 
 enum Engine {
@@ -38,12 +43,19 @@ pub fn searchable(content: &[u8]) -> Cow<'_, str> {
     })
 }
 
+fn expanded_size(source: &str) -> usize {
+    let counts = source.split('{').skip(1).filter_map(|rest| rest.split_once('}'));
+    let counts = counts.flat_map(|(counts, _)| counts.split(',').flat_map(str::parse::<usize>));
+    source.len() * counts.max().unwrap_or(1).clamp(1, 1000)
+}
+
 impl Pattern {
     /// The pattern, compiled in the way that suits a search in `content`.
     pub fn cached(source: &[u8], content: &[u8]) -> Compiled {
         thread_local! {
             static CACHES: RefCell<[FxHashMap<Vec<u8>, Compiled>; 2]> = RefCell::default();
         }
+
         let is_demanding = content.len() > LONG_TEXT || !content.is_ascii();
         CACHES.with_borrow_mut(|caches| {
             let cache = &mut caches[usize::from(is_demanding)];
@@ -62,6 +74,8 @@ impl Pattern {
 
     fn compile(source: &[u8], is_demanding: bool) -> Result<Self, String> {
         let source = str::from_utf8(source).map_err(|_| "it is not UTF-8")?;
+        let size = expanded_size(source);
+        limits::spend(size * 16);
         let translation = dialect::translate(source)?;
         let lite = (!is_demanding).then(|| regex_lite::Regex::new(&translation.text));
         let engine = match lite {
@@ -69,20 +83,27 @@ impl Pattern {
             _ => {
                 // `\b` is ASCII in Go and in the small engine, which cannot be told so.
                 let text = translation.text.replace(r"\b", r"(?-u:\b)").replace(r"\B", r"(?-u:\B)");
+                limits::spend((size * 4000).min(MOST_COMPILING_EFFORT));
                 Engine::Full(regex::Regex::new(&text).map_err(|error| {
                     let error = error.to_string();
                     error.rsplit("error: ").next().unwrap_or_default().to_owned()
                 })?)
             }
         };
-        Ok(Self { engine, names: translation.names })
+        Ok(Self { engine, names: translation.names, size })
     }
 
     fn find_at(&self, text: &str, start: usize) -> Option<Range<usize>> {
-        match &self.engine {
+        let found = match &self.engine {
             Engine::Lite(regex) => regex.find_at(text, start).map(|found| found.range()),
             Engine::Full(regex) => regex.find_at(text, start).map(|found| found.range()),
-        }
+        };
+        // The small engine may try every part of the pattern on each byte.
+        let per_byte = if matches!(self.engine, Engine::Lite(_)) { 4 + self.size / 2 } else { 4 };
+        limits::spend(
+            (found.as_ref().map_or(text.len(), |found| found.end) - start + 1) * per_byte,
+        );
+        found
     }
 
     /// As in Go, an empty match right after another match does not count.

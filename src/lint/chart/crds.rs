@@ -1,0 +1,97 @@
+//! The CRDs that a chart brings, in `crds/` or in its templates.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::rendered::{Parsed, Placed, Rendered};
+use crate::chart::{Chart, yaml_problem};
+use crate::diagnostic::Finding;
+use crate::kube::api::Crds;
+use crate::source::SourceFile;
+use crate::value::{Cause, Origin, Value};
+use crate::yaml;
+
+pub struct ChartCrds<'c> {
+    files: Vec<CrdFile<'c>>,
+    /// By the hashes of the CRDs that the templates gave.
+    known: Mutex<FxHashMap<Vec<u64>, Arc<Crds>>>,
+}
+
+struct CrdFile<'c> {
+    file: &'c Arc<SourceFile>,
+    documents: Vec<(usize, Result<Arc<Parsed>, yaml::Error>)>,
+}
+
+impl<'c> ChartCrds<'c> {
+    pub fn new(chart: &'c Chart) -> Self {
+        let mut allowance = yaml::Allowance::default();
+        let files = chart.all().into_iter().flat_map(|chart| chart.crds()).map(|(_, file)| {
+            let documents = yaml::parse_all(&file.bytes).map_while(|(offset, parsed)| {
+                let parsed =
+                    (!allowance.is_spent()).then(|| allowance.take(parsed.as_ref()).and(parsed))?;
+                Some((offset, parsed.map(|document| Arc::new(Parsed { document, hash: 0 }))))
+            });
+            CrdFile { file, documents: documents.collect() }
+        });
+        Self { files: files.collect(), known: Mutex::default() }
+    }
+
+    /// Adds the documents of `crds/`, and gives the faults of those that do not parse.
+    pub fn add_files<'a>(&'a self, rendered: &mut Rendered<'a, '_>) -> Vec<Finding> {
+        let (mut findings, helm) = (Vec::new(), rendered.render.helm);
+        for instance in helm.root.all() {
+            let is_its_own = |crds: &&CrdFile| {
+                instance.chart.crds().any(|(_, file)| Arc::ptr_eq(file, crds.file))
+            };
+            for CrdFile { file, documents } in self.files.iter().filter(is_its_own) {
+                let output = Value::from(&file.bytes[..])
+                    .with_origin(Some(Origin::new(helm.arena, Cause::File(file))));
+                for (offset, parsed) in documents {
+                    match parsed {
+                        // An alias installs them a second time, which Helm allows.
+                        Ok(parsed)
+                            if rendered
+                                .documents
+                                .iter()
+                                .any(|placed| Arc::ptr_eq(&placed.parsed, parsed)) => {}
+                        Ok(parsed) => rendered.documents.push(Placed {
+                            parsed: Arc::clone(parsed),
+                            output,
+                            offset: *offset,
+                            chart: instance.path,
+                        }),
+                        Err(error) => findings.push(yaml_problem(file, *offset, error)),
+                    }
+                }
+            }
+        }
+        findings
+    }
+
+    /// Those of `crds/`, and those among the documents.
+    pub fn with(&self, documents: &[Placed]) -> Arc<Crds> {
+        let defining = documents.iter().map(|placed| &placed.parsed).filter(|parsed| {
+            parsed.document.root().get("kind").text() == "CustomResourceDefinition"
+        });
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.len() > 8 {
+            known.clear();
+        }
+        let crds = known
+            .entry(defining.clone().map(|parsed| parsed.hash).collect())
+            .or_insert_with(|| {
+                let mut crds = Crds::default();
+                let in_files = self
+                    .files
+                    .iter()
+                    .flat_map(|file| &file.documents)
+                    .flat_map(|(_, parsed)| parsed);
+                for parsed in in_files.chain(defining) {
+                    crds.add(parsed.document.root());
+                }
+                Arc::new(crds)
+            });
+        Arc::clone(crds)
+    }
+}

@@ -1,0 +1,94 @@
+//! Whether a sensible user would give a scenario as it is, and so meet its fault.
+
+use super::cases::Cases;
+use super::checker::{Checker, View};
+use super::verdict::Suspect;
+use crate::chart::Key;
+use crate::explore::{Knob, Scenario, companions, is_switch};
+use crate::kube::Minors;
+
+pub struct Judge<'j> {
+    pub checker: &'j Checker<'j>,
+    pub cases: &'j Cases,
+    /// A target on which the fault shows.
+    pub minor: Minors,
+}
+
+impl Judge<'_> {
+    /// `scenario` has only the flags that the fault needs.
+    pub fn is_sensible(&self, scenario: &Scenario, suspect: &Suspect) -> bool {
+        !(scenario.mentions(suspect.excused_by)
+            || contradicts_itself(scenario)
+            || declines_secret(scenario, suspect)
+            || self.awaits_values(scenario, suspect)
+            || self.removes_its_subject(scenario, suspect)
+            || self.lacks_companion(scenario, suspect))
+    }
+
+    /// Whether the chart creates what a finding misses, as soon as the user also fills in a blank.
+    fn awaits_values(&self, scenario: &Scenario, suspect: &Suspect) -> bool {
+        let absent =
+            suspect.absent.as_ref().filter(|_| suspect.finding.rule == "missing-reference");
+        let Some(creators) = absent.and_then(|absent| self.cases.creators.get(&absent.object.1))
+        else {
+            return false;
+        };
+        let adds_data = |fuller: &Scenario| {
+            fuller
+                .iter()
+                .any(|(knob, value, _)| scenario.get(knob).is_none() && !value.is_boolean())
+        };
+        let only_adds_data = |fuller: &Scenario| {
+            scenario.iter().all(|(knob, value, _)| fuller.get(knob) == Some(value))
+                && fuller.iter().all(|(knob, value, _)| {
+                    scenario.get(knob).is_some()
+                        || (matches!(knob, Knob::Value(_)) && !value.is_boolean())
+                })
+        };
+        creators.iter().any(|fuller| adds_data(fuller) && only_adds_data(fuller))
+            || (!scenario.mentions(&["existing", "override"]) && creators.iter().all(adds_data))
+    }
+
+    /// Whether one flag asks for an Ingress or an autoscaler, and another takes away what it is for.
+    fn removes_its_subject(&self, scenario: &Scenario, suspect: &Suspect) -> bool {
+        let Some(absent) = suspect.absent.as_ref().filter(|absent| absent.is_for_add_on) else {
+            return false;
+        };
+        let exists_without = |knob: &Knob| {
+            let others = scenario.without(std::slice::from_ref(knob));
+            self.checker.recall(&others, self.minor, View::Served).objects.contains(&absent.object)
+        };
+        scenario.len() > 1 && scenario.iter().any(|(knob, ..)| exists_without(knob))
+    }
+
+    /// Whether the fault is gone with one more flag that a user would give too.
+    fn lacks_companion(&self, scenario: &Scenario, suspect: &Suspect) -> bool {
+        let mut fuller = companions(&self.checker.renderer.chart, scenario);
+        // A chart that must look at the cluster first creates some objects in a second step.
+        fuller.extend(suspect.absent.as_ref().map(|_| scenario.clone().with(Knob::Upgrade, true)));
+        fuller.iter().any(|fuller| {
+            let verdict = self.checker.recall(fuller, self.minor, View::Served);
+            let is_whole = !verdict.is_refused && verdict.broken + verdict.faults == 0;
+            is_whole && !verdict.shows(&suspect.finding)
+        })
+    }
+}
+
+/// Whether it turns a component off and configures it too.
+fn contradicts_itself(scenario: &Scenario) -> bool {
+    scenario.settings().any(|(switch, value)| match switch.split_last() {
+        Some((Key::Name(name), component)) if name == "enabled" && *value == false => {
+            let is_inside = |other: &[Key]| other != switch && other.starts_with(component);
+            !component.is_empty() && scenario.settings().any(|(other, _)| is_inside(other))
+        }
+        _ => false,
+    })
+}
+
+/// Whether it misses a Secret after a switch such as `useSecret` or `enableAdmin` was turned off.
+fn declines_secret(scenario: &Scenario, suspect: &Suspect) -> bool {
+    matches!(suspect.finding.rule, "missing-reference" | "missing-secret-mount")
+        && scenario.settings().any(|(path, value)| {
+            *value == false && matches!(path.last(), Some(Key::Name(name)) if is_switch(name))
+        })
+}

@@ -1,0 +1,52 @@
+//! What one scenario shows.
+
+use crate::chart::KeyPath;
+use crate::diagnostic::Finding;
+use crate::kube::Minors;
+use crate::rules::Absent;
+
+/// A finding of one scenario, before the scenarios are compared.
+#[derive(Clone)]
+pub struct Suspect {
+    pub finding: Finding,
+    pub absent: Option<Absent>,
+    pub excused_by: &'static [&'static str],
+}
+
+impl From<Finding> for Suspect {
+    fn from(finding: Finding) -> Self {
+        Self { finding, absent: None, excused_by: &[] }
+    }
+}
+
+#[derive(Default)]
+pub struct Verdict {
+    pub suspects: Vec<Suspect>,
+    /// The chart's `fail`, `required` or schema refused the values.
+    pub is_refused: bool,
+    /// Invented values that do not fit their place, each with the type there if it is known.
+    pub misfits: Vec<(KeyPath, Option<String>)>,
+    /// The kind and name of each object.
+    pub objects: Vec<(String, String)>,
+    /// How many documents did not parse, and how many actions failed.
+    pub broken: usize,
+    pub faults: usize,
+    /// The hash of each document.
+    pub documents: Vec<u64>,
+    /// The minors that were checked.
+    pub minors: Minors,
+    /// `helm template` would render it differently, as it claims other APIs.
+    pub depends_on_apis: bool,
+    /// What its renders and their checks cost, in steps.
+    pub work: usize,
+    /// A render was cut short.
+    pub hit_limit: bool,
+}
+
+impl Verdict {
+    /// Whether it has this fault, at this level or a graver one.
+    pub fn shows(&self, finding: &Finding) -> bool {
+        let mut findings = self.suspects.iter().map(|suspect| &suspect.finding);
+        findings.any(|own| own.severity >= finding.severity && own.is_same_fault(finding))
+    }
+}
