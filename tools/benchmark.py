@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -273,18 +274,19 @@ def time_tenfold(options: argparse.Namespace) -> list[bool]:
         "charts in one run": many_charts,
     }
     results = []
-    for what, write in writers.items():
+    for (what, write), flags in product(writers.items(), [["--no-explore"], []]):
         with tempfile.TemporaryDirectory() as folder:
             paths = {scale: Path(folder, f"times{scale}") for scale in (1, 10)}
             for scale, path in paths.items():
                 write(path, scale)
-            commands = [[options.chartlint, path] for path in paths.values()]
+            commands = [[options.chartlint, path, *flags] for path in paths.values()]
             small, large = side_by_side(commands, options.runs)
         if small.status or large.status:
             raise SystemExit(f"chartlint refuses the generated {what}")
         slower, larger = large.seconds / small.seconds, large.mebibytes / small.mebibytes
         figure = (
-            f"ten times the {what}: {slower:.1f} times the time ({1000 * large.seconds:.0f} ms), "
+            f"ten times the {what}, {'not ' if flags else ''}exploring: "
+            f"{slower:.1f} times the time ({1000 * large.seconds:.0f} ms), "
             f"{larger:.1f} times the memory ({large.mebibytes:.0f} MiB)"
         )
         results.append(report(figure, str(MOST_GROWTH), max(slower, larger) <= MOST_GROWTH))

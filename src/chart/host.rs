@@ -8,7 +8,7 @@ use super::instance::Instance;
 use crate::encode::{self, YamlStyle};
 use crate::template::Host;
 use crate::template::function::Outcome;
-use crate::value::{Arena, Data, IntType, ListType, Map, MapType, Origin, Step, Value};
+use crate::value::{Arena, Data, IntType, ListType, Map, MapType, Origin, Step, Value, limits};
 
 #[derive(Clone, Copy)]
 pub struct Helm<'a> {
@@ -154,7 +154,8 @@ impl<'a> Helm<'a> {
                 Ok(Value::list(arena, ListType::Strings, lines.map(Into::into)))
             }
             "Glob" => {
-                let glob = Glob::new(argument, Dialect::Files);
+                limits::spend(files.len() * argument.len());
+let glob = Glob::new(argument, Dialect::Files);
                 let matching = files.iter().filter(|(path, _)| {
                     glob.as_ref().is_none_or(|glob| glob.matches(&String::from_utf8_lossy(path)))
                 });
