@@ -155,7 +155,7 @@ impl<'a> Helm<'a> {
             }
             "Glob" => {
                 limits::spend(files.len() * argument.len());
-let glob = Glob::new(argument, Dialect::Files);
+                let glob = Glob::new(argument, Dialect::Files);
                 let matching = files.iter().filter(|(path, _)| {
                     glob.as_ref().is_none_or(|glob| glob.matches(&String::from_utf8_lossy(path)))
                 });

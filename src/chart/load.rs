@@ -29,10 +29,12 @@ impl Chart {
         let templates: Vec<_> =
             if may_be_too_much { all().collect() } else { self.own_templates().collect() };
         let parts = AtomicUsize::new(0);
-        templates.into_par_iter().with_min_len(4).all(|template| {
+        let fits = |template: &TemplateFile| {
             let more = template.parsed().parts;
             parts.fetch_add(more, Ordering::Relaxed) + more <= MAX_PARTS
-        })
+        };
+        let compile = || self.schema.as_ref().map(Schema::problem);
+        rayon::join(compile, || templates.into_par_iter().with_min_len(4).all(fits)).1
     }
 
     fn number_guards(&mut self, guards: &mut u32) {

@@ -39,7 +39,7 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     }
     let jobs = jobs::plan(&found.subjects, &arguments, &mut loader)?;
     let results = progress::show(jobs.len(), |progress| {
-        jobs.par_iter().map(|job| (job, job.run(progress))).collect()
+        jobs.par_iter().with_max_len(1).map(|job| (job, job.run(progress))).collect()
     });
 
     let mut report = Report {

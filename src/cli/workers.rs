@@ -18,10 +18,21 @@ pub fn run<T: Send>(command: impl FnOnce() -> Result<T, Failure> + Send) -> Resu
             panics.push((message_of(panic.payload()).to_owned(), place.to_string()));
         }
     }));
-    let pool =
-        rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).num_threads(threads()).build();
+    let pool = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_SIZE)
+        .num_threads(threads())
+        .start_handler(|_| grow_heap())
+        .build();
     let pool = pool.map_err(|error| Failure::new(format!("cannot start a thread: {error}")))?;
     pool.install(|| contain("this run", command))
+}
+
+/// glibc grows a thread's heap by one system call for each few pages, a tenth of a short run. A
+/// freed block raises the size that it keeps in the heap, and the next one grows the heap at once.
+fn grow_heap() {
+    for bytes in [16 << 20, 12 << 20] {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(bytes)));
+    }
 }
 
 fn threads() -> usize {

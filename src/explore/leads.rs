@@ -34,6 +34,11 @@ impl Lead {
         Self { change, change_hash, scenario, target: None, is_leaf: false }
     }
 
+    /// Whether it fills a list without which an Ingress names no Service.
+    pub fn adds_routes(&self) -> bool {
+        self.change.iter().any(|(knob, _)| matches!(knob, Knob::Value(path) if matches!(last_name(path), "hosts" | "paths")))
+    }
+
     /// Whether it changes what something is called.
     pub fn renames(&self) -> bool {
         self.change.iter().any(|(knob, value)| match knob {
@@ -127,7 +132,10 @@ impl<'a> Finder<'_, 'a> {
                 && way.iter().all(|wish| matches!(wish, Wish::Setting { want: Want::Truthy, .. }));
             (is_granted && !undoes && (target.is_some() || !lead.scenario.is_doubtful())).then(
                 || Lead {
-                    is_leaf: is_data && !lead.renames() && !lead.scenario.is_doubtful(),
+                    is_leaf: is_data
+                        && !lead.renames()
+                        && !lead.adds_routes()
+                        && !lead.scenario.is_doubtful(),
                     ..lead
                 },
             )

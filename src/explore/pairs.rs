@@ -50,7 +50,7 @@ impl Effect {
             () if lead.renames() => Self::Renames,
             () if !lost.is_empty() && gained.any(is_workload) => Self::Rebuilds,
             () if !lost.is_empty() => Self::Renames,
-            () if has_gained => Self::Adds,
+            () if has_gained || lead.adds_routes() => Self::Adds,
             () if lead.is_leaf => Self::None,
             () if attempt.coverage.lacks_any_of(&parent.coverage) => {
                 if is_toggle {

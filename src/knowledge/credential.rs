@@ -58,6 +58,13 @@ fn words(name: &str) -> Vec<String> {
         .collect()
 }
 
+/// Rules out most names before they are cut into words.
+fn has_any(name: &str, parts: &[&str]) -> bool {
+    let has =
+        |part: &[u8]| name.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part));
+    parts.iter().any(|part| has(part.as_bytes()))
+}
+
 fn is_credential(word: &str) -> bool {
     CREDENTIALS.contains(&word) || word.ends_with("password")
 }
@@ -78,6 +85,9 @@ pub fn surely_holds_one(name: &str) -> bool {
 
 /// Whether a value under this name, however deep, had better not be shown.
 pub fn may_hold_one(name: &str) -> bool {
+    if !has_any(name, &["pass", "pwd", "secret", "token", "key", "credential", "dsn", "salt"]) {
+        return false;
+    }
     let words = words(name);
     let is_hint =
         |word: &String| is_credential(word) || ["secrets", "dsn", "salt"].contains(&&**word);
@@ -86,6 +96,9 @@ pub fn may_hold_one(name: &str) -> bool {
 
 /// Whether the name is that of a reference or a switch, such as `existingSecret` or `passwordFile`.
 pub fn only_points_at_one(name: &str) -> bool {
+    if !has_any(name, POINTERS) && !has_any(name, &["existing"]) {
+        return false;
+    }
     let words = words(name);
     words.iter().any(|word| word == "existing")
         || words.last().is_some_and(|last| POINTERS.contains(&&**last))

@@ -75,7 +75,7 @@ impl fmt::Display for User {
     }
 }
 
-static BUILT_IN: LazyLock<Vec<Image>> =
+pub(super) static BUILT_IN: LazyLock<Vec<Image>> =
     LazyLock::new(|| super::tables(include_str!("../../rules/images.toml")));
 
 /// The user's entries, which win, and the built-in ones.

@@ -185,12 +185,12 @@ impl Created<'_> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct BuiltIn {
+pub(super) struct BuiltIn {
     passive: Vec<GroupKind>,
     operator: Vec<Operator>,
 }
 
-static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| {
+pub(super) static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| {
     toml::from_str(include_str!("../../rules/operators.toml")).expect("a test reads this file")
 });
 

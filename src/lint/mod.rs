@@ -67,6 +67,11 @@ pub fn lint(
     options: &Options,
     on_render: &(dyn Fn() + Sync),
 ) -> Result<Outcome, String> {
+    // Another thread is idle while the input is read.
+    rayon::spawn(|| {
+        crate::kube::api::prepare();
+        crate::knowledge::prepare();
+    });
     match input {
         Input::Chart { path, within } => chart::lint(path, within, options, on_render),
         Input::Manifests(files) => Ok(manifests::lint(files, options)),

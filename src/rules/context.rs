@@ -94,7 +94,7 @@ pub struct Absent {
     pub object: (String, String),
     /// The report is a note, and becomes a warning if other values create the object.
     pub awaits_evidence: bool,
-    /// What names it only serves it, as an Ingress does, and nothing stands in its place.
+    /// What names it only serves it, as an Ingress does.
     pub is_for_add_on: bool,
 }
 

@@ -14,6 +14,15 @@ pub use kinds::{ApiKind, is_built_in_group, served_on};
 pub use schema::{Field, Scalar, Shape, Type, type_at};
 
 /// Whether the IANA database has a time zone of this name.
+/// Reads now what nearly every input needs, so that no rule has to wait for that.
+pub fn prepare() {
+    ApiKind::all();
+    for id in ["meta/v1.ObjectMeta", "core/v1.PodSpec", "core/v1.Container", "core/v1.ServiceSpec"]
+    {
+        Type::named(id).map(Type::fields);
+    }
+}
+
 pub fn is_time_zone(name: &str) -> bool {
     table::rows(include_str!("data/time-zones.txt")).any(|mut row| row.next() == Some(name))
 }

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::verdict::Suspect;
-use crate::diagnostic::{Finding, Identity, Severity};
+use crate::diagnostic::{Finding, Identity, Resource, Severity};
 use crate::explore::{Origin, Scenario, Trial, is_invented_name};
 use crate::rules::{self, Family};
 
@@ -22,7 +22,8 @@ pub struct Cases {
     pub creators: BTreeMap<String, Vec<Scenario>>,
     /// Whether the chart took the given values, with any that it insists on.
     pub has_foundation: bool,
-    created: FxHashSet<(String, String)>,
+    /// For the kind and name of each object, the first scenario that creates it.
+    created: FxHashMap<(String, String), Scenario>,
 }
 
 impl Cases {
@@ -37,8 +38,8 @@ impl Cases {
                 creators.extend((creators.len() < MAX_CREATORS).then(|| scenario.clone()));
             }
             // A name that the explorer gave proves nothing about what the chart creates.
-            if !self.created.contains(object) && !is_invented_name(name) {
-                self.created.insert(object.clone());
+            if !self.created.contains_key(object) && !is_invented_name(name) {
+                self.created.insert(object.clone(), scenario.clone());
             }
         }
         // Features that no guard connects may well exclude each other, so only their wiring counts.
@@ -67,11 +68,25 @@ impl Cases {
         }
     }
 
+    /// The scenario without the features that the finding's object can do without.
+    pub fn without_other_features(
+        &self,
+        scenario: &Scenario,
+        finding: &Finding,
+    ) -> Option<Scenario> {
+        let Resource { kind, name, .. } = finding.resource.clone()?;
+        let creator = self.created.get(&(kind, name))?;
+        let others = scenario
+            .iter()
+            .filter(|(knob, value, _)| **value == true && creator.get(knob).is_none());
+        Some(scenario.without(&others.map(|(knob, ..)| knob.clone()).collect::<Vec<_>>()))
+    }
+
     /// A name that nothing gives is a warning once other values create it.
     pub fn raise(&self, suspect: &Suspect) -> Finding {
         let mut finding = suspect.finding.clone();
         let absent = suspect.absent.as_ref().filter(|absent| absent.awaits_evidence);
-        if absent.is_some_and(|absent| self.created.contains(&absent.object)) {
+        if absent.is_some_and(|absent| self.created.contains_key(&absent.object)) {
             finding.severity = Severity::Warning;
             finding.message.push_str("; other values create it");
         }

@@ -1,10 +1,11 @@
 //! Renders one scenario on each target, and runs the rules on the result.
 
 use std::cell::RefCell;
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::crds::ChartCrds;
 use super::excuses::Excuses;
@@ -15,8 +16,8 @@ use crate::chart::{Capabilities, Render, Renderer, Request, blame};
 use crate::explore::{Knob, Scenario};
 use crate::kube::api::served_on;
 use crate::kube::{Minors, Object, Release, Targets};
-use crate::lint::{Options, documents, locate};
-use crate::rules::{self, Context, Report};
+use crate::lint::{Options, documents};
+use crate::rules::{self, Context};
 use crate::template::{FaultKind, Mode};
 use crate::value::Arena;
 
@@ -46,6 +47,8 @@ pub struct Checker<'c> {
     crds: ChartCrds<'c>,
     /// The documents of the given values, whose objects need no second look.
     base_documents: OnceLock<FxHashSet<u64>>,
+    /// The documents in which the rules on single objects found nothing, hashed with all that they saw.
+    clean: Mutex<FxHashSet<u64>>,
     renders: AtomicUsize,
     verdicts: Mutex<FxHashMap<Question, Arc<OnceLock<Arc<Verdict>>>>>,
 }
@@ -71,6 +74,7 @@ impl<'c> Checker<'c> {
             cache: DocumentCache::default(),
             crds: ChartCrds::new(&renderer.chart),
             base_documents: OnceLock::new(),
+            clean: Mutex::default(),
             renders: AtomicUsize::new(0),
             verdicts: Mutex::default(),
         }
@@ -199,75 +203,56 @@ impl<'c> Checker<'c> {
             return;
         }
         let mut rendered = Rendered::new(render, &self.cache, self.renderer.helm);
-        verdict.hit_limit |= rendered.is_cut;
-        verdict.broken = verdict.broken.max(rendered.broken.len());
-        verdict.faults = verdict
-            .faults
-            .max(render.faults.iter().filter(|fault| !blame::is_refusal(fault)).count());
-        let mut suspects: Vec<Suspect> = Vec::new();
         let from_templates = rendered.documents.len();
-        if scenario.is_empty() {
-            suspects.extend(self.crds.add_files(&mut rendered).into_iter().map(Suspect::from));
-        }
-        let mut excuses =
-            Excuses { rendered: &rendered, scenario, is_refused, misfits: &mut verdict.misfits };
-        suspects.extend(
-            stoppers::find(&mut excuses, self.renderer.given.is_empty())
-                .into_iter()
-                .map(Suspect::from),
-        );
-        let crds = self.crds.with(&rendered.documents[..from_templates]);
-        let is_new = |placed: &&Placed| {
-            scenario.is_empty()
-                || self
-                    .base_documents
-                    .get()
-                    .is_none_or(|known| !known.contains(&placed.parsed.hash))
-        };
-        let objects_of = |placed| objects_in(placed, request.namespace);
+        let mut findings =
+            if scenario.is_empty() { self.crds.add_files(&mut rendered) } else { Vec::new() };
+        let (crds, crds_hash) = self.crds.with(&rendered.documents[..from_templates]);
+        let objects = rendered.documents.iter().flat_map(|it| objects_in(it, request.namespace));
         let release = Release::new(
             Some(request.release_name),
             request.namespace,
-            rendered.documents.iter().flat_map(objects_of).collect(),
+            objects.collect(),
             rendered.is_complete,
         );
+        verdict.take_stock(&rendered, &rendered.documents[..from_templates], &release);
+
+        let mut excuses =
+            Excuses { rendered: &rendered, scenario, is_refused, misfits: &mut verdict.misfits };
+        findings.extend(stoppers::find(&mut excuses, self.renderer.given.is_empty()));
         let mut cx = Context::new(minors, &self.options.settings, &crds, &rendered);
-        for placed in rendered.documents.iter().filter(is_new) {
-            let document = &placed.parsed.document;
-            let flaws = documents::check(document, &rendered)
-                .into_iter()
-                .filter(|(_, ranges)| !excuses.covers_flaw(document, ranges));
-            suspects.extend(flaws.map(|(finding, _)| Suspect::from(finding)));
-            objects_of(placed).iter().for_each(|object| rules::check_object(object, &mut cx));
+        for placed in &rendered.documents {
+            let hash = placed.parsed.hash;
+            let key = FxBuildHasher.hash_one((hash, minors, crds_hash, request.namespace));
+            let clean = || self.clean.lock().unwrap_or_else(PoisonError::into_inner);
+            let is_known = || {
+                self.base_documents.get().is_some_and(|it| it.contains(&hash))
+                    || clean().contains(&key)
+            };
+            if !scenario.is_empty() && is_known() {
+                continue;
+            }
+            let (document, before) =
+                (&placed.parsed.document, (cx.reports.len(), rendered.questions.get()));
+            let flaws = documents::check(document, &rendered).into_iter();
+            findings.extend(
+                flaws.filter(|flaw| !excuses.covers_flaw(document, &flaw.1)).map(|flaw| flaw.0),
+            );
+            objects_in(placed, request.namespace)
+                .iter()
+                .for_each(|it| rules::check_object(it, &mut cx));
+            if before == (cx.reports.len(), rendered.questions.get()) {
+                clean().insert(key);
+            }
         }
-        suspects
-            .iter_mut()
-            .for_each(|suspect| suspect.finding = suspect.finding.clone().on(minors));
         rules::check_release(&release, &mut cx);
-        let suspect = |mut report: Report| {
-            let (absent, excused_by) = (report.absent.take(), report.excused_by);
-            Some(Suspect { finding: locate::finding(report, &rendered)?, absent, excused_by })
-        };
-        suspects.extend(
-            cx.reports
-                .into_iter()
-                .filter(|report| !report.minors.is_empty() && !excuses.covers_report(report))
-                .filter_map(suspect),
-        );
-        verdict.suspects.extend(suspects.into_iter().filter(|suspect| {
-            !scenario.is_doubtful() || suspect.finding.rule == "undefined-helper"
-        }));
-        if verdict.documents.is_empty() {
-            verdict.objects = release
-                .objects
-                .iter()
-                .map(|object| (object.kind.to_owned(), object.name.to_owned()))
-                .collect();
-            verdict.documents = rendered.documents[..from_templates]
-                .iter()
-                .map(|placed| placed.parsed.hash)
-                .collect();
-        }
+
+        let reports =
+            cx.reports.into_iter().filter(|it| !it.minors.is_empty() && !excuses.covers_report(it));
+        let suspects = findings.into_iter().map(|finding| finding.on(minors).into());
+        let suspects = suspects.chain(reports.filter_map(|report| Suspect::of(report, &rendered)));
+        let counts =
+            |it: &Suspect| !scenario.is_doubtful() || it.finding.rule == "undefined-helper";
+        verdict.suspects.extend(suspects.filter(counts));
     }
 }
 

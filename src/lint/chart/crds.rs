@@ -1,8 +1,9 @@
 //! The CRDs that a chart brings, in `crds/` or in its templates.
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::rendered::{Parsed, Placed, Rendered};
 use crate::chart::{Chart, yaml_problem};
@@ -14,8 +15,8 @@ use crate::yaml;
 
 pub struct ChartCrds<'c> {
     files: Vec<CrdFile<'c>>,
-    /// By the hashes of the CRDs that the templates gave.
-    known: Mutex<FxHashMap<Vec<u64>, Arc<Crds>>>,
+    /// By the hash of the CRDs that the templates gave.
+    known: Mutex<FxHashMap<u64, Arc<Crds>>>,
 }
 
 struct CrdFile<'c> {
@@ -69,29 +70,26 @@ impl<'c> ChartCrds<'c> {
         findings
     }
 
-    /// Those of `crds/`, and those among the documents.
-    pub fn with(&self, documents: &[Placed]) -> Arc<Crds> {
+    /// Those of `crds/`, and those among the documents. With them comes their hash.
+    pub fn with(&self, documents: &[Placed]) -> (Arc<Crds>, u64) {
         let defining = documents.iter().map(|placed| &placed.parsed).filter(|parsed| {
             parsed.document.root().get("kind").text() == "CustomResourceDefinition"
         });
+        let hash =
+            FxBuildHasher.hash_one(defining.clone().map(|parsed| parsed.hash).collect::<Vec<_>>());
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if known.len() > 8 {
             known.clear();
         }
-        let crds = known
-            .entry(defining.clone().map(|parsed| parsed.hash).collect())
-            .or_insert_with(|| {
-                let mut crds = Crds::default();
-                let in_files = self
-                    .files
-                    .iter()
-                    .flat_map(|file| &file.documents)
-                    .flat_map(|(_, parsed)| parsed);
-                for parsed in in_files.chain(defining) {
-                    crds.add(parsed.document.root());
-                }
-                Arc::new(crds)
-            });
-        Arc::clone(crds)
+        let crds = known.entry(hash).or_insert_with(|| {
+            let mut crds = Crds::default();
+            let in_files =
+                self.files.iter().flat_map(|file| &file.documents).flat_map(|(_, parsed)| parsed);
+            for parsed in in_files.chain(defining) {
+                crds.add(parsed.document.root());
+            }
+            Arc::new(crds)
+        });
+        (Arc::clone(crds), hash)
     }
 }

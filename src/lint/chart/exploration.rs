@@ -16,6 +16,9 @@ use crate::kube::Minors;
 /// How many faults have their flags cut down.
 const MAX_SHRUNK: usize = 200;
 
+/// From here on, a guess at the flags that matter saves more renders than it costs.
+const MANY_FLAGS: usize = 12;
+
 struct Lab<'l> {
     checker: &'l Checker<'l>,
     base: &'l Verdict,
@@ -100,6 +103,9 @@ fn confirm(
             !verdict.is_refused && verdict.shows(&suspect.finding)
         }
     };
+    let guess = (scenario.len() > MANY_FLAGS)
+        .then(|| cases.without_other_features(scenario, &suspect.finding));
+    let scenario = &guess.flatten().filter(&mut is_enough).unwrap_or_else(|| scenario.clone());
     let mut smallest = reproduce::shrink(scenario.clone(), &knobs(scenario), &mut is_enough);
     // A flag may have been needed only by one that went after it.
     if (2..scenario.len()).contains(&smallest.len()) {

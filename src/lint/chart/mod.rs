@@ -51,6 +51,7 @@ pub fn lint(
         problems.extend(read);
         problems = problems.into_iter().map(|finding| soften(&renderer.chart, finding)).collect();
         outcome.files = own_files(&renderer);
+        rayon::spawn(|| drop(renderer));
     } else {
         problems.iter_mut().for_each(|problem| problem.limits_check = true);
     }

@@ -1,6 +1,6 @@
 //! The documents of one render, and the way from their text back to the chart.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -68,6 +68,8 @@ pub struct Rendered<'a, 'r> {
     /// The index of each document, by its address. Built when the first is looked for.
     indexes: OnceCell<FxHashMap<usize, usize>>,
     switches: OnceCell<Vec<Switch>>,
+    /// How often anyone asked where text came from.
+    pub questions: Cell<usize>,
 }
 
 impl<'a, 'r> Rendered<'a, 'r> {
@@ -85,6 +87,7 @@ impl<'a, 'r> Rendered<'a, 'r> {
             is_cut: false,
             indexes: OnceCell::new(),
             switches: OnceCell::new(),
+            questions: Cell::new(0),
         };
         let mut allowance = yaml::Allowance::default();
         for file in render
@@ -128,6 +131,7 @@ impl<'a, 'r> Rendered<'a, 'r> {
     }
 
     fn place(&self, document: &Document, range: Range<usize>) -> Option<(Value<'a>, Range<usize>)> {
+        self.questions.set(self.questions.get() + 1);
         let address = |document: &Document| std::ptr::from_ref(document).addr();
         let index = || {
             self.documents

@@ -50,15 +50,22 @@ impl Judge<'_> {
     }
 
     /// Whether one flag asks for an Ingress or an autoscaler, and another takes away what it is for.
+    /// One that renames that, or changes its kind, leaves a real fault.
     fn removes_its_subject(&self, scenario: &Scenario, suspect: &Suspect) -> bool {
         let Some(absent) = suspect.absent.as_ref().filter(|absent| absent.is_for_add_on) else {
             return false;
         };
-        let exists_without = |knob: &Knob| {
-            let others = scenario.without(std::slice::from_ref(knob));
-            self.checker.recall(&others, self.minor, View::Served).objects.contains(&absent.object)
+        let verdict = |scenario: &Scenario| self.checker.recall(scenario, self.minor, View::Served);
+        let (kind, name) = &absent.object;
+        let only_removes = |knob: &Knob| {
+            let before = verdict(&scenario.without(std::slice::from_ref(knob)));
+            let is_stand_in = |it: &(String, String)| {
+                (it.0 == *kind || it.1 == *name) && !before.objects.contains(it)
+            };
+            before.objects.contains(&absent.object)
+                && !verdict(scenario).objects.iter().any(is_stand_in)
         };
-        scenario.len() > 1 && scenario.iter().any(|(knob, ..)| exists_without(knob))
+        scenario.len() > 1 && scenario.iter().any(|(knob, ..)| only_removes(knob))
     }
 
     /// Whether the fault is gone with one more flag that a user would give too.

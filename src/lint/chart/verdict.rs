@@ -1,9 +1,11 @@
 //! What one scenario shows.
 
-use crate::chart::KeyPath;
+use super::rendered::{Placed, Rendered};
+use crate::chart::{KeyPath, blame};
 use crate::diagnostic::Finding;
-use crate::kube::Minors;
-use crate::rules::Absent;
+use crate::kube::{Minors, Release};
+use crate::lint::locate;
+use crate::rules::{Absent, Report};
 
 /// A finding of one scenario, before the scenarios are compared.
 #[derive(Clone)]
@@ -11,6 +13,13 @@ pub struct Suspect {
     pub finding: Finding,
     pub absent: Option<Absent>,
     pub excused_by: &'static [&'static str],
+}
+
+impl Suspect {
+    pub fn of(mut report: Report, rendered: &Rendered) -> Option<Self> {
+        let (absent, excused_by) = (report.absent.take(), report.excused_by);
+        Some(Self { finding: locate::finding(report, rendered)?, absent, excused_by })
+    }
 }
 
 impl From<Finding> for Suspect {
@@ -44,6 +53,24 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Notes what a render made. Its objects are those of the first target.
+    pub fn take_stock(
+        &mut self,
+        rendered: &Rendered,
+        from_templates: &[Placed],
+        release: &Release,
+    ) {
+        let faults = rendered.render.faults.iter().filter(|fault| !blame::is_refusal(fault));
+        self.faults = self.faults.max(faults.count());
+        self.broken = self.broken.max(rendered.broken.len());
+        self.hit_limit |= rendered.is_cut;
+        if self.documents.is_empty() {
+            self.objects =
+                release.objects.iter().map(|it| (it.kind.to_owned(), it.name.to_owned())).collect();
+            self.documents = from_templates.iter().map(|placed| placed.parsed.hash).collect();
+        }
+    }
+
     /// Whether it has this fault, at this level or a graver one.
     pub fn shows(&self, finding: &Finding) -> bool {
         let mut findings = self.suspects.iter().map(|suspect| &suspect.finding);

@@ -139,12 +139,7 @@ impl<'r, 'a> Evidence<'r, 'a> {
                 .pods
                 .iter()
                 .all(|pod| pod.is_short_lived() || pod.owner.chart != from.chart);
-        // Such a hook meets what the release before it left.
-        let is_left_over = from.hooks().next().is_some()
-            && from.hooks().all(|hook| hook == "pre-upgrade")
-            && !is_slip;
         let is_excused = is_waiting
-            || is_left_over
             || is_neighbour
             || switch.is_some()
             || (!is_slip && self.suppliers.may_supply(kind, name));
@@ -162,11 +157,12 @@ impl<'r, 'a> Evidence<'r, 'a> {
         report.absent = Some(Absent {
             object: (kind.to_owned(), name.to_owned()),
             awaits_evidence: !is_warning && !is_excused && need != Need::Loose,
-            is_for_add_on: ADD_ONS.iter().any(|end| from.kind.ends_with(end))
-                && !offered.iter().any(|it| it.name == name),
+            is_for_add_on: ADD_ONS.iter().any(|end| from.kind.ends_with(end)),
         });
         if kind == "Secret" {
-            report.unless_explored(OWN_SECRETS);
+            // Such a hook meets the Secret that the release had before the user brought one.
+            let is_before_upgrade = from.hooks().eq(["pre-upgrade"]);
+            report.unless_explored(if is_before_upgrade { &["existing"] } else { OWN_SECRETS });
         }
         report.help(match switch {
             Some(switch) => format!("`{}` is off: supply the {kind}, or turn that on", switch.path),

@@ -220,7 +220,7 @@ impl<'a> Evaluator<'a> {
         let arguments: &'a [Value<'a>] = self.arguments(frame, dot, given)?;
         let marks =
             arguments.iter().fold(receiver.marks(), |marks, argument| marks | argument.marks());
-        
+
         let outcome = match own {
             _ if marks.has(Marks::UNKNOWN) => Some(Ok(self.unknown())),
             Some((object, methods)) => methods(self.arena, object, name, arguments),
