@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
 use super::HelmVersion;
 use crate::diagnostic::{Finding, Severity};
 use crate::source::{SourceFile, Span};
@@ -23,6 +25,12 @@ pub fn yaml_problem(file: &Arc<SourceFile>, offset: usize, error: &yaml::Error) 
     let mut finding =
         Finding::new("invalid-yaml", Severity::Error, rest_of_line(error.offset), &error.message);
     finding.limits_check = true;
+    let start =
+        file.line_around(offset + error.context.unwrap_or(error.offset).min(error.offset)).start;
+    if file.bytes[start..file.line_around(offset + error.offset).end].contains_str("\u{A0}") {
+        finding = finding
+            .with_help("there is a no-break space (U+00A0) here, which YAML reads as a letter");
+    }
     if let Some(context) = error
         .context
         .map(rest_of_line)
