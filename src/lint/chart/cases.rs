@@ -23,7 +23,7 @@ pub struct Cases {
     /// Whether the chart took the given values, with any that it insists on.
     pub has_foundation: bool,
     /// For the kind and name of each object, the first scenario that creates it.
-    created: FxHashMap<(String, String), Scenario>,
+    pub created: FxHashMap<(String, String), Scenario>,
 }
 
 impl Cases {

@@ -122,6 +122,18 @@ impl<'c> Checker<'c> {
         }))
     }
 
+    /// Whether a scenario creates this kind and name, even if the chart then asks for more values.
+    pub fn creates(&self, scenario: &Scenario, minor: Minors, object: &(String, String)) -> bool {
+        let mut is_created = false;
+        self.check(scenario, minor, Minors::NONE, View::Served, &mut |render| {
+            let rendered = Rendered::new(render, &self.cache, self.renderer.helm);
+            let mut objects = rendered.documents.iter().flat_map(|it| objects_in(it, ""));
+            is_created = objects.any(|it| it.kind == object.0 && it.name == object.1);
+            false
+        });
+        is_created
+    }
+
     /// Renders once for each class of `minors` that the chart tells apart, and lets each render
     /// stand for the like minors of `wider` too. `inspect` sees a render first, and may reject it.
     pub fn check(

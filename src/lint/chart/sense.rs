@@ -3,7 +3,7 @@
 use super::cases::Cases;
 use super::checker::{Checker, View};
 use super::verdict::Suspect;
-use crate::chart::Key;
+use crate::chart::{Key, KeyPath};
 use crate::explore::{Knob, Scenario, companions, is_switch};
 use crate::kube::Minors;
 
@@ -22,6 +22,7 @@ impl Judge<'_> {
             || declines_secret(scenario, suspect)
             || self.awaits_values(scenario, suspect)
             || self.removes_its_subject(scenario, suspect)
+            || self.comes_with_upgrade(scenario, suspect)
             || self.lacks_companion(scenario, suspect))
     }
 
@@ -60,7 +61,8 @@ impl Judge<'_> {
         let only_removes = |knob: &Knob| {
             let before = verdict(&scenario.without(std::slice::from_ref(knob)));
             let is_stand_in = |it: &(String, String)| {
-                (it.0 == *kind || it.1 == *name) && !before.objects.contains(it)
+                let is_other_workload = it.1 == *name && kind != "Service";
+                (it.0 == *kind || is_other_workload) && !before.objects.contains(it)
             };
             before.objects.contains(&absent.object)
                 && !verdict(scenario).objects.iter().any(is_stand_in)
@@ -68,17 +70,41 @@ impl Judge<'_> {
         scenario.len() > 1 && scenario.iter().any(|(knob, ..)| only_removes(knob))
     }
 
+    /// A chart that must look at the cluster first creates some objects in a second step.
+    fn comes_with_upgrade(&self, scenario: &Scenario, suspect: &Suspect) -> bool {
+        suspect.absent.as_ref().is_some_and(|absent| {
+            let upgrade = scenario.clone().with(Knob::Upgrade, true);
+            self.checker.creates(&upgrade, self.minor, &absent.object)
+        })
+    }
+
     /// Whether the fault is gone with one more flag that a user would give too.
+
     fn lacks_companion(&self, scenario: &Scenario, suspect: &Suspect) -> bool {
         let mut fuller = companions(&self.checker.renderer.chart, scenario);
-        // A chart that must look at the cluster first creates some objects in a second step.
-        fuller.extend(suspect.absent.as_ref().map(|_| scenario.clone().with(Knob::Upgrade, true)));
+        let served = suspect.absent.as_ref().filter(|absent| absent.is_for_add_on);
+        if let Some(creator) = served.and_then(|absent| self.cases.created.get(&absent.object)) {
+            fuller.extend(service_switches(creator).map(|knob| scenario.clone().with(knob, true)));
+        }
+
         fuller.iter().any(|fuller| {
             let verdict = self.checker.recall(fuller, self.minor, View::Served);
             let is_whole = !verdict.is_refused && verdict.broken + verdict.faults == 0;
             is_whole && !verdict.shows(&suspect.finding)
         })
     }
+}
+
+/// The flags such as `metricsService.enabled`, which whoever asks for a route to it gives too.
+fn service_switches(creator: &Scenario) -> impl Iterator<Item = Knob> {
+    let is_its_switch = |path: &KeyPath| match &path.0[..] {
+        [.., Key::Name(owner), _] => owner.to_lowercase().ends_with("service"),
+        _ => false,
+    };
+    creator.iter().filter_map(move |(knob, value, _)| match knob {
+        Knob::Value(path) if *value == true && is_its_switch(path) => Some(knob.clone()),
+        _ => None,
+    })
 }
 
 /// Whether it turns a component off and configures it too.

@@ -72,7 +72,6 @@ enum Author {
 pub struct Evidence<'r, 'a> {
     pub release: &'r Release<'a>,
     pub suppliers: Suppliers<'r, 'a>,
-
     candidates: Candidates<'r, 'a>,
 }
 
@@ -92,7 +91,6 @@ impl<'r, 'a> Evidence<'r, 'a> {
         Self {
             release,
             suppliers: Suppliers::new(release, cx),
-
             candidates: Candidates::new(release),
         }
     }
@@ -154,14 +152,14 @@ impl<'r, 'a> Evidence<'r, 'a> {
         };
         let report = self.describe(rule, missing, &offered, cx);
         report.severity(if is_warning { Severity::Warning } else { Severity::Note });
+        // Such a hook meets the objects that the release had before the user's change.
+        let is_before_upgrade = from.hooks().eq(["pre-upgrade"]);
         report.absent = Some(Absent {
             object: (kind.to_owned(), name.to_owned()),
             awaits_evidence: !is_warning && !is_excused && need != Need::Loose,
-            is_for_add_on: ADD_ONS.iter().any(|end| from.kind.ends_with(end)),
+            is_for_add_on: is_before_upgrade || ADD_ONS.iter().any(|end| from.kind.ends_with(end)),
         });
         if kind == "Secret" {
-            // Such a hook meets the Secret that the release had before the user brought one.
-            let is_before_upgrade = from.hooks().eq(["pre-upgrade"]);
             report.unless_explored(if is_before_upgrade { &["existing"] } else { OWN_SECRETS });
         }
         report.help(match switch {
