@@ -223,6 +223,14 @@ mod tests {
         );
     }
 
+    #[test]
+    fn a_key_that_starts_with_a_brace_is_not_read_as_a_whole_json_object() {
+        let path = KeyPath(vec![Key::Name("{a".into())]);
+        let assignment = Assignment::plain(path, serde_json::json!([1]));
+        let [_, argument] = assignment.to_flag();
+        assert_eq!(parse(assignment.kind, &argument, HelmVersion::V4), Ok(vec![assignment]));
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 

@@ -122,16 +122,16 @@ impl<'c> Checker<'c> {
         }))
     }
 
-    /// Whether a scenario creates this kind and name, even if the chart then asks for more values.
-    pub fn creates(&self, scenario: &Scenario, minor: Minors, object: &(String, String)) -> bool {
-        let mut is_created = false;
+    /// The kind and name of what a scenario creates, even if the chart then asks for more values.
+    pub fn objects_of(&self, scenario: &Scenario, minor: Minors) -> Vec<(String, String)> {
+        let mut names = Vec::new();
         self.check(scenario, minor, Minors::NONE, View::Served, &mut |render| {
             let rendered = Rendered::new(render, &self.cache, self.renderer.helm);
-            let mut objects = rendered.documents.iter().flat_map(|it| objects_in(it, ""));
-            is_created = objects.any(|it| it.kind == object.0 && it.name == object.1);
+            let objects = rendered.documents.iter().flat_map(|it| objects_in(it, ""));
+            names = objects.map(|it| (it.kind.to_owned(), it.name.to_owned())).collect();
             false
         });
-        is_created
+        names
     }
 
     /// Renders once for each class of `minors` that the chart tells apart, and lets each render

@@ -56,16 +56,16 @@ impl Judge<'_> {
         let Some(absent) = suspect.absent.as_ref().filter(|absent| absent.is_for_add_on) else {
             return false;
         };
-        let verdict = |scenario: &Scenario| self.checker.recall(scenario, self.minor, View::Served);
+        let objects = |scenario: &Scenario| self.checker.objects_of(scenario, self.minor);
+
         let (kind, name) = &absent.object;
         let only_removes = |knob: &Knob| {
-            let before = verdict(&scenario.without(std::slice::from_ref(knob)));
+            let before = objects(&scenario.without(std::slice::from_ref(knob)));
             let is_stand_in = |it: &(String, String)| {
                 let is_other_workload = it.1 == *name && kind != "Service";
-                (it.0 == *kind || is_other_workload) && !before.objects.contains(it)
+                (it.0 == *kind || is_other_workload) && !before.contains(it)
             };
-            before.objects.contains(&absent.object)
-                && !verdict(scenario).objects.iter().any(is_stand_in)
+            before.contains(&absent.object) && !objects(scenario).iter().any(is_stand_in)
         };
         scenario.len() > 1 && scenario.iter().any(|(knob, ..)| only_removes(knob))
     }
@@ -74,7 +74,7 @@ impl Judge<'_> {
     fn comes_with_upgrade(&self, scenario: &Scenario, suspect: &Suspect) -> bool {
         suspect.absent.as_ref().is_some_and(|absent| {
             let upgrade = scenario.clone().with(Knob::Upgrade, true);
-            self.checker.creates(&upgrade, self.minor, &absent.object)
+            self.checker.objects_of(&upgrade, self.minor).contains(&absent.object)
         })
     }
 
