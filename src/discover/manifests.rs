@@ -1,5 +1,6 @@
 //! Tells manifests from other files.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -137,11 +138,14 @@ fn is_template(file: &SourceFile) -> bool {
 
 /// Leaves out the files that a kustomization applies as patches, which are only parts of objects.
 pub fn without_patches(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    let parents: FxHashSet<&OsStr> =
+        files.iter().filter_map(|file| Some(file.parent()?.as_os_str())).collect();
     let folders: FxHashSet<&Path> =
-        files.iter().flat_map(|file| file.ancestors().skip(1).take(3)).collect();
+        parents.into_iter().flat_map(|parent| Path::new(parent).ancestors().take(3)).collect();
+
     let patches: FxHashSet<PathBuf> = folders.into_iter().flat_map(patches_of).collect();
     files.retain(|file| !patches.contains(file));
-    files.sort();
+    files.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
     files
 }
 

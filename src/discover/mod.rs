@@ -6,6 +6,7 @@ mod releases;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -48,7 +49,8 @@ struct Finder<'a> {
     configs: &'a mut Configs,
     /// Each chart, with the path that led to it.
     charts: BTreeMap<PathBuf, PathBuf>,
-    manifests: BTreeMap<PathBuf, Manifest>,
+    /// By path, as plain text compares many times faster than a `Path`.
+    manifests: BTreeMap<OsString, Manifest>,
     /// The charts of which single files were named.
     changed: BTreeSet<PathBuf>,
     found: Found,
@@ -166,7 +168,7 @@ impl Finder<'_> {
             match verdict {
                 Ok(manifests::Verdict::Manifest(manifest)) => {
                     has_any = true;
-                    self.manifests.insert(manifest.path.clone(), manifest);
+                    self.manifests.insert(manifest.path.clone().into(), manifest);
                 }
                 Ok(manifests::Verdict::Template(path)) => {
                     self.found.skipped.push(format!("`{path}` is a template outside any chart"));

@@ -1,6 +1,7 @@
 //! Decides which manifests are installed together.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -83,10 +84,10 @@ fn alternative_folders(manifests: &[Manifest]) -> FxHashSet<&Path> {
 /// The other manifests of the members' folders. One that repeats an object of the members is an
 /// alternative to them, and so no neighbour. Nor is a CRD of which there are rival versions.
 fn neighbours(members: &[&Manifest], config: &Config) -> Vec<Arc<SourceFile>> {
-    let own: FxHashSet<&Path> = members.iter().map(|member| &*member.path).collect();
+    let own: FxHashSet<&OsStr> = members.iter().map(|member| member.path.as_os_str()).collect();
     let folders: FxHashSet<&Path> = members.iter().map(|member| folder_of(member)).collect();
     let entries = folders.into_iter().flat_map(Path::read_dir).flatten().flatten();
-    let entries = entries.filter(|entry| !own.contains(&*entry.path()));
+    let entries = entries.filter(|entry| !own.contains(entry.path().as_os_str()));
     let files = entries.filter(|entry| {
         entry.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_NEIGHBOUR)
     });

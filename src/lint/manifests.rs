@@ -84,11 +84,16 @@ pub fn lint(files: &[Arc<SourceFile>], options: &Options) -> Outcome {
         located(cx)
     };
     let of_release = || {
-        let (release, mut cx) = (Release::new(None, namespace, objects.clone(), true), context());
-        rules::check_release(&release, &mut cx);
-        located(cx)
+        let release = Release::new(None, namespace, objects.clone(), true);
+        let checks: Vec<_> = rules::release_checks(&options.settings).collect();
+        let run = |check: rules::ReleaseCheck| {
+            let mut cx = context();
+            check(&release, &mut cx);
+            located(cx)
+        };
+        checks.into_par_iter().with_max_len(1).flat_map_iter(run).collect()
     };
-    let (of_release, of_objects): (_, Vec<_>) =
+    let (of_release, of_objects): (Vec<_>, Vec<_>) =
         rayon::join(of_release, || objects.par_iter().flat_map_iter(of_object).collect());
     findings.extend(of_objects.into_iter().chain(of_release));
     Outcome {

@@ -54,12 +54,14 @@ pub enum Family {
 pub enum Check {
     Object(for<'a> fn(&Object<'a>, &mut Context<'a>)),
     Pod(for<'a> fn(&Pod<'a>, &mut Context<'a>)),
-    Release(for<'a> fn(&Release<'a>, &mut Context<'a>)),
+    Release(ReleaseCheck),
     /// What the templates of a chart do under any values.
     Chart(fn(&Reading, &mut Vec<Finding>)),
     /// It is reported in the course of other work, such as rendering or another rule's pass.
     Elsewhere,
 }
+
+pub type ReleaseCheck = for<'a> fn(&Release<'a>, &mut Context<'a>);
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     [
@@ -105,12 +107,10 @@ pub fn check_object<'a>(object: &Object<'a>, cx: &mut Context<'a>) {
     }
 }
 
-/// Runs the checks that compare objects.
-pub fn check_release<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    let settings = cx.settings;
-    for rule in all().filter(|rule| settings.runs(rule)) {
-        if let Check::Release(check) = rule.check {
-            check(release, cx);
-        }
-    }
+/// The checks that compare objects. None depends on another's reports.
+pub fn release_checks(settings: &Settings) -> impl Iterator<Item = ReleaseCheck> {
+    all().filter(|rule| settings.runs(rule)).filter_map(|rule| match rule.check {
+        Check::Release(check) => Some(check),
+        _ => None,
+    })
 }

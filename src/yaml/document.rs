@@ -37,14 +37,25 @@ pub(super) struct Stored {
     pub unknown: bool,
 }
 
+/// An item of a list, or a value of a map.
+#[derive(Clone, Copy)]
+pub(super) struct Child {
+    pub id: Id,
+    /// The [`digest`] of its key, with which a lookup passes most entries without reading them.
+    pub digest: u32,
+}
+
+pub(super) fn digest(key: &str) -> u32 {
+    (key.len() as u32) << 8 | u32::from(key.bytes().next().unwrap_or(0))
+}
+
 #[derive(Default)]
 pub struct Document {
     /// The source, followed by the text of the scalars that needed unescaping or folding.
     pub(super) text: String,
     pub(super) source_length: usize,
     pub(super) nodes: Vec<Stored>,
-    /// The items of lists, and the values of maps.
-    pub(super) children: Vec<Id>,
+    pub(super) children: Vec<Child>,
     pub(super) root: Id,
     pub(super) duplicates: Vec<(Id, Id)>,
     pub(super) ignored_from: Option<usize>,
@@ -167,16 +178,19 @@ impl<'a> Node<'a> {
         }
     }
 
+    fn stored_children(self, kind: Kind) -> &'a [Child] {
+        if self.kind() == kind {
+            &self.document.children[self.stored().content.range()]
+        } else {
+            &[]
+        }
+    }
+
     fn children(
         self,
         kind: Kind,
     ) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
-        let ids = if self.kind() == kind {
-            &self.document.children[self.stored().content.range()]
-        } else {
-            &[]
-        };
-        ids.iter().map(move |&id| self.document.node(id))
+        self.stored_children(kind).iter().map(move |child| self.document.node(child.id))
     }
 
     /// The items of a list; none for anything else.
@@ -206,7 +220,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn get(self, key: &str) -> Self {
-        self.children(Kind::Map)
+        let digest = digest(key);
+        let alike = self.stored_children(Kind::Map).iter().filter(|child| child.digest == digest);
+        alike
+            .map(|child| self.document.node(child.id))
             .find(|value| value.has_name(key))
             .unwrap_or(Self { absent: true, ..self })
     }
@@ -219,8 +236,7 @@ impl<'a> Node<'a> {
     fn has_name(self, name: &str) -> bool {
         self.stored().key.is_some_and(|key| {
             let content = self.document.nodes[key as usize].content;
-            (content.end - content.start) as usize == name.len()
-                && self.document.text.as_bytes()[content.range()] == *name.as_bytes()
+            self.document.text.as_bytes()[content.range()] == *name.as_bytes()
         })
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::document::{Document, Id, Kind, Stored};
+use super::document::{Child, Document, Id, Kind, Stored, digest};
 use crate::source::{Extent, UNKNOWN, encoding_fault};
 
 /// How many keys, values and collections one document may have.
@@ -437,9 +437,12 @@ impl<'t> Parser<'t> {
         }
         let start = self.document.children.len();
         let id = self.add(kind, written, start..start + self.pending.len() - first);
-        let nodes = &mut self.document.nodes;
-        for child in self.pending.drain(first..) {
-            self.document.children.push(child);
+        for index in first..self.pending.len() {
+            let child = self.pending[index];
+            let digest = if kind == Kind::Map { digest(self.key_of(child)) } else { 0 };
+            self.document.children.push(Child { id: child, digest });
+            let nodes = &mut self.document.nodes;
+
             nodes[child as usize].parent = Some(id);
             let Stored { key, weight, depth, .. } = nodes[child as usize];
             if let Some(key) = key {
@@ -450,6 +453,7 @@ impl<'t> Parser<'t> {
             collection.weight += weight;
             collection.depth = collection.depth.max(depth + 1);
         }
+        self.pending.truncate(first);
         Ok(id)
     }
 }

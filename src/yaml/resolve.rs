@@ -162,7 +162,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn key_of(&self, value: Id) -> &str {
+    pub(super) fn key_of(&self, value: Id) -> &str {
         self.document.nodes[value as usize].key.map_or("", |key| self.content(key))
     }
 
@@ -216,7 +216,9 @@ impl Parser<'_> {
     fn merged(&mut self, value: Id) -> Result<Vec<Id>> {
         let node = *self.stored(value);
         let maps = match node.kind {
-            Kind::List => self.document.children[node.content.range()].to_vec(),
+            Kind::List => {
+                self.document.children[node.content.range()].iter().map(|it| it.id).collect()
+            }
             _ => vec![value],
         };
         let mut entries = Vec::new();
@@ -228,7 +230,7 @@ impl Parser<'_> {
                 );
             }
             for index in map.content.range() {
-                let entry = *self.stored(self.document.children[index]);
+                let entry = *self.stored(self.document.children[index].id);
                 entries.push(self.store(entry));
             }
         }

@@ -7,17 +7,23 @@ pub(super) fn sorted<'a>(
     entries: impl Iterator<Item = Entry<'a>>,
     style: YamlStyle,
 ) -> Vec<Entry<'a>> {
-    // The order is not always transitive, and the standard sort may panic on such a one.
-    let mut sorted: Vec<Entry> = Vec::with_capacity(entries.size_hint().1.unwrap_or(0));
-    for entry in entries {
-        let stays_before = |other: &Entry| !is_less(&entry.key, &other.key, style);
-        if sorted.last().is_none_or(stays_before) {
-            sorted.push(entry);
-        } else {
-            sorted.insert(sorted.partition_point(stays_before), entry);
-        }
+    merge_sort(entries.collect(), style)
+}
+
+/// The order is not always transitive, and the standard sort may panic on such a one.
+fn merge_sort(mut entries: Vec<Entry>, style: YamlStyle) -> Vec<Entry> {
+    let precedes = |one: &Entry, other: &Entry| is_less(&one.key, &other.key, style);
+    if entries.is_sorted_by(|earlier, later| !precedes(later, earlier)) {
+        return entries;
     }
-    sorted
+    let mut merged = Vec::with_capacity(entries.len());
+    let mut later = merge_sort(entries.split_off(entries.len() / 2), style).into_iter().peekable();
+    for entry in merge_sort(entries, style) {
+        merged.extend(std::iter::from_fn(|| later.next_if(|other| precedes(other, &entry))));
+        merged.push(entry);
+    }
+    merged.extend(later);
+    merged
 }
 
 fn is_less(left: &[u8], right: &[u8], style: YamlStyle) -> bool {

@@ -256,7 +256,7 @@ impl<'c> Checker<'c> {
                 clean().insert(key);
             }
         }
-        rules::check_release(&release, &mut cx);
+        rules::release_checks(&self.options.settings).for_each(|check| check(&release, &mut cx));
 
         let reports =
             cx.reports.into_iter().filter(|it| !it.minors.is_empty() && !excuses.covers_report(it));
