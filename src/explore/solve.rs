@@ -2,8 +2,9 @@
 //!
 //! The answers are good guesses. The render that follows shows whether they were right.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
+use rustc_hash::FxBuildHasher;
 use serde_json::Value as Json;
 
 use crate::chart::to_json;
@@ -347,11 +348,13 @@ pub fn hash_makeup(value: Value, decisions: &[Decision], depth: usize, hasher: &
             .iter()
             .take(8)
             .for_each(|&argument| hash_makeup(argument, decisions, depth + 1, hasher)),
-        Some(Cause::Output { decisions: (first, end), .. }) => decisions
-            [*first as usize..*end as usize]
-            .iter()
-            .take(32)
-            .for_each(|inner| inner.taken.hash(hasher)),
+        Some(Cause::Output { decisions: (first, end), .. }) => {
+            // The branches count as a set, or each length of a helper's loop would be a new case.
+            let branches = decisions[*first as usize..*end as usize].iter().take(128);
+            let digests = branches.map(|it| FxBuildHasher.hash_one((it.place.start, it.taken)));
+            digests.fold(0u128, |set, digest| set | 1 << (digest % 127)).hash(hasher);
+        }
+
         _ => {}
     }
 }
