@@ -210,7 +210,12 @@ impl<'r, 'a> Filesystem<'r, 'a> {
             return Found::Unknown;
         }
         let is_above_mount = || self.container.mounts().any(|it| within(it.path, path).is_some());
+        let is_shared = |mount: Mount| {
+            self.container.mounts().any(|it| it.path == mount.path && it.node != mount.node)
+        };
         match self.container.mount_of(path) {
+            // The server refuses two mounts at one path, and either may be the one that stays.
+            Some((mount, _)) if is_shared(mount) => Found::Unknown,
             None if is_above_mount() => Found::Unknown,
             None => Found::Unmounted,
             Some((mount, rest)) => match self.find_in(mount, rest) {

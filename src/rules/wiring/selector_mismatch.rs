@@ -176,8 +176,14 @@ fn report_empty<'a>(
         makeup.uncertain || (makeup.is_given() && makeup.settings.iter().any(is_selector))
     };
     let expressions = selector.node.get("matchExpressions").items().map(|it| it.get("key"));
-    let namespaces = from.spec().at("namespaceSelector.matchNames").items();
-    if suspects.iter().copied().chain(expressions).chain(namespaces).any(is_users)
+    // A list of namespaces says where to look, while a single one may be the monitor's own.
+    let is_users_list = |node: Node<'a>| {
+        let makeup = cx.makeup(node);
+        makeup.is_given() && makeup.settings.iter().any(|path| path.ends_with(']'))
+    };
+    let mut namespaces = from.spec().at("namespaceSelector.matchNames").items();
+    if suspects.iter().copied().chain(expressions).any(is_users)
+        || namespaces.any(|node| is_users(node) || is_users_list(node))
         || cx.settings.operators.is_external(kind, from.namespace, from.name)
     {
         return;
