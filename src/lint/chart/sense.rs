@@ -79,7 +79,6 @@ impl Judge<'_> {
     }
 
     /// Whether the fault is gone with one more flag that a user would give too.
-
     fn lacks_companion(&self, scenario: &Scenario, suspect: &Suspect) -> bool {
         let mut fuller = companions(&self.checker.renderer.chart, scenario);
         let served = suspect.absent.as_ref().filter(|absent| absent.is_for_add_on);
