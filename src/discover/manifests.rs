@@ -142,7 +142,6 @@ pub fn without_patches(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
         files.iter().filter_map(|file| Some(file.parent()?.as_os_str())).collect();
     let folders: FxHashSet<&Path> =
         parents.into_iter().flat_map(|parent| Path::new(parent).ancestors().take(3)).collect();
-
     let patches: FxHashSet<PathBuf> = folders.into_iter().flat_map(patches_of).collect();
     files.retain(|file| !patches.contains(file));
     files.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));

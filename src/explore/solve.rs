@@ -354,7 +354,6 @@ pub fn hash_makeup(value: Value, decisions: &[Decision], depth: usize, hasher: &
             let digests = branches.map(|it| FxBuildHasher.hash_one((it.place.start, it.taken)));
             digests.fold(0u128, |set, digest| set | 1 << (digest % 127)).hash(hasher);
         }
-
         _ => {}
     }
 }

@@ -442,7 +442,6 @@ impl<'t> Parser<'t> {
             let digest = if kind == Kind::Map { digest(self.key_of(child)) } else { 0 };
             self.document.children.push(Child { id: child, digest });
             let nodes = &mut self.document.nodes;
-
             nodes[child as usize].parent = Some(id);
             let Stored { key, weight, depth, .. } = nodes[child as usize];
             if let Some(key) = key {

@@ -57,7 +57,6 @@ impl Judge<'_> {
             return false;
         };
         let objects = |scenario: &Scenario| self.checker.objects_of(scenario, self.minor);
-
         let (kind, name) = &absent.object;
         let only_removes = |knob: &Knob| {
             let before = objects(&scenario.without(std::slice::from_ref(knob)));
@@ -85,7 +84,6 @@ impl Judge<'_> {
         if let Some(creator) = served.and_then(|absent| self.cases.created.get(&absent.object)) {
             fuller.extend(service_switches(creator).map(|knob| scenario.clone().with(knob, true)));
         }
-
         fuller.iter().any(|fuller| {
             let verdict = self.checker.recall(fuller, self.minor, View::Served);
             let is_whole = !verdict.is_refused && verdict.broken + verdict.faults == 0;

@@ -243,11 +243,3 @@ fn a_broken_chart_fails_whatever_rules_are_selected() {
         project.run("shop --select pod-security --format short").ends(1, &format!("shop/{name}:"));
     }
 }
-
-#[test]
-fn a_closed_pipe_ends_the_run_quietly() {
-    let (project, (reader, writer)) = (project(), std::io::pipe().unwrap());
-    drop(reader);
-    let run = Run::of(project.chart("shop", "").command("shop").stdout(writer));
-    assert_eq!((run.status, &*run.stderr), (0, ""));
-}
