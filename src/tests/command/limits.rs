@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::project::{Project, Run, pod};
+use crate::project::{Project, pod};
 
 /// With the default rules.
 fn project() -> Project {
