@@ -27,6 +27,12 @@ impl From<Vec<Step<'_>>> for KeyPath {
     }
 }
 
+impl KeyPath {
+    pub fn of_names<'n>(names: impl IntoIterator<Item = &'n str>) -> Self {
+        Self(names.into_iter().map(|name| Key::Name(name.to_owned())).collect())
+    }
+}
+
 /// As `--set` reads it.
 impl fmt::Display for KeyPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -67,13 +67,17 @@ pub fn bad_values(chart: &Chart, error: &BadValues) -> Finding {
 }
 
 /// The value that a violation is about.
-pub fn violator<'a>(values: Value<'a>, violation: &Violation) -> Option<Value<'a>> {
+fn violator<'a>(values: Value<'a>, violation: &Violation) -> Option<Value<'a>> {
     violation.path.iter().try_fold(values, |value, key| {
         value.as_map().map_or_else(
             || value.as_list()?.get(key.parse::<usize>().ok()?).copied(),
             |map| map.get(key),
         )
     })
+}
+
+pub fn is_violator_blank(values: Value, violation: &Violation) -> bool {
+    violator(values, violation).is_some_and(|value| value.is_nil() || value.as_bytes() == Some(b""))
 }
 
 pub fn violation(

@@ -9,9 +9,7 @@ use crate::value::Arena;
 pub fn companions(chart: &Chart, scenario: &Scenario) -> Vec<Scenario> {
     let arena = Arena::new();
     let root = Instance::whole(&arena, chart);
-    let knob = |path: &str| {
-        Knob::Value(KeyPath(path.split('.').map(|name| Key::Name(name.to_owned())).collect()))
-    };
+    let knob = |path: &str| Knob::Value(KeyPath::of_names(path.split('.')));
     let is_on = |path: &String| {
         let default = root.default_at(&path.split('.').collect::<Vec<_>>());
         default.is_some_and(|node| node.is_true()) && scenario.get(&knob(path)).is_none()

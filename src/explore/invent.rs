@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::hints::Hints;
 use super::samples;
-use super::scenario::{Knob, Scenario, Trust, at};
+use super::scenario::{Knob, Scenario, Trust};
 use super::solve::{Want, Wish, is_empty};
 use crate::chart::{Key, KeyPath};
 use crate::value::{Cause, Setting};
@@ -22,7 +22,7 @@ pub fn is_collection(json: &Json) -> bool {
 }
 
 /// What values.yaml gives for a setting, or null.
-fn default_of(setting: &Setting) -> Json {
+pub fn default_of(setting: &Setting) -> Json {
     setting.written.and_then(|(_, node)| node).map_or(Json::Null, |node| node.to_json())
 }
 
@@ -67,9 +67,7 @@ impl Inventor<'_> {
             }
         };
         let path = KeyPath::from(setting.steps());
-        let given =
-            scenario.holder(&path).and_then(|(own, value, _)| at(value, &path.0[own.0.len()..]));
-        let present = given.cloned().unwrap_or_else(|| default_of(setting));
+        let present = scenario.value_at(&path).cloned().unwrap_or_else(|| default_of(setting));
         let Some((value, trust)) = self
             .value(&path, Some(setting), &present, want)
             .filter(|(value, _)| *value != present || value.is_f64())

@@ -172,12 +172,7 @@ pub fn general(root: &Instance, scenario: &Scenario, inventor: &Inventor) -> Vec
                 _ => continue,
             };
             let is_on = root.default_at(&path).and_then(|node| node.as_bool()).unwrap_or(true);
-            scenarios.push(with(
-                Knob::Value(KeyPath(
-                    path.into_iter().map(|key| Key::Name(key.to_owned())).collect(),
-                )),
-                (!is_on).into(),
-            ));
+            scenarios.push(with(Knob::Value(KeyPath::of_names(path)), (!is_on).into()));
         }
     }
     // Many charts shorten their names when the release's holds the chart's.

@@ -20,7 +20,7 @@ pub use companions::companions;
 pub use coverage::Coverage;
 pub use repair::mistakes_root;
 pub use samples::{is_invented_name, is_switch};
-pub use scenario::{Knob, Scenario, Trust, at};
+pub use scenario::{Knob, Scenario, Trust};
 
 use crate::chart::{Chart, Instance, KeyPath, Render};
 use crate::value::Arena;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::invent::{Inventor, same_type};
+use super::invent::{Inventor, default_of, same_type};
 use super::scenario::{Knob, Scenario, Trust, at};
 use super::solve::{Solver, Want, Ways, Wish};
 use crate::chart::{Key, KeyPath, ROOT_FIELDS, Render, blame};
@@ -55,8 +55,7 @@ impl Inventor<'_> {
                 .chain(violation.path.iter().map(String::as_str))
                 .map(key)
                 .collect();
-            let is_blank = blame::violator(*values, violation)
-                .is_some_and(|value| value.is_nil() || value.as_bytes() == Some(b""));
+            let is_blank = blame::is_violator_blank(*values, violation);
             let lacking =
                 violation.missing.iter().map(|name| KeyPath([&path[..], &[key(name)]].concat()));
             let misfit = Some(KeyPath(path.clone())).filter(|path| {
@@ -67,9 +66,10 @@ impl Inventor<'_> {
             });
             lacking.chain(misfit).for_each(|path| self.fill(path, &Json::Null, &mut mended));
         }
-        for setting in render.unanswered.iter().filter(|setting| matches!(setting.parent, Some((_, Step::Key(key))) if !is_root_field(key))).take(40) {
+        let is_field = |setting: &&&Setting| matches!(setting.parent, Some((_, Step::Key(key))) if !is_root_field(key));
+        for setting in render.unanswered.iter().filter(is_field).take(40) {
             let path = KeyPath::from(setting.steps());
-            if mended.holder(&path).is_some_and(|(own, value, _)| at(value, &path.0[own.0.len()..]).is_none()) {
+            if mended.holder(&path).is_some() && mended.value_at(&path).is_none() {
                 self.fill(path, &Json::Null, &mut mended);
             }
         }
@@ -116,9 +116,7 @@ impl Inventor<'_> {
             FaultKind::Type(Param::Map) => json!({}),
             FaultKind::Type(Param::Bool) => json!(false),
             FaultKind::Type(Param::List) => json!([]),
-            FaultKind::Call(_) if !value.is_true() => {
-                setting.written.and_then(|(_, node)| node).map_or(Json::Null, |node| node.to_json())
-            }
+            FaultKind::Call(_) if !value.is_true() => default_of(setting),
             FaultKind::Call(
                 "index" | "first" | "last" | "concat" | "append" | "has" | "without" | "uniq",
             ) if value.as_bytes().is_some() => json!([]),

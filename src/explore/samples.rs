@@ -117,11 +117,7 @@ pub fn typed(api_type: &str, path: &KeyPath) -> Option<Json> {
 
 #[test]
 fn names_choose_samples() {
-    let first = |name: &str| {
-        named(&KeyPath(name.split('.').map(|key| Key::Name(key.into())).collect()))
-            .into_iter()
-            .next()
-    };
+    let first = |name: &str| named(&KeyPath::of_names(name.split('.'))).into_iter().next();
     assert_eq!(first("web.nodePort"), Some(30080.into()));
     assert_eq!(first("web.service.type"), Some("ClusterIP".into()));
     assert_eq!(first("podLabels").unwrap()["example.com/my-pod-labels"], "one");

@@ -70,6 +70,11 @@ impl Scenario {
         })
     }
 
+    /// The invented value of the setting at `path`, which may lie inside another.
+    pub fn value_at(&self, path: &KeyPath) -> Option<&Json> {
+        self.holder(path).and_then(|(own, value, _)| at(value, &path.0[own.0.len()..]))
+    }
+
     /// Sets a knob. A setting inside an invented value changes that value.
     pub fn set(&mut self, knob: Knob, value: Json, trust: Trust) {
         if let Knob::Value(path) = &knob {

@@ -9,13 +9,13 @@ pub mod operator;
 
 use std::sync::LazyLock;
 
-/// The entries of a built-in file, which is one array of tables.
 /// Reads the built-in tables now, so that no rule has to wait for that.
 pub fn prepare() {
     LazyLock::force(&image::BUILT_IN);
     LazyLock::force(&operator::BUILT_IN);
 }
 
+/// The entries of a built-in file, which is one array of tables.
 fn tables<T: serde::de::DeserializeOwned>(text: &str) -> Vec<T> {
     let arrays: std::collections::BTreeMap<String, Vec<T>> =
         toml::from_str(text).expect("the tests read each built-in file");

@@ -13,7 +13,6 @@ pub use gates::{FeatureGates, Gate};
 pub use kinds::{ApiKind, is_built_in_group, served_on};
 pub use schema::{Field, Scalar, Shape, Type, type_at};
 
-/// Whether the IANA database has a time zone of this name.
 /// Reads now what nearly every input needs, so that no rule has to wait for that.
 pub fn prepare() {
     ApiKind::all();
@@ -23,6 +22,7 @@ pub fn prepare() {
     }
 }
 
+/// Whether the IANA database has a time zone of this name.
 pub fn is_time_zone(name: &str) -> bool {
     table::rows(include_str!("data/time-zones.txt")).any(|mut row| row.next() == Some(name))
 }

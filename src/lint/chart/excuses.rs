@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::rendered::{Broken, Rendered};
 use crate::chart::{Key, KeyPath, blame};
 use crate::diagnostic::Severity;
-use crate::explore::{Knob, Scenario, Trust, at, mistakes_root};
+use crate::explore::{Knob, Scenario, Trust, mistakes_root};
 use crate::kube::api::type_at;
 use crate::lint::locate::{Locator, shown_range};
 use crate::rules::{Family, Mark, Report};
@@ -256,12 +256,8 @@ impl<'a> Excuses<'a, '_, '_> {
 
     /// An invented string that the template printed bare, so that YAML read it as another type.
     fn lost_its_quotes(&self, node: Node, invented: &[KeyPath]) -> bool {
-        let is_string = |path: &KeyPath| {
-            self.scenario
-                .holder(path)
-                .and_then(|(own, value, _)| at(value, &path.0[own.0.len()..])?.as_str())
-                == Some(node.text())
-        };
+        let is_string =
+            |path: &KeyPath| self.scenario.value_at(path).is_some_and(|it| it == node.text());
         node.is_plain()
             && matches!(node.kind(), Kind::Bool(_) | Kind::Int(_))
             && invented.iter().any(is_string)

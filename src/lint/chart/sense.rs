@@ -1,5 +1,7 @@
 //! Whether a sensible user would give a scenario as it is, and so meet its fault.
 
+use std::cell::LazyCell;
+
 use super::cases::Cases;
 use super::checker::{Checker, View};
 use super::verdict::Suspect;
@@ -57,6 +59,7 @@ impl Judge<'_> {
             return false;
         };
         let objects = |scenario: &Scenario| self.checker.objects_of(scenario, self.minor);
+        let after = LazyCell::new(|| objects(scenario));
         let (kind, name) = &absent.object;
         let only_removes = |knob: &Knob| {
             let before = objects(&scenario.without(std::slice::from_ref(knob)));
@@ -64,7 +67,7 @@ impl Judge<'_> {
                 let is_other_workload = it.1 == *name && kind != "Service";
                 (it.0 == *kind || is_other_workload) && !before.contains(it)
             };
-            before.contains(&absent.object) && !objects(scenario).iter().any(is_stand_in)
+            before.contains(&absent.object) && !after.iter().any(is_stand_in)
         };
         scenario.len() > 1 && scenario.iter().any(|(knob, ..)| only_removes(knob))
     }

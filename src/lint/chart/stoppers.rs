@@ -30,9 +30,8 @@ pub fn find(excuses: &mut Excuses, has_defaults: bool) -> Vec<Finding> {
             .filter_map(|instance| instance.chart.schema.as_ref()?.problem()),
     );
     for violation in &render.violations {
-        let is_blank = !violation.3.missing.is_empty()
-            || blame::violator(violation.2, &violation.3)
-                .is_some_and(|value| value.is_nil() || value.as_bytes() == Some(b""));
+        let is_blank =
+            !violation.3.missing.is_empty() || blame::is_violator_blank(violation.2, &violation.3);
         findings.push(if is_blank && has_defaults {
             asks_for_values(blame::violation(violation))
         } else {

@@ -23,16 +23,15 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
             (budget.spec().get("maxUnavailable"), budget.spec().get("minAvailable"));
         let blocks = || format!("PodDisruptionBudget `{}` allows no eviction", budget.name);
         if most.as_int() == Some(0) || most.text() == "0%" {
-            cx.report(&RULE, most, blocks()).help(HELP).by_choice();
+            cx.report(&RULE, most, blocks()).help(HELP);
         } else if least.text() == "100%" {
-            cx.report(&RULE, least, blocks()).help(HELP).by_choice();
+            cx.report(&RULE, least, blocks()).help(HELP);
         } else if let Some((pods, evidence)) = selected_pods(budget, release)
             && needed(least, pods).is_some_and(|needed| needed >= pods)
         {
             cx.report(&RULE, least, format!("{}, as it needs all of its pods", blocks()))
                 .label(evidence, format!("it selects {pods} in all"))
-                .help(HELP)
-                .by_choice();
+                .help(HELP);
         }
     }
 }

@@ -23,7 +23,6 @@ fn check<'a>(binding: &Object<'a>, cx: &mut Context<'a>) {
     if role.get("kind").text() == "ClusterRole" && role.get("name").text() == "cluster-admin" {
         let message = format!("{} `{}` grants full control of {reach}", binding.kind, binding.name);
         cx.report(&RULE, role.get("name"), message)
-            .help("bind a role that lists only what its subjects need")
-            .by_choice();
+            .help("bind a role that lists only what its subjects need");
     }
 }

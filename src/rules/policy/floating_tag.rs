@@ -35,7 +35,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
             ),
             Some(_) => continue,
         };
-        cx.report(&RULE, (node, part), message).help("name a version or a digest").by_choice();
+        cx.report(&RULE, (node, part), message).help("name a version or a digest");
     }
 }
 

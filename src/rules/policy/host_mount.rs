@@ -20,8 +20,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
             let message =
                 format!("volume `{}` is the node's `{}`", volume.get("name").text(), path.text());
             cx.report(&RULE, path, message)
-                .help("use an `emptyDir`, a ConfigMap or a persistent volume")
-                .by_choice();
+                .help("use an `emptyDir`, a ConfigMap or a persistent volume");
         }
     }
 }

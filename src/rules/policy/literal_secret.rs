@@ -22,8 +22,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
         {
             cx.report(&RULE, value, format!("`{name}` holds a secret in plain text"))
                 .help("put it into a Secret, and read it with `valueFrom.secretKeyRef`")
-                .topic(name)
-                .by_choice();
+                .topic(name);
         }
     }
 }

@@ -30,6 +30,6 @@ fn check<'a>(object: &Object<'a>, cx: &mut Context<'a>) {
             object.name,
             lacking.join("` and no `")
         );
-        cx.report(&RULE, labels, message).help("add it to `metadata.labels`").by_choice();
+        cx.report(&RULE, labels, message).help("add it to `metadata.labels`");
     }
 }

@@ -22,8 +22,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
                 limits[0],
                 format!("container `{}` has no memory limit", container.name),
             )
-            .help("set `resources.limits.memory`, so that a leak cannot starve the node")
-            .by_choice();
+            .help("set `resources.limits.memory`, so that a leak cannot starve the node");
         }
     }
 }

@@ -27,8 +27,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
             let message =
                 format!("container `{}` has no `{}`", container.name, lacking.join("` and no `"));
             cx.report(&RULE, container.node, message)
-                .help("add a probe, so that the kubelet notices when it stops answering")
-                .by_choice();
+                .help("add a probe, so that the kubelet notices when it stops answering");
         }
     }
 }

@@ -30,8 +30,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
                 lacking.join("` and no `")
             );
             cx.report(&RULE, holders[0], message)
-                .help("set `resources.requests`, so that the scheduler leaves it room")
-                .by_choice();
+                .help("set `resources.requests`, so that the scheduler leaves it room");
         }
     }
 }

@@ -26,8 +26,7 @@ fn check<'a>(role: &Object<'a>, cx: &mut Context<'a>) {
                     format!("{} `{}` grants all `{field}`", role.kind, role.name),
                 )
                 .help("list those that it needs")
-                .topic(field)
-                .by_choice();
+                .topic(field);
             }
         }
     }

@@ -24,8 +24,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
             let message =
                 format!("container `{}` can write to its root file system", container.name);
             cx.report(&RULE, read_only, message)
-                .help("set `securityContext.readOnlyRootFilesystem: true`, and mount an `emptyDir` where it writes")
-                .by_choice();
+                .help("set `securityContext.readOnlyRootFilesystem: true`, and mount an `emptyDir` where it writes");
         }
     }
 }

@@ -24,7 +24,7 @@ pub enum FaultKind {
     Syntax,
     /// A field was read from nil or from a scalar.
     Field,
-    /// A value is not of this type. `Strings` stands for any list.
+    /// A value is not of this type.
     Type(Param),
     /// The function of this name gave an error.
     Call(&'static str),
