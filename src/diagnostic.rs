@@ -1,34 +1,18 @@
 //! The finding.
 
-use std::fmt;
+use helm::Problem;
+use kube::Minors;
+use source::Span;
+pub use source::{Label, Severity};
 
-use crate::kube::Minors;
-use crate::source::Span;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Severity {
-    /// Cannot be decided offline, or is advice.
-    Note,
-    /// Probably broken, or unsafe.
-    Warning,
-    /// Certain: Helm, the API server or the kubelet refuses it, or the pod cannot start.
-    Error,
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Note => "note",
-            Self::Warning => "warning",
-            Self::Error => "error",
-        })
-    }
-}
+use crate::rules::{self, RuleId};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
-    pub rule: &'static str,
+    pub rule: RuleId,
     pub severity: Severity,
+    /// How sure it is, whatever level the user gives its rule.
+    pub confidence: Confidence,
     /// Holds no line number and nothing random, so that it survives other edits.
     pub message: String,
     pub help: Option<String>,
@@ -46,12 +30,25 @@ pub struct Finding {
     pub topic: String,
     /// It says that the input was only partly checked, so it is shown even as a note.
     pub limits_check: bool,
+    /// Why triage lowered or dropped it.
+    pub reason: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Label {
-    pub message: String,
-    pub span: Span,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Confidence {
+    Possible,
+    Likely,
+    Certain,
+}
+
+impl From<Severity> for Confidence {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Note => Self::Possible,
+            Severity::Warning => Self::Likely,
+            Severity::Error => Self::Certain,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,15 +64,11 @@ pub const IGNORE_ANNOTATION: &str = "chartlint/ignore";
 
 impl Finding {
     /// A finding that the given values show. Its targets are yet to be filled in.
-    pub fn new(
-        rule: &'static str,
-        severity: Severity,
-        span: Span,
-        message: impl Into<String>,
-    ) -> Self {
+    pub fn new(rule: RuleId, severity: Severity, span: Span, message: impl Into<String>) -> Self {
         Self {
             rule,
             severity,
+            confidence: severity.into(),
             message: message.into(),
             help: None,
             span,
@@ -86,6 +79,7 @@ impl Finding {
             reproduce: Some(Vec::new()),
             topic: String::new(),
             limits_check: false,
+            reason: None,
         }
     }
 
@@ -94,9 +88,7 @@ impl Finding {
     }
 
     pub fn with_label(mut self, span: Span, message: impl Into<String>) -> Self {
-        if span != self.span && self.labels.iter().all(|label| label.span != span) {
-            self.labels.push(Label { message: message.into(), span });
-        }
+        Label::add(&mut self.labels, &self.span, span, message.into());
         self
     }
 
@@ -115,4 +107,12 @@ impl Finding {
     }
 }
 
-pub type Identity = (Span, &'static str, String);
+pub type Identity = (Span, RuleId, String);
+
+impl From<Problem> for Finding {
+    fn from(problem: Problem) -> Self {
+        let Problem { kind, severity, span, message, help, labels, topic, limits_check } = problem;
+        let finding = Self::new(rules::for_problem(kind), severity, span, message);
+        Self { help, labels, topic, limits_check, ..finding }
+    }
+}

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
-use crate::source::{Span, display_path};
+use source::{Span, display_path};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {

@@ -2,17 +2,18 @@
 
 use std::sync::LazyLock;
 
-use crate::chart::{self, Assignment, Given, HelmVersion, Install, SetKind};
-use crate::encode::{self, YamlStyle};
+use go::versions::{Constraint, Version};
+use helm::{Assignment, Given, HelmVersion, Install, SetKind};
+use source::SourceFile;
+use template::ast::{self, Node};
+use value::encode::{self, YamlStyle};
+use value::{Arena, from_yaml};
+
 use crate::lint::{self, Input, Options};
-use crate::source::SourceFile;
-use crate::template::ast::{self, Node};
-use crate::value::{Arena, from_yaml};
-use crate::versions::{Constraint, Version};
 
 /// A template parses, or has an error, and either way all its places lie in its text.
 pub fn template(text: &[u8]) {
-    let template = crate::template::parse(text, chart::library(HelmVersion::V4));
+    let template = template::parse(text, helm::library(HelmVersion::V4));
     let mut extents: Vec<_> = template.guards.iter().map(|guard| guard.whole).collect();
     extents.extend(template.error.as_ref().map(|error| error.extent));
     for body in template.defines.iter().map(|define| &define.body).chain([&template.body]) {
@@ -26,20 +27,20 @@ pub fn template(text: &[u8]) {
 
 /// Each node lies in its document, and what `toYaml` writes of a document can be read again.
 pub fn yaml(text: &[u8]) {
-    fn visit(node: crate::yaml::Node) {
+    fn visit(node: yaml::Node) {
         let source = node.document().source().as_bytes();
         assert!(source.get(node.range()).is_some());
         assert!(source.get(node.range_of(0..node.text().len())).is_some());
         node.items().chain(node.entries().map(|(_, value)| value)).for_each(visit);
     }
-    for (offset, document) in crate::yaml::parse_all(text) {
+    for (offset, document) in yaml::parse_all(text) {
         assert!(offset <= text.len());
         let Ok(document) = document else { continue };
         visit(document.root());
         let arena = Arena::new();
         let value = from_yaml(&arena, document.root());
         if let Ok(written) = encode::yaml(value, YamlStyle::Compact, &mut |_, _, _| ()) {
-            let again = crate::yaml::parse_first(&written).map(drop);
+            let again = yaml::parse_first(&written).map(drop);
             assert!(again.is_ok() || written.windows(2).any(|pair| pair == b"<<"));
         }
     }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the tables in src/kube/api/data from Kubernetes' OpenAPI definitions.
+"""Write the tables in crates/kube/src/api/data from Kubernetes' OpenAPI definitions.
 
 The definitions come from releases of the Python package kubernetes-validate. Those that
 data/sources.txt lists are read again, so `--add RELEASE` is all that a new minor needs.
@@ -23,7 +23,7 @@ from typing import Any
 Json = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parent.parent
-DATA = ROOT / "src/kube/api/data"
+DATA = ROOT / "crates/kube/src/api/data"
 OLDEST = 16
 DEFINITIONS = re.compile(r"v1\.(\d+)\.\d+-local/_definitions\.json$")
 
@@ -255,7 +255,7 @@ def main() -> None:
     if options.time_zones:
         zones = zoneinfo.available_timezones() - {"localtime"}
         write("time-zones.txt", "The names in the IANA time zone database", sorted(zones))
-    version = ROOT / "src/kube/version.rs"
+    version = ROOT / "crates/kube/src/version.rs"
     version.write_text(re.sub(r"(?<=NEWEST: u8 = )\d+", str(max(minors)), version.read_text()))
 
 

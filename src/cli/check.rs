@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use source::{normalize, repository_root};
 
 use super::arguments::LintArguments;
 use super::gather::{self, Reach};
@@ -11,7 +12,6 @@ use crate::config::{Configs, Loader};
 use crate::discover::{self, common_ancestor};
 use crate::failure::Failure;
 use crate::report::{self, Report};
-use crate::source::{normalize, repository_root};
 
 pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     if arguments.pre_commit {

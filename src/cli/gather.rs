@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use source::normalize;
 
 use super::arguments::LintArguments;
 use super::jobs::Job;
@@ -16,7 +17,6 @@ use crate::failure::Failure;
 use crate::lint::Outcome;
 use crate::mask::Mask;
 use crate::report::{Checked, Entry, Report, Sighting};
-use crate::source::normalize;
 use crate::suppress::Suppressions;
 
 /// What a run has looked at, and so where the lack of a finding means something.

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use source::normalize;
+
 use crate::discover::{is_foreign_archive, owner};
-use crate::source::normalize;
 
 pub fn paths(mut changed: Vec<PathBuf>) -> Vec<PathBuf> {
     changed.retain(|path| !is_foreign_archive(path));

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
+use source::{display_path, normalize};
 
 use super::arguments::LintArguments;
 use super::gather::Reach;
@@ -10,7 +11,6 @@ use super::{output, terminal};
 use crate::diagnostic::Severity;
 use crate::failure::Failure;
 use crate::report::{Entry, Report, counted, line_digest, path_from};
-use crate::source::{display_path, normalize};
 use crate::suppress::baseline::{self, Baseline, Record};
 
 /// The baseline that is `named`, or else the one nearest to `place`, or else the one in `home`.
@@ -84,7 +84,7 @@ fn is_recorded(report: &Report, entry: &Entry) -> bool {
 fn record(entry: &Entry, baseline: &Baseline) -> Record {
     Record {
         file: path_from(baseline.folder(), &entry.finding.span.file.path),
-        rule: entry.finding.rule.to_owned(),
+        rule: entry.finding.rule.name.to_owned(),
         level: entry.finding.severity.into(),
         message: entry.finding.message.clone(),
         code: line_digest(entry),

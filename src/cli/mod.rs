@@ -17,10 +17,10 @@ mod workers;
 
 use std::process::ExitCode;
 
+use arguments::{Arguments, Command};
 use clap::Parser;
 
 use crate::failure::Failure;
-use arguments::{Arguments, Command};
 
 #[derive(Clone, Copy)]
 enum Status {

@@ -4,11 +4,12 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use source::normalize;
+
 use super::terminal;
 use crate::config::{Format, Parsed, RunOptions};
 use crate::failure::Failure;
 use crate::report::{self, Look, Report};
-use crate::source::normalize;
 
 pub fn publish(report: &Report, options: &RunOptions) -> Result<(), Failure> {
     report.failures.iter().for_each(terminal::complain);

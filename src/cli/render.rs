@@ -2,10 +2,12 @@
 
 use std::io;
 
+use helm::OutputOptions;
+
 use super::arguments::RenderArguments;
 use super::{Status, terminal};
-use crate::chart::{self, OutputOptions};
 use crate::config::Loader;
+use crate::diagnostic::Finding;
 use crate::failure::Failure;
 use crate::mask::Mask;
 use crate::report;
@@ -21,16 +23,16 @@ pub fn run(arguments: &RenderArguments) -> Result<Status, Failure> {
         show_only: arguments.show_only.clone(),
     };
     let version = arguments.k8s.as_deref().map(with_patch);
-    match chart::template(path, &install, version.as_deref(), &output) {
+    match helm::template(path, &install, version.as_deref(), &output) {
         Ok(printed) => {
             if printed.has_stand_in {
                 terminal::warn("the output holds a stand-in key or certificate: do not install it");
             }
             terminal::print(&printed.text).map(|()| Status::Passed)
         }
-        Err(findings) => {
+        Err(problems) => {
             let (mut mask, look) = (Mask::new(&install, false), terminal::look(&io::stderr()));
-            for mut finding in findings {
+            for mut finding in problems.into_iter().map(Finding::from) {
                 let hidden = mask.finding(&mut finding);
                 terminal::remark(&report::lone_finding(&finding, &hidden, look));
             }

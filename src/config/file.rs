@@ -7,6 +7,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
+use source::{SourceFile, Span, normalize};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -16,7 +17,6 @@ use super::schema;
 use super::selection::RuleName;
 use super::words::Parsed;
 use crate::failure::Failure;
-use crate::source::{SourceFile, Span, normalize};
 
 // Serde loses the places of errors inside a flattened struct. So the options that a table shares
 // with others are skipped at first, and then read from that table in a pass of their own.

@@ -11,18 +11,17 @@ mod words;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 pub use file::{Config, Deployment};
 pub use options::{HelmOptions, Layer, RunOptions};
 pub use patterns::Patterns;
 pub use resolve::{Loader, has_yaml_extension, helm_flags};
+use rustc_hash::FxHashMap;
 pub use schema::SCHEMA;
 pub use selection::{RuleName, Selection, family_name, rule_named};
+use source::normalize;
 pub use words::{FailOn, Format, Level, Parsed};
 
 use crate::failure::Failure;
-use crate::source::normalize;
 
 pub const FILE_NAME: &str = "chartlint.toml";
 

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use helm::SetKind;
+use kube::Targets;
+use kube::api::FeatureGates;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::selection::{RuleName, Selector};
 use super::words::{FailOn, Format, Helm, Level, Parsed, PodSecurity, ReportFile};
-use crate::chart::SetKind;
 use crate::knowledge::cluster::Cluster;
 use crate::knowledge::image::Image;
 use crate::knowledge::operator::{External, Operator};
-use crate::kube::Targets;
-use crate::kube::api::FeatureGates;
 use crate::lint::DEFAULT_BUDGET;
 
 /// What holds for a whole run.
@@ -231,7 +231,7 @@ impl Layer {
         }
         for flag in &mut self.helm.set_file {
             if let Some((key, path)) = flag.split_once('=') {
-                *flag = format!("{key}={}", crate::source::display_path(&folder.join(path)));
+                *flag = format!("{key}={}", source::display_path(&folder.join(path)));
             }
         }
     }

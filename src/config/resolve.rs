@@ -4,20 +4,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use helm::{Install, SetKind};
+use kube::Object;
+use kube::api::Crds;
 use rustc_hash::FxHashMap;
+use source::{SourceFile, Span, display_path, read_stream};
 
 use super::options::{CHART_PLACEHOLDER, CheckOptions, HelmOptions, Layer};
 use super::selection::Selection;
-use crate::chart::{Install, SetKind};
 use crate::failure::Failure;
 use crate::knowledge::image::Images;
 use crate::knowledge::operator::Operators;
-use crate::kube::Object;
-use crate::kube::api::Crds;
 use crate::lint::{DEFAULT_BUDGET, Options};
 use crate::rules::{self, Family, Settings};
-use crate::source::{SourceFile, Span, display_path, read_stream};
-use crate::yaml;
 
 /// Reads each file once, however many inputs need it.
 #[derive(Default)]

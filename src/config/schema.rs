@@ -4,12 +4,12 @@ use std::sync::{Arc, LazyLock};
 
 use schemars::generate::SchemaSettings;
 use serde_json::Value as Json;
+use source::suggest;
+use source::{SourceFile, Span};
 use toml::de::DeValue;
 
 use super::Config;
 use crate::failure::Failure;
-use crate::source::{SourceFile, Span};
-use crate::suggest;
 
 pub static SCHEMA: LazyLock<Json> = LazyLock::new(|| {
     SchemaSettings::draft07().into_generator().into_root_schema_for::<Config>().to_value()

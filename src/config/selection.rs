@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use source::suggest;
+
 use super::options::CheckOptions;
 use super::words::Parsed;
 use crate::diagnostic::{Finding, Severity};
 use crate::rules::{self, Family, Rule};
-use crate::suggest;
 
 /// The name of a rule that exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,7 +118,7 @@ impl Selection {
     /// The finding at the user's level, if its rule is on. One that says that the input was only
     /// partly checked bears on every rule, so only `ignore` drops it.
     pub fn apply(&self, mut finding: Finding) -> Option<Finding> {
-        finding.severity = self.levels.get(finding.rule).copied().unwrap_or(finding.severity);
-        self.choice(finding.rule).unwrap_or(finding.limits_check).then_some(finding)
+        finding.severity = self.levels.get(finding.rule.name).copied().unwrap_or(finding.severity);
+        self.choice(finding.rule.name).unwrap_or(finding.limits_check).then_some(finding)
     }
 }

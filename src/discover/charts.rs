@@ -5,9 +5,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use source::{SourceFile, normalize, repository_root};
+use yaml::Document;
+
 use super::walk;
-use crate::source::{SourceFile, normalize, repository_root};
-use crate::yaml::{self, Document};
 
 /// How much of an archive is unpacked in search of a Chart.yaml, which Helm packs first.
 const ARCHIVE_PEEK: u64 = 16 << 20;

@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use memchr::memmem;
 use rustc_hash::FxHashSet;
+use source::{SourceFile, normalize};
+use yaml::{Kind, Node};
 
 use crate::config::has_yaml_extension;
 use crate::failure::Failure;
-use crate::source::{SourceFile, normalize};
-use crate::yaml::{self, Kind, Node};
 
 /// The starts of API versions that configure a tool, and are never sent to a cluster.
 const TOOL_APIS: &[&str] = &[
@@ -81,7 +81,7 @@ fn top_level<'t>(text: &'t [u8], key: &'t str) -> impl Iterator<Item = &'t str> 
     let starts =
         memmem::find_iter(text, key).filter(|&at| at == 0 || b"\r\n".contains(&text[at - 1]));
     starts.map(|at| {
-        let rest = &text[at + key.len()..crate::source::line_around(text, at).end];
+        let rest = &text[at + key.len()..source::line_around(text, at).end];
         std::str::from_utf8(rest).unwrap_or_default().trim().trim_matches(['"', '\''])
     })
 }

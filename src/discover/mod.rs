@@ -11,14 +11,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 pub use charts::{is_foreign_archive, is_library, owner};
+use manifests::Manifest;
+use rayon::prelude::*;
+use source::{SourceFile, display_path, normalize};
 
 use crate::config::{self, Config, Configs, Loader};
 use crate::failure::Failure;
-use crate::source::{SourceFile, display_path, normalize};
-use manifests::Manifest;
 
 /// What is linted in one go.
 pub struct Subject {

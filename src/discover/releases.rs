@@ -5,16 +5,15 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use kube::Object;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use source::{SourceFile, display_path};
 
 use super::manifests::{self, Manifest, Verdict};
 use super::{Content, Subject, common_ancestor};
 use crate::config::{Config, Configs, has_yaml_extension};
 use crate::failure::Failure;
-use crate::kube::Object;
-use crate::source::{SourceFile, display_path};
-use crate::yaml;
 
 /// A larger file beside a manifest is data of some other kind, and not worth the wait.
 const LARGEST_NEIGHBOUR: u64 = 8 << 20;

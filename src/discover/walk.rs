@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
+use source::{display_path, repository_root};
 
 use super::charts;
 use crate::config::has_yaml_extension;
 use crate::failure::Failure;
-use crate::source::{display_path, repository_root};
 
 #[derive(Default)]
 pub struct Listing {

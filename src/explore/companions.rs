@@ -1,8 +1,9 @@
 //! The flags that a user gives together, although no guard asks for both.
 
+use helm::{Chart, Instance, Key, KeyPath};
+use value::Arena;
+
 use super::scenario::{Knob, Scenario};
-use crate::chart::{Chart, Instance, Key, KeyPath};
-use crate::value::Arena;
 
 /// Whoever names an external service, or turns on another backend, turns the bundled one off.
 /// This gives the scenario with each such switch off.

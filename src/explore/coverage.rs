@@ -1,9 +1,9 @@
 //! Which branches of the user's own templates have rendered.
 
-use crate::chart::{Chart, Render};
-use crate::source::Span;
-use crate::template::Decision;
-use crate::value::Marks;
+use helm::{Chart, Render};
+use source::Span;
+use template::Decision;
+use value::Marks;
 
 /// One side of a guard.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,13 +1,12 @@
 //! What a chart itself says about a setting: in `ci/*.yaml`, its schema, and its comments.
 
+use helm::{Chart, Key, KeyPath};
 use serde_json::Value as Json;
+use source::line_around;
+use value::{Cause, Setting};
 
 use super::scenario::at;
 use super::solve::is_empty;
-use crate::chart::{Chart, Key, KeyPath};
-use crate::source::line_around;
-use crate::value::{Cause, Setting};
-use crate::yaml;
 
 /// How far from a key its example may stand.
 const MAX_COMMENT_LINES: usize = 80;

@@ -1,13 +1,13 @@
 //! Makes up the value that grants a wish, as a sensible user would give it.
 
+use helm::{Key, KeyPath};
 use serde_json::{Value as Json, json};
+use value::{Cause, Setting};
 
 use super::hints::Hints;
 use super::samples;
 use super::scenario::{Knob, Scenario, Trust};
 use super::solve::{Want, Wish, is_empty};
-use crate::chart::{Key, KeyPath};
-use crate::value::{Cause, Setting};
 
 pub struct Inventor<'c> {
     pub hints: Hints<'c>,
@@ -61,9 +61,8 @@ impl Inventor<'_> {
             Wish::Upgrade => return self.turn_on(Knob::Upgrade, scenario),
             // The built-in APIs come and go with the targets.
             Wish::Api(name) => {
-                return !crate::kube::api::is_built_in_group(
-                    name.split('/').next().unwrap_or_default(),
-                ) && self.turn_on(Knob::Api((*name).to_owned()), scenario);
+                return !kube::api::is_built_in_group(name.split('/').next().unwrap_or_default())
+                    && self.turn_on(Knob::Api((*name).to_owned()), scenario);
             }
         };
         let path = KeyPath::from(setting.steps());

@@ -2,17 +2,17 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
+use helm::{Instance, Key, KeyPath, Render};
 use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
 use serde_json::Value as Json;
+use template::ast::{self, Node};
+use value::{Cause, Step, Value};
 
 use super::coverage::Branch;
 use super::invent::Inventor;
 use super::samples::last_name;
 use super::scenario::{Knob, Scenario, Trust};
 use super::solve::{Solver, Want, Wish, hash_makeup};
-use crate::chart::{Instance, Key, KeyPath, Render};
-use crate::template::ast::{self, Node};
-use crate::value::{Cause, Step, Value};
 
 /// A step from one scenario to the next.
 #[derive(Clone)]

@@ -18,12 +18,11 @@ mod solve;
 
 pub use companions::companions;
 pub use coverage::Coverage;
+use helm::{Chart, Instance, KeyPath, Render};
 pub use repair::mistakes_root;
 pub use samples::{is_invented_name, is_switch};
 pub use scenario::{Knob, Scenario, Trust};
-
-use crate::chart::{Chart, Instance, KeyPath, Render};
-use crate::value::Arena;
+use value::Arena;
 
 /// Renders and checks scenarios for the explorer.
 pub trait Bench: Sync {

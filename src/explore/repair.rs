@@ -1,14 +1,14 @@
 //! Mends a scenario that the chart refused, or whose invented values have the wrong shape.
 
+use helm::{Key, KeyPath, ROOT_FIELDS, Render, blame};
 use serde_json::{Value as Json, json};
+use template::function::Param;
+use template::{Fault, FaultKind};
+use value::{Data, Setting, Step, Value};
 
 use super::invent::{Inventor, default_of, same_type};
 use super::scenario::{Knob, Scenario, Trust, at};
 use super::solve::{Solver, Want, Ways, Wish};
-use crate::chart::{Key, KeyPath, ROOT_FIELDS, Render, blame};
-use crate::template::function::Param;
-use crate::template::{Fault, FaultKind};
-use crate::value::{Data, Setting, Step, Value};
 
 /// How many of the guards around a `fail` are tried.
 const MAX_LEVELS: usize = 3;

@@ -2,10 +2,9 @@
 
 use std::sync::LazyLock;
 
+use helm::{Key, KeyPath};
 use serde::Deserialize;
 use serde_json::Value as Json;
-
-use crate::chart::{Key, KeyPath};
 
 #[derive(Deserialize)]
 struct Sample {
@@ -19,8 +18,7 @@ struct Sample {
 }
 
 static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
-    let table =
-        crate::yaml::parse_first(include_bytes!("samples.yaml")).expect("the table is YAML");
+    let table = yaml::parse_first(include_bytes!("samples.yaml")).expect("the table is YAML");
     serde_json::from_value(table.root().to_json()).expect("the table holds samples")
 });
 

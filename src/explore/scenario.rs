@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use helm::{Assignment, Key, KeyPath};
 use serde_json::Value as Json;
-
-use crate::chart::{Assignment, Key, KeyPath};
 
 /// What one flag sets.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

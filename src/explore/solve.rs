@@ -4,12 +4,11 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
+use helm::to_json;
 use rustc_hash::FxBuildHasher;
 use serde_json::Value as Json;
-
-use crate::chart::to_json;
-use crate::template::Decision;
-use crate::value::{Builtin, Cause, Data, Marks, Origin, Setting, Step, Value};
+use template::Decision;
+use value::{Builtin, Cause, Data, Marks, Origin, Setting, Step, Value};
 
 const MAX_WAYS: usize = 8;
 const MAX_VISITS: usize = 400;
@@ -74,7 +73,7 @@ pub enum Wish<'a> {
 pub type Ways<'a> = Vec<Vec<Wish<'a>>>;
 
 pub struct Solver<'a, 'r> {
-    arena: &'a crate::value::Arena,
+    arena: &'a value::Arena,
     decisions: &'r [Decision<'a>],
     visits: usize,
 }
@@ -101,7 +100,7 @@ fn is_constant(value: Value) -> bool {
 }
 
 impl<'a, 'r> Solver<'a, 'r> {
-    pub fn ways(render: &'r crate::chart::Render<'a>, value: Value<'a>, want: &Want) -> Ways<'a> {
+    pub fn ways(render: &'r helm::Render<'a>, value: Value<'a>, want: &Want) -> Ways<'a> {
         let mut ways = Self { arena: render.helm.arena, decisions: &render.decisions, visits: 0 }
             .solve(value, want);
         ways.retain(|way| !way.is_empty());

@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
+use kube::Object;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use yaml::Node;
 
 use super::glob;
-use crate::kube::Object;
-use crate::yaml::Node;
 
 /// What an operator creates for each object of a kind.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

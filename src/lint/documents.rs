@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use helm::ValuesFile;
+use source::{Span, line_around};
+use yaml::{Document, Node};
+
 use super::locate::{Locator, Trail, resource};
-use crate::chart::ValuesFile;
 use crate::diagnostic::{Finding, Severity};
-use crate::source::{Span, line_around};
-use crate::yaml::{Document, Node};
+use crate::rules::templates::{duplicate_key, invalid_yaml};
 
 /// A finding, with the ranges of the document that it is about.
 pub type Flaw = (Finding, [Range<usize>; 2]);
@@ -32,7 +34,7 @@ pub fn check(document: &Document, locator: &dyn Locator) -> Vec<Flaw> {
     flaws.extend(document.ignored_from().filter(|_| !document.has_unknown()).and_then(|start| {
         let range = start..line_around(document.source().as_bytes(), start).end;
         let message = "this line is indented less than its document's first, so it and all after it are skipped";
-        let finding = Finding::new("invalid-yaml", Severity::Warning, locator.locate(document, range.clone())?.span, message);
+        let finding = Finding::new(invalid_yaml::RULE.id(), Severity::Warning, locator.locate(document, range.clone())?.span, message);
         Some((finding, [range.clone(), range]))
     }));
     flaws
@@ -45,7 +47,7 @@ fn duplicate(lost: Node, kept: Node, locator: &dyn Locator) -> Option<Flaw> {
     let is_same = lost.to_json() == kept.to_json();
     let effect = if is_same { "strict parsers refuse that" } else { "the first one is lost" };
     let mut finding = Finding::new(
-        "duplicate-key",
+        duplicate_key::RULE.id(),
         Severity::Warning,
         later.span,
         format!("`{}` stands twice in one map: {effect}", kept.name()),

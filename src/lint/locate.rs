@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use source::Span;
+use yaml::{Document, Kind, Node};
+
 use crate::diagnostic::{Finding, IGNORE_ANNOTATION, Label, Resource};
 use crate::rules::{Mark, Report};
-use crate::source::Span;
-use crate::yaml::{Document, Kind, Node};
 
 /// The text to edit, and the way from it to the output.
 pub struct Trail {
@@ -39,13 +40,13 @@ pub fn shown_range(mark: &Mark) -> Range<usize> {
 pub fn finding(report: Report, locator: &dyn Locator) -> Option<Finding> {
     if report.minors.is_empty()
         || report.mark.node.is_unknown()
-        || report.message.contains(crate::source::UNKNOWN)
+        || report.message.contains(source::UNKNOWN)
     {
         return None;
     }
     let locate = |mark: &Mark| locator.locate(mark.node.document(), shown_range(mark));
     let trail = locate(&report.mark)?;
-    let mut finding = Finding::new(report.rule.name, report.severity, trail.span, report.message)
+    let mut finding = Finding::new(report.rule.id(), report.severity, trail.span, report.message)
         .on(report.minors);
     (finding.help, finding.topic) = (report.help, report.topic);
     finding.resource = resource(report.mark.node, locator);
@@ -68,6 +69,6 @@ pub fn resource(node: Node, locator: &dyn Locator) -> Option<Resource> {
     let ignores = annotation.as_str().and_then(|rules| {
         Some((rules.to_owned(), locator.locate(node.document(), annotation.range())?.span))
     });
-    let name = object.at("metadata.name").text().replace(crate::source::UNKNOWN, "?");
+    let name = object.at("metadata.name").text().replace(source::UNKNOWN, "?");
     Some(Resource { kind: object.get("kind").text().to_owned(), name, ignores })
 }

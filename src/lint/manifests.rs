@@ -3,20 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use helm::yaml_problem;
+use kube::api::Crds;
+use kube::{Minors, Object, Release};
 use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use source::{SourceFile, Span};
+use yaml::Document;
 
 use super::findings::Findings;
 use super::locate::{self, Locator, Trail};
 use super::{Options, Outcome, newest};
-use crate::chart::yaml_problem;
 use crate::diagnostic::Finding;
-use crate::kube::api::Crds;
-use crate::kube::{Minors, Object, Release};
 use crate::rules::{self, Context, Makeup, Mark, Provenance};
-use crate::source::{SourceFile, Span};
-use crate::yaml::{self, Document};
 
 struct Manifest<'a> {
     file: &'a Arc<SourceFile>,
@@ -50,7 +50,9 @@ pub fn lint(files: &[Arc<SourceFile>], options: &Options) -> Outcome {
         let file: &Arc<SourceFile> = file;
         yaml::parse_all(&file.bytes).map(move |(offset, parsed)| match parsed {
             Ok(document) => Either::Left(Manifest { file, offset, document }),
-            Err(error) => Either::Right(yaml_problem(file, offset, &error).on(targets)),
+            Err(error) => {
+                Either::Right(Finding::from(yaml_problem(file, offset, &error)).on(targets))
+            }
         })
     };
     let (manifests, problems): (Vec<_>, Vec<_>) =

@@ -9,11 +9,12 @@ mod manifests;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::chart::Install;
+use helm::Install;
+use kube::{Minors, Targets};
+use source::{SourceFile, Span};
+
 use crate::diagnostic::Finding;
-use crate::kube::{Minors, Targets};
-use crate::rules::Settings;
-use crate::source::{SourceFile, Span};
+use crate::rules::{PodSecurityLevel, Settings};
 
 /// How many of the newest minors are checked when the user names none.
 const DEFAULT_TARGETS: usize = 4;
@@ -45,7 +46,11 @@ pub const DEFAULT_BUDGET: usize = 5000;
 pub struct Outcome {
     /// Sorted by place.
     pub findings: Vec<Finding>,
+    /// The findings that triage dropped, each with its reason.
+    pub dismissed: Vec<Finding>,
     pub targets: Minors,
+    /// The strictest Pod Security level that admits its pods, if it has any.
+    pub pod_security: Option<PodSecurityLevel>,
     /// The oldest minor that it works on, where a feature that it uses rules out older ones.
     pub needs: Option<u8>,
     /// The user's own files that were read, in which suppression comments may stand.
@@ -69,7 +74,7 @@ pub fn lint(
 ) -> Result<Outcome, String> {
     // Another thread is idle while the input is read.
     rayon::spawn(|| {
-        crate::kube::api::prepare();
+        kube::api::prepare();
         crate::knowledge::prepare();
     });
     match input {

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use yaml::{Kind, Node};
+
 use crate::knowledge::credential::{has_password_inside, may_hold_one, only_points_at_one};
-use crate::yaml::{self, Kind, Node};
 
 /// A scalar that is not to be shown.
 #[derive(Clone)]

@@ -7,15 +7,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use find::Secret;
+use helm::{Install, SetKind};
 use memchr::memmem;
 use rustc_hash::FxHashMap;
+use source::{SourceFile, Span};
 
-use crate::chart::{Install, SetKind};
 use crate::config::has_yaml_extension;
 use crate::diagnostic::Finding;
 use crate::knowledge::credential::{has_password_inside, may_hold_one, only_points_at_one};
-use crate::source::{SourceFile, Span};
-use find::Secret;
 
 pub const MASK: &str = "***";
 

@@ -2,14 +2,15 @@
 
 use std::cell::Cell;
 
+use template::ast::{Control, Keyword, Node};
+use yaml::Kind;
+
 use super::frame::Frame;
 use super::keys::KeyId;
 use super::reader::Reader;
 use super::shape::{Choice, Object, Shape};
 use super::syntax::is_steady;
 use super::{Cause, FixedCondition, Site};
-use crate::template::ast::{Control, Keyword, Node};
-use crate::yaml::Kind;
 
 /// What a guard has settled for the nodes inside it.
 pub struct Fact<'a> {

@@ -2,11 +2,12 @@
 
 use std::cell::Cell;
 
+use source::UNKNOWN;
+use template::function::{Call, Environment, Function, Param};
+use value::{Data, ListType, Value};
+
 use super::reader::Reader;
 use super::shape::{MAX_TEXT_BYTES, Shape};
-use crate::source::UNKNOWN;
-use crate::template::function::{Call, Environment, Function, Param};
-use crate::value::{Data, ListType, Value};
 
 /// What a function that the reader does not follow into maps does with its arguments.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use source::Extent;
+use template::ast::{Control, Keyword, Node};
+
 use super::frame::Frame;
 use super::reader::Reader;
 use super::shape::Shape;
 use super::{Hole, syntax};
-use crate::source::Extent;
-use crate::template::ast::{Control, Keyword, Node};
 
 /// A loop over a longer constant list is read once, for all its items.
 const MAX_UNROLLED: usize = 32;

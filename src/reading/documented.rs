@@ -1,10 +1,10 @@
 //! The optional keys that a chart tells of without giving them a default.
 
+use helm::Chart;
 use serde_json::Value as Json;
+use yaml::Node;
 
 use super::keys::{KeyId, Keys};
-use crate::chart::Chart;
-use crate::yaml::Node;
 
 /// Bounds the way through a schema that refers to itself.
 const MAX_SCHEMA_PARTS: usize = 50_000;

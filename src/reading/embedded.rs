@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use memchr::memmem::find;
+use source::{Extent, SourceFile};
+use value::Value;
 
 use super::frame::Frame;
 use super::keys::Written;
 use super::reader::Reader;
 use super::shape::{ScopeId, Shape};
 use super::{Home, Unit};
-use crate::source::{Extent, SourceFile};
-use crate::value::Value;
 
 /// Whether a text that may never be given to `tpl` would use the chart if it were.
 fn uses_chart(text: &[u8]) -> bool {
@@ -85,10 +85,7 @@ impl<'a> Reader<'a> {
         let (unit, scope, cache) = (frame.unit, frame.scope, &self.parsed.0);
         self.expanded.insert(unit.text.as_ptr());
         let template = cache.get(unit.text).unwrap_or_else(|| {
-            cache.insert(
-                unit.text.to_vec(),
-                Box::new(crate::template::parse(unit.text, self.library)),
-            )
+            cache.insert(unit.text.to_vec(), Box::new(template::parse(unit.text, self.library)))
         });
         for define in &template.defines {
             if self.seen.embedded_helpers.insert(&define.name) {

@@ -1,10 +1,11 @@
 //! Pipelines, commands and operands.
 
+use template::Callee;
+use template::ast::{Command, Operand, Pipeline, Term};
+
 use super::frame::Frame;
 use super::reader::Reader;
 use super::shape::{Choice, Shape};
-use crate::template::Callee;
-use crate::template::ast::{Command, Operand, Pipeline, Term};
 
 impl<'a> Reader<'a> {
     pub(super) fn pipeline(

@@ -1,12 +1,13 @@
 //! Looking into a value: fields, keys, items and methods.
 
+use helm::{RELEASE_FIELDS, ROOT_FIELDS};
+use source::Extent;
+use template::ast::Operand;
+
 use super::frame::Frame;
 use super::reader::Reader;
 use super::shape::{Object, ScopeId, Shape};
 use super::{Holder, KeyId, Misread, Site};
-use crate::chart::{RELEASE_FIELDS, ROOT_FIELDS};
-use crate::source::Extent;
-use crate::template::ast::Operand;
 
 const MAX_KEY_DEPTH: usize = 64;
 

@@ -2,12 +2,13 @@
 
 use std::cell::OnceCell;
 
+use source::Extent;
+use template::ast::{Node, Slot};
+
 use super::conditions::Fact;
 use super::reader::Reader;
 use super::shape::{ScopeId, Shape};
 use super::{Site, Unit, syntax};
-use crate::source::Extent;
-use crate::template::ast::{Node, Slot};
 
 pub struct Frame<'a> {
     pub unit: &'a Unit<'a>,

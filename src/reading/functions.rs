@@ -1,11 +1,12 @@
 //! What the template functions do to shapes.
 
+use template::ast::{Command, Operand};
+use template::function::Function;
+
 use super::frame::Frame;
 use super::reader::Reader;
 use super::shape::{Choice, Object, Shape};
 use super::syntax::{MERGES, SETTERS, is_fresh};
-use crate::template::ast::{Command, Operand};
-use crate::template::function::Function;
 
 impl<'a> Reader<'a> {
     pub(super) fn call(

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
+use helm::{Chart, Instance, TemplateFile};
 use rustc_hash::FxHashMap;
+use source::Span;
+use template::ast::{Body, Define};
+use value::Arena;
 
 use super::{Home, Unit};
-use crate::chart::{Chart, Instance, TemplateFile};
-use crate::source::Span;
-use crate::template::ast::{Body, Define};
-use crate::value::Arena;
 
 /// What `include` can run.
 #[derive(Clone, Copy)]

@@ -4,12 +4,11 @@ use std::cell::OnceCell;
 use std::ops::{Index, IndexMut, Range};
 use std::sync::Arc;
 
+use helm::{Chart, Instance};
 use rustc_hash::FxHashMap;
-
-use crate::chart::{Chart, Instance};
-use crate::source::{SourceFile, Span};
-use crate::value::Arena;
-use crate::yaml::Node;
+use source::{SourceFile, Span};
+use value::Arena;
+use yaml::Node;
 
 /// The name of the key that stands for any item of a list, or any entry of a map.
 const ANY: &str = "*";

@@ -1,10 +1,11 @@
 //! The calls of helpers by a literal name, in every branch.
 
+use helm::Chart;
+use template::Callee;
+use template::ast::{self, Node, Term};
+use value::Arena;
+
 use super::{Site, Unit, helpers, syntax};
-use crate::chart::Chart;
-use crate::template::Callee;
-use crate::template::ast::{self, Node, Term};
-use crate::value::Arena;
 
 pub struct Mention<'a> {
     pub name: &'a [u8],

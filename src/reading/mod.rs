@@ -21,16 +21,14 @@ mod syntax;
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
+use helm::Instance;
 pub use helpers::{Helper, Helpers};
 pub use keys::{KeyId, Keys, Written, has_anchor, is_anchor};
 pub use mentions::Mention;
 pub use reader::{Parsed, read};
-
-use crate::chart::Instance;
-use crate::source::{Extent, SourceFile, Span};
-use crate::value::{Map, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::{Extent, SourceFile, Span};
+use value::{Map, Value};
 
 pub struct Reading<'a> {
     /// The release with every subchart on.

@@ -1,17 +1,17 @@
 //! The order of the reading, and calls from one template to another.
 
+use helm::{Instance, Renderer};
 use rustc_hash::{FxHashMap, FxHashSet};
+use source::{Extent, UNKNOWN};
+use template::Library;
+use template::ast::{Body, Template};
+use value::{Arena, Map};
 
 use super::frame::Frame;
 use super::helpers::Helpers;
 use super::keys::{KeyId, Keys};
 use super::shape::{Object, ScopeId, Shape};
 use super::{Holder, Reading, Seen, Site, documented, mentions};
-use crate::chart::{Instance, Renderer};
-use crate::source::{Extent, UNKNOWN};
-use crate::template::Library;
-use crate::template::ast::{Body, Template};
-use crate::value::{Arena, Map};
 
 const MAX_STEPS: usize = 1_000_000;
 const MAX_BYTES: usize = 256 << 20;
@@ -59,7 +59,7 @@ pub fn read<'a>(arena: &'a Arena, parsed: &'a Parsed, renderer: &'a Renderer) ->
     let mut reader = Reader {
         arena,
         parsed,
-        library: crate::chart::library(renderer.helm),
+        library: helm::library(renderer.helm),
         scopes,
         keys,
         helpers: Helpers::new(arena, root),

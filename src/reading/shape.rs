@@ -21,7 +21,7 @@ pub enum Shape<'a> {
     Bool(bool),
     Int(i64),
     Text(&'a [u8]),
-    /// Text with [`crate::source::UNKNOWN`] for the parts that vary.
+    /// Text with [`source::UNKNOWN`] for the parts that vary.
     Pattern(&'a [u8]),
     /// The value at a key under `.Values`.
     Setting(KeyId),

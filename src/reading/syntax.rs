@@ -1,7 +1,7 @@
 //! Questions that a template's form answers, without running it.
 
-use crate::template::Callee;
-use crate::template::ast::{self, Command, Node, Operand, Pipeline, Slot, Term};
+use template::Callee;
+use template::ast::{self, Command, Node, Operand, Pipeline, Slot, Term};
 
 /// The functions that change their first argument.
 pub const MERGES: [&str; 4] = ["merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite"];

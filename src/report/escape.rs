@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::source::UNKNOWN;
+use source::UNKNOWN;
 
 /// Whether a character steers a terminal or the direction of text, or is not allowed in XML.
 pub fn is_unsafe(letter: char) -> bool {

@@ -7,13 +7,13 @@ use miette::{
     GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents,
     SourceCode, SourceSpan, SpanContents,
 };
+use source::{Span, UNKNOWN};
 use unicode_width::UnicodeWidthChar;
 
 use super::escape;
 use super::look::{Look, fill};
 use crate::diagnostic::Severity;
 use crate::mask::MASK;
-use crate::source::{Span, UNKNOWN};
 
 /// The least room that a label's text gets beside its mark.
 const LABEL_ROOM: usize = 24;
@@ -222,10 +222,10 @@ impl miette::Diagnostic for Excerpt {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use source::SourceFile;
     use unicode_width::UnicodeWidthStr;
 
     use super::*;
-    use crate::source::SourceFile;
 
     const NARROW: Look = Look { colour: false, width: Some(40) };
 

@@ -46,7 +46,7 @@ fn annotation(report: &Report, entry: &Entry) -> String {
     if start.line == end.line {
         place += &format!(",col={},endColumn={}", start.column, end.column);
     }
-    let (file, title) = (property(&report.hosted_path(&finding.span)), property(finding.rule));
+    let (file, title) = (property(&report.hosted_path(&finding.span)), property(finding.rule.name));
     format!("::{level} file={file},{place},title={title}::{}\n", message(&report.details(entry)))
 }
 
@@ -102,5 +102,10 @@ fn finding_row(report: &Report, entry: &Entry) -> String {
         let remark = if is_command { escape::code(&remark) } else { escape::markdown(&remark) };
         text += &format!("<br>{heading}: {remark}");
     }
-    format!("| {} | {} | {} | {text} |\n", finding.severity, finding.rule, escape::code(&place))
+    format!(
+        "| {} | {} | {} | {text} |\n",
+        finding.severity,
+        finding.rule.name,
+        escape::code(&place)
+    )
 }

@@ -14,7 +14,7 @@ pub fn write(report: &Report) -> String {
             .map(|(heading, text)| format!(" ({heading}: {text})"));
         json!({
             "description": escape::line(&(finding.message.clone() + &remarks.collect::<String>())),
-            "check_name": finding.rule,
+            "check_name": finding.rule.name,
             "fingerprint": entry.fingerprint,
             "severity": match finding.severity {
                 Severity::Error => "critical",

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
+use source::normalize;
 
 use super::{Entry, Report};
-use crate::source::normalize;
 
 /// How far from a mark its line is read. A minified file is all one line.
 const REACH: usize = 200;
@@ -50,7 +50,7 @@ pub fn fingerprint_all(report: &mut Report) {
     for entry in &mut report.entries {
         let (path, line) =
             (path_from(&report.root, &entry.finding.span.file.path), line_digest(entry));
-        let alike = [entry.finding.rule, &path, &line, &entry.finding.topic].join("\0");
+        let alike = [entry.finding.rule.name, &path, &line, &entry.finding.topic].join("\0");
         let count = seen.entry(alike.clone()).or_default();
         entry.fingerprint = digest(&[alike.as_bytes(), count.to_string().as_bytes()], 8);
         *count += 1;

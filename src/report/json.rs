@@ -1,12 +1,12 @@
 //! `json`. Scripts rely on these types: fields may be added, but none changed within a version.
 
+use kube::Minors;
 use serde::Serialize;
+use source::Span;
 
 use super::matrix::{self, Row};
 use super::{Entry, Report, escape};
 use crate::config::Level;
-use crate::kube::Minors;
-use crate::source::Span;
 
 const VERSION: u32 = 1;
 
@@ -124,7 +124,7 @@ fn finding<'a>(report: &'a Report, entry: &'a Entry) -> Finding<'a> {
     let finding = &entry.finding;
     let labels = finding.labels.iter();
     Finding {
-        rule: finding.rule,
+        rule: finding.rule.name,
         severity: finding.severity.into(),
         message: &finding.message,
         help: finding.help.as_deref(),

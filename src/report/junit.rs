@@ -53,7 +53,7 @@ pub fn write(report: &Report) -> String {
 fn case(report: &Report, entry: &Entry, suite: &str, fails: bool) -> String {
     let finding = &entry.finding;
     let (file, start) = (xml(&report.hosted_path(&finding.span)), finding.span.start());
-    let (rule, level, details) = (finding.rule, finding.severity, xml(&report.details(entry)));
+    let (rule, level, details) = (finding.rule.name, finding.severity, xml(&report.details(entry)));
     let body = if fails {
         format!(
             "<failure type=\"{level}\" message=\"{}\">{details}</failure>",

@@ -1,7 +1,8 @@
 //! Whether each input works, version by version.
 
+use kube::Minors;
+
 use super::{Checked, Report};
-use crate::kube::Minors;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {

@@ -17,15 +17,15 @@ use std::path::PathBuf;
 
 pub use github::step_summary;
 pub use identity::{fingerprint_all, line_digest, path_from};
+use kube::{Minors, Targets};
 pub use look::Look;
+use source::Span;
 pub use summary::summary;
 pub use text::{failure, lone_finding, warning};
 
 use crate::config::{FailOn, Format};
 use crate::diagnostic::{Finding, Severity};
 use crate::failure::Failure;
-use crate::kube::{Minors, Targets};
-use crate::source::Span;
 
 #[derive(Default)]
 pub struct Report {

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
+use source::Span;
 
 use super::{Entry, Report, escape};
 use crate::config::{family_name, rule_named};
-use crate::source::Span;
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 
 pub fn write(report: &Report) -> String {
-    let names: BTreeSet<&str> = report.shown().map(|entry| entry.finding.rule).collect();
+    let names: BTreeSet<&str> = report.shown().map(|entry| entry.finding.rule.name).collect();
     let notifications = report
         .failures
         .iter()
@@ -69,7 +69,7 @@ fn result(report: &Report, entry: &Entry) -> Json {
         json!({"id": id, "message": {"text": plain(&label.message)}, "physicalLocation": location(report, &label.span)})
     });
     json!({
-        "ruleId": finding.rule,
+        "ruleId": finding.rule.name,
         "level": finding.severity.to_string(),
         "message": {"text": lines.join("\n")},
         "locations": [{"physicalLocation": location(report, &finding.span)}],

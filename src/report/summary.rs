@@ -1,12 +1,12 @@
 //! What follows the findings: coverage, the version matrix, and the totals.
 
+use kube::Minors;
 use unicode_width::UnicodeWidthStr;
 
 use super::look::{BOLD, FAINT, GOOD, Look, style_of};
 use super::matrix::{self, Row, Verdict};
 use super::{Checked, Report, counted, escape};
 use crate::diagnostic::Severity;
-use crate::kube::Minors;
 
 const CORNER: &str = "Kubernetes";
 const CELL_WIDTH: usize = 6;

@@ -1,11 +1,12 @@
 //! `text` and `short`, the formats for people.
 
+use source::Span;
+
 use super::excerpt::{self, Mark};
 use super::look::{BOLD, HEADING, Look, style_of};
 use super::{Entry, Report, escape, summary};
 use crate::diagnostic::{Finding, Severity};
 use crate::failure::Failure;
-use crate::source::Span;
 
 pub const COMMAND_HEADING: &str = "reproduce";
 
@@ -27,7 +28,7 @@ pub fn write_short(report: &Report, look: Look) -> String {
 }
 
 fn tag(finding: &Finding, look: Look) -> String {
-    look.paint(style_of(finding.severity), &format!("{}[{}]", finding.severity, finding.rule))
+    look.paint(style_of(finding.severity), &format!("{}[{}]", finding.severity, finding.rule.name))
 }
 
 fn headline(tag: &str, message: &str, look: Look) -> String {

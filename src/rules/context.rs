@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use kube::Minors;
+use kube::api::Crds;
+use yaml::Node;
+
 use super::{Rule, Settings, Switch};
 use crate::diagnostic::Severity;
-use crate::kube::Minors;
-use crate::kube::api::Crds;
-use crate::yaml::Node;
 
 pub struct Context<'a> {
     /// The minors to check. A report holds on all of them unless it says otherwise.

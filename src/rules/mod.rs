@@ -1,28 +1,30 @@
 //! The rules: one file each, grouped by family.
 
 mod api;
-mod chart;
+pub mod chart;
 mod containers;
 mod context;
+mod id;
 mod policy;
 mod security;
 mod settings;
 mod sites;
 pub mod suppression;
-mod templates;
+pub mod templates;
 mod values;
 mod wiring;
 mod workload;
 
 pub use context::{Absent, Context, Makeup, Mark, Provenance, Report};
+use helm::{ProblemKind, Renderer};
+pub use id::RuleId;
+use kube::{Object, Pod, Release};
 pub use settings::{PodSecurityLevel, Settings};
+use value::Arena;
 pub use wiring::Switch;
 
-use crate::chart::Renderer;
 use crate::diagnostic::{Finding, Severity};
-use crate::kube::{Object, Pod, Release};
 use crate::reading::{self, Reading};
-use crate::value::Arena;
 
 pub struct Rule {
     pub name: &'static str,
@@ -78,6 +80,20 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
     .into_iter()
     .flatten()
     .copied()
+}
+
+/// The rule under which a problem that Helm has with a chart is reported.
+pub fn for_problem(kind: ProblemKind) -> RuleId {
+    match kind {
+        ProblemKind::Metadata => chart::chart_metadata::RULE.id(),
+        ProblemKind::MissingDependency => chart::missing_dependency::RULE.id(),
+        ProblemKind::KubeVersion => chart::kube_version_range::RULE.id(),
+        ProblemKind::Schema => chart::values_schema::RULE.id(),
+        ProblemKind::Yaml => templates::invalid_yaml::RULE.id(),
+        ProblemKind::Syntax => templates::template_syntax::RULE.id(),
+        ProblemKind::UndefinedHelper => templates::undefined_helper::RULE.id(),
+        ProblemKind::Render => templates::render_error::RULE.id(),
+    }
 }
 
 /// Runs the checks that read a chart without rendering it. Their findings hold on every target.

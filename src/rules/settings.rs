@@ -1,10 +1,11 @@
 //! What the user has told the rules.
 
+use kube::api::{Crds, FeatureGates};
+
 use super::{Family, Rule};
 use crate::knowledge::cluster::Cluster;
 use crate::knowledge::image::Images;
 use crate::knowledge::operator::Operators;
-use crate::kube::api::{Crds, FeatureGates};
 
 #[derive(Clone, Default)]
 pub struct Settings {

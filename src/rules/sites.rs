@@ -1,18 +1,19 @@
 //! One finding for a slip that stands in several places.
 
+use source::Span;
+
 use crate::diagnostic::{Finding, Severity};
-use crate::source::Span;
 
 const MAX_OTHER_PLACES: usize = 8;
 
 /// A finding that was found by reading, so that no flags are known to show it.
 pub fn read_finding(
-    rule: &super::Rule,
+    rule: &'static super::Rule,
     severity: Severity,
     span: Span,
     message: String,
 ) -> Finding {
-    Finding { reproduce: None, ..Finding::new(rule.name, severity, span, message) }
+    Finding { reproduce: None, ..Finding::new(rule.id(), severity, span, message) }
 }
 
 /// Labels the places where the slip stands too, one in each other file first.

@@ -30,7 +30,7 @@ pub struct Command {
 
 #[derive(Clone, Debug)]
 pub struct Word {
-    /// Unquoted and expanded, with [`crate::source::UNKNOWN`] for what only a run would tell.
+    /// Unquoted and expanded, with [`source::UNKNOWN`] for what only a run would tell.
     pub text: String,
     /// Where it is written.
     pub range: Range<usize>,
@@ -107,6 +107,6 @@ impl Word {
     }
 
     fn is_unknown_from_start(&self) -> bool {
-        self.text.starts_with(crate::source::UNKNOWN)
+        self.text.starts_with(source::UNKNOWN)
     }
 }

@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use source::UNKNOWN;
 
 use super::Failure::{Fatal, Handled, Ignored};
 use super::*;
-use crate::source::UNKNOWN;
 
 fn read(script: &str) -> Vec<Command> {
     commands(script, false, &|name| (name == "HOME").then(|| "/home/app".to_owned()))

@@ -1,10 +1,10 @@
 //! Walks a script as a shell would, but through every branch.
 
 use rustc_hash::FxHashMap;
+use source::UNKNOWN;
 
 use super::syntax::{Assignment, Joint, Part, Simple, Statement, Token};
 use super::{Command, Failure, Inherited, Word};
-use crate::source::UNKNOWN;
 
 /// Loops, recursion and values that double themselves end at these.
 const MOST_STEPS: usize = 100_000;

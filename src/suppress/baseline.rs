@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use source::{SourceFile, Span, normalize};
 
 use crate::config::Level;
 use crate::failure::Failure;
-use crate::source::{SourceFile, Span, normalize};
 
 pub const FILE_NAME: &str = "chartlint-baseline.json";
 const VERSION: u32 = 1;

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use memchr::memmem;
+use source::{SourceFile, Span};
 
 use crate::config::RuleName;
 use crate::diagnostic::IGNORE_ANNOTATION;
-use crate::source::{SourceFile, Span};
 
 pub struct Directive {
     pub span: Span,

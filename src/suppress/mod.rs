@@ -7,14 +7,14 @@ mod directive;
 use std::path::Path;
 use std::sync::Arc;
 
+use directive::Directive;
 use rustc_hash::{FxHashMap, FxHashSet};
+use source::{SourceFile, Span, normalize};
 
 use crate::config::{Config, Patterns, Selection};
 use crate::diagnostic::{Finding, IGNORE_ANNOTATION};
 use crate::rules::Rule;
 use crate::rules::suppression::{INVALID, UNUSED};
-use crate::source::{SourceFile, Span, normalize};
-use directive::Directive;
 
 /// A rule of one suppression: its file, its line, and the rule.
 type Use = (String, usize, &'static str);
@@ -35,7 +35,7 @@ impl Suppressions {
         let mut uses = self.comments(finding);
         uses.extend(annotation(finding));
         uses.extend(tables(finding, config));
-        self.used.extend(uses.iter().map(|span| use_at(span, finding.rule)));
+        self.used.extend(uses.iter().map(|span| use_at(span, finding.rule.name)));
         !uses.is_empty()
     }
 
@@ -47,7 +47,10 @@ impl Suppressions {
             let directives = directives.or_insert_with(|| directive::find_all(&span.file)).iter();
             let covering = directives.filter(|directive| {
                 directive.scope.contains(&span.range.start)
-                    && directive.rules.as_ref().is_ok_and(|rules| rules.contains(&finding.rule))
+                    && directive
+                        .rules
+                        .as_ref()
+                        .is_ok_and(|rules| rules.contains(&finding.rule.name))
             });
             uses.extend(covering.map(|directive| directive.span.clone()));
         }
@@ -106,13 +109,13 @@ impl Suppressions {
     }
 }
 
-fn report(rule: &Rule, span: Span, message: String) -> Finding {
-    Finding::new(rule.name, rule.severity, span, message)
+fn report(rule: &'static Rule, span: Span, message: String) -> Finding {
+    Finding::new(rule.id(), rule.severity, span, message)
 }
 
 fn annotation(finding: &Finding) -> Option<Span> {
     let (text, span) = finding.resource.as_ref()?.ignores.as_ref()?;
-    directive::parse_rules(text).ok()?.contains(&finding.rule).then(|| span.clone())
+    directive::parse_rules(text).ok()?.contains(&finding.rule.name).then(|| span.clone())
 }
 
 fn tables(finding: &Finding, config: &Config) -> Vec<Span> {
@@ -127,7 +130,8 @@ fn tables(finding: &Finding, config: &Config) -> Vec<Span> {
         table.paths.cover(config.relative(&path))
             && table.resources.as_ref().is_none_or(covers_resource)
     });
-    let naming =
-        covering.flat_map(|table| &table.rules).filter(|rule| rule.get_ref().0.0 == finding.rule);
+    let naming = covering
+        .flat_map(|table| &table.rules)
+        .filter(|rule| rule.get_ref().0.0 == finding.rule.name);
     naming.map(|rule| Span::new(source, rule.span())).collect()
 }

@@ -1,34 +1,18 @@
-//! Holds the order of modules that docs/architecture.md describes.
+//! Holds the order of the linter's modules. The compiler holds that of the crates.
 
 use std::fs;
 use std::path::Path;
 
 /// Each may use only those before it. Modules that are not listed come after all of them.
-const LAYERS: &[&str] = &[
-    "source",
-    "suggest",
-    "go",
-    "versions",
-    "yaml",
-    "value",
-    "encode",
-    "template",
-    "shell",
-    "kube",
-    "diagnostic",
-    "knowledge",
-    "chart",
-    "reading",
-    "explore",
-    "rules",
-    "lint",
-];
+const LAYERS: &[&[&str]] =
+    &[&["shell"], &["knowledge"], &["reading"], &["explore"], &["diagnostic", "rules"], &["lint"]];
 
 #[test]
 fn modules_use_only_the_layers_below_them() {
     let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let rank =
-        |module: &str| LAYERS.iter().position(|layer| *layer == module).unwrap_or(LAYERS.len());
+    let rank = |module: &str| {
+        LAYERS.iter().position(|layer| layer.contains(&module)).unwrap_or(LAYERS.len())
+    };
     let (mut uses, mut breaches) = (0, Vec::new());
     for entry in walkdir::WalkDir::new(&sources)
         .into_iter()

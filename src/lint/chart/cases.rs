@@ -45,8 +45,9 @@ impl Cases {
         // Features that no guard connects may well exclude each other, so only their wiring counts.
         let counts = |suspect: &&Suspect| {
             origin != Origin::Pair
-                || rules::all()
-                    .any(|rule| rule.name == suspect.finding.rule && rule.family == Family::Wiring)
+                || rules::all().any(|rule| {
+                    rule.name == suspect.finding.rule.name && rule.family == Family::Wiring
+                })
         };
         trial.findings.iter().filter(counts).for_each(|suspect| self.add(scenario, suspect));
     }

@@ -5,21 +5,21 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use helm::{Capabilities, Render, Renderer, Request, blame};
+use kube::api::served_on;
+use kube::{Minors, Object, Release, Targets};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use template::{FaultKind, Mode};
+use value::Arena;
 
 use super::crds::ChartCrds;
 use super::excuses::Excuses;
 use super::rendered::{DocumentCache, Placed, Rendered};
 use super::stoppers;
 use super::verdict::{Suspect, Verdict};
-use crate::chart::{Capabilities, Render, Renderer, Request, blame};
 use crate::explore::{Knob, Scenario};
-use crate::kube::api::served_on;
-use crate::kube::{Minors, Object, Release, Targets};
 use crate::lint::{Options, documents};
 use crate::rules::{self, Context};
-use crate::template::{FaultKind, Mode};
-use crate::value::Arena;
 
 /// An arena that grew past this is not kept for the next render.
 const MAX_KEPT_ARENA: usize = 64 << 20;
@@ -171,7 +171,12 @@ impl<'c> Checker<'c> {
                 Err(error) => {
                     verdict.is_refused = true;
                     verdict.suspects.extend(scenario.is_empty().then(|| {
-                        blame::bad_values(&self.renderer.chart, &error).on(minors).into()
+                        crate::diagnostic::Finding::from(blame::bad_values(
+                            &self.renderer.chart,
+                            &error,
+                        ))
+                        .on(minors)
+                        .into()
                     }));
                     break;
                 }
@@ -263,7 +268,7 @@ impl<'c> Checker<'c> {
         let suspects = findings.into_iter().map(|finding| finding.on(minors).into());
         let suspects = suspects.chain(reports.filter_map(|report| Suspect::of(report, &rendered)));
         let counts =
-            |it: &Suspect| !scenario.is_doubtful() || it.finding.rule == "undefined-helper";
+            |it: &Suspect| !scenario.is_doubtful() || it.finding.rule.name == "undefined-helper";
         verdict.suspects.extend(suspects.filter(counts));
     }
 }

@@ -3,15 +3,14 @@
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use helm::{Chart, yaml_problem};
+use kube::api::Crds;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use source::SourceFile;
+use value::{Cause, Origin, Value};
 
 use super::rendered::{Parsed, Placed, Rendered};
-use crate::chart::{Chart, yaml_problem};
 use crate::diagnostic::Finding;
-use crate::kube::api::Crds;
-use crate::source::SourceFile;
-use crate::value::{Cause, Origin, Value};
-use crate::yaml;
 
 pub struct ChartCrds<'c> {
     files: Vec<CrdFile<'c>>,
@@ -62,7 +61,7 @@ impl<'c> ChartCrds<'c> {
                             offset: *offset,
                             chart: instance.path,
                         }),
-                        Err(error) => findings.push(yaml_problem(file, *offset, error)),
+                        Err(error) => findings.push(yaml_problem(file, *offset, error).into()),
                     }
                 }
             }

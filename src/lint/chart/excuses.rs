@@ -2,17 +2,18 @@
 
 use std::ops::Range;
 
+use helm::{Key, KeyPath, blame};
+use kube::api::type_at;
+use source::{Span, line_around};
+use template::{Decision, Fault, FaultKind, Source, Strand, ast, span_of, trace};
+use value::{Data, Giver, Setting, Step, Unit, Value};
+use yaml::{Document, Kind, Node};
+
 use super::rendered::{Broken, Rendered};
-use crate::chart::{Key, KeyPath, blame};
 use crate::diagnostic::Severity;
 use crate::explore::{Knob, Scenario, Trust, mistakes_root};
-use crate::kube::api::type_at;
 use crate::lint::locate::{Locator, shown_range};
 use crate::rules::{Family, Mark, Report};
-use crate::source::{Span, line_around};
-use crate::template::{Decision, Fault, FaultKind, Source, Strand, ast, span_of, trace};
-use crate::value::{Data, Giver, Setting, Step, Unit, Value};
-use crate::yaml::{Document, Kind, Node};
 
 /// How many lines from a finding a skipped block may be, to count as what was left blank.
 const NEARBY_LINES: usize = 8;

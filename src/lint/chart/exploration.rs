@@ -1,5 +1,7 @@
 //! Runs the explorer, and gives each fault that it meets with the fewest flags that show it.
 
+use helm::Render;
+use kube::Minors;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -8,10 +10,8 @@ use super::checker::{Checker, View};
 use super::reproduce;
 use super::sense::Judge;
 use super::verdict::{Suspect, Verdict};
-use crate::chart::Render;
 use crate::diagnostic::{Finding, Label, Severity};
 use crate::explore::{self, Bench, Coverage, Knob, Scenario, Trial};
-use crate::kube::Minors;
 
 /// How many faults have their flags cut down.
 const MAX_SHRUNK: usize = 200;

@@ -15,15 +15,16 @@ mod versions;
 use std::path::Path;
 use std::sync::Arc;
 
+use helm::{Chart, Given, Loaded, Renderer, blame};
+use kube::{Minors, Targets};
+use source::SourceFile;
+
 use self::checker::Checker;
 use super::findings::Findings;
 use super::{Options, Outcome, documents, newest};
-use crate::chart::{self, Chart, Given, Loaded, Renderer, blame};
 use crate::diagnostic::{Finding, Severity};
 use crate::explore::{Coverage, Scenario};
-use crate::kube::{Minors, Targets};
 use crate::rules;
-use crate::source::SourceFile;
 
 pub fn lint(
     path: &Path,
@@ -32,8 +33,9 @@ pub fn lint(
     on_render: &(dyn Fn() + Sync),
 ) -> Result<Outcome, String> {
     options.install.check_release_name()?;
-    let Loaded { chart, mut problems } = chart::load(path, within, options.install.helm)?;
+    let Loaded { chart, mut problems } = helm::load(path, within, options.install.helm)?;
     let given = Given::new(&options.install, &mut problems)?;
+    let mut problems: Vec<Finding> = problems.into_iter().map(Finding::from).collect();
     let admitted = chart.as_ref().map_or(Minors::ALL, |chart| versions::admitted(&chart.metadata));
     let targets = options
         .targets
@@ -62,7 +64,7 @@ pub fn lint(
 /// What shows without a render.
 fn read(renderer: &Renderer) -> Vec<Finding> {
     let mut findings: Vec<Finding> =
-        renderer.chart.own_templates().filter_map(blame::syntax_error).collect();
+        renderer.chart.own_templates().filter_map(blame::syntax_error).map(Finding::from).collect();
     let own = renderer.chart.all().into_iter().filter(|chart| chart.is_own);
     for values in own.filter_map(|chart| chart.values.as_ref()).chain(&renderer.given.files) {
         findings.extend(documents::check_values(values));

@@ -4,14 +4,14 @@ use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use helm::{KeyPath, Render, RenderedFile, documents, trail};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use template::{Source, Strand, trace};
+use value::{Builtin, Data, Giver, Map, Marks, Value};
+use yaml::Document;
 
-use crate::chart::{KeyPath, Render, RenderedFile, documents, trail};
 use crate::lint::locate::{Locator, Trail};
 use crate::rules::{Makeup, Mark, Provenance, Switch};
-use crate::template::{Source, Strand, trace};
-use crate::value::{Builtin, Data, Giver, Map, Marks, Value};
-use crate::yaml::{self, Document};
 
 const MAX_CACHED_BYTES: usize = 12 << 20;
 
@@ -73,11 +73,7 @@ pub struct Rendered<'a, 'r> {
 }
 
 impl<'a, 'r> Rendered<'a, 'r> {
-    pub fn new(
-        render: &'r Render<'a>,
-        cache: &DocumentCache,
-        helm: crate::chart::HelmVersion,
-    ) -> Self {
+    pub fn new(render: &'r Render<'a>, cache: &DocumentCache, helm: helm::HelmVersion) -> Self {
         let is_complete = render.helm.unknown_scopes.is_empty();
         let mut rendered = Self {
             render,
@@ -208,7 +204,7 @@ fn find_switches<'a>(map: &Map<'a>, path: &mut Vec<&'a [u8]>, found: &mut Vec<Sw
         path.push(key);
         match (value.data, value.origin.and_then(|origin| origin.setting())) {
             (Data::Map(inner), Some((_, setting)))
-                if setting.parent.is_some_and(|(_, step)| step == crate::value::Step::Key(key)) =>
+                if setting.parent.is_some_and(|(_, step)| step == value::Step::Key(key)) =>
             {
                 find_switches(inner, path, found)
             }

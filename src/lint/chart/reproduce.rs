@@ -1,10 +1,11 @@
 //! The flags with which `helm template` shows a finding.
 
+use kube::Minors;
+use value::{Cause, Value};
+
 use super::checker::{Checker, View};
 use crate::diagnostic::Finding;
 use crate::explore::{Knob, Scenario};
-use crate::kube::Minors;
-use crate::value::{Cause, Value};
 
 /// The fewest of `knobs` that `is_enough` needs: each that is left was tried without.
 pub fn shrink(
@@ -31,7 +32,7 @@ pub fn shrink(
 fn asked_apis(value: Value, depth: usize, names: &mut Vec<String>) {
     match value
         .origin
-        .filter(|origin| origin.marks.has(crate::value::Marks::VERSION) && depth < 20)
+        .filter(|origin| origin.marks.has(value::Marks::VERSION) && depth < 20)
         .map(|origin| &origin.cause)
     {
         Some(Cause::Call { name: "Has", arguments: [_, name], .. }) => {

@@ -2,12 +2,13 @@
 
 use std::cell::LazyCell;
 
+use helm::{Key, KeyPath};
+use kube::Minors;
+
 use super::cases::Cases;
 use super::checker::{Checker, View};
 use super::verdict::Suspect;
-use crate::chart::{Key, KeyPath};
 use crate::explore::{Knob, Scenario, companions, is_switch};
-use crate::kube::Minors;
 
 pub struct Judge<'j> {
     pub checker: &'j Checker<'j>,
@@ -31,7 +32,7 @@ impl Judge<'_> {
     /// Whether the chart creates what a finding misses, as soon as the user also fills in a blank.
     fn awaits_values(&self, scenario: &Scenario, suspect: &Suspect) -> bool {
         let absent =
-            suspect.absent.as_ref().filter(|_| suspect.finding.rule == "missing-reference");
+            suspect.absent.as_ref().filter(|_| suspect.finding.rule.name == "missing-reference");
         let Some(creators) = absent.and_then(|absent| self.cases.creators.get(&absent.object.1))
         else {
             return false;
@@ -120,7 +121,7 @@ fn contradicts_itself(scenario: &Scenario) -> bool {
 
 /// Whether it misses a Secret after a switch such as `useSecret` or `enableAdmin` was turned off.
 fn declines_secret(scenario: &Scenario, suspect: &Suspect) -> bool {
-    matches!(suspect.finding.rule, "missing-reference" | "missing-secret-mount")
+    matches!(suspect.finding.rule.name, "missing-reference" | "missing-secret-mount")
         && scenario.settings().any(|(path, value)| {
             *value == false && matches!(path.last(), Some(Key::Name(name)) if is_switch(name))
         })

@@ -1,13 +1,13 @@
 //! What in a render would stop Helm itself.
 
+use helm::{KeyPath, blame};
 use rustc_hash::FxHashSet;
+use source::UNKNOWN;
+use template::{Fault, FaultKind};
+use value::Value;
 
 use super::excuses::Excuses;
-use crate::chart::{KeyPath, blame};
 use crate::diagnostic::{Finding, Severity};
-use crate::source::UNKNOWN;
-use crate::template::{Fault, FaultKind};
-use crate::value::Value;
 
 /// `has_defaults` says that the user gave no values.
 pub fn find(excuses: &mut Excuses, has_defaults: bool) -> Vec<Finding> {
@@ -20,6 +20,7 @@ pub fn find(excuses: &mut Excuses, has_defaults: bool) -> Vec<Finding> {
         .iter()
         .filter(|file| !file.instance.chart.is_own)
         .filter_map(|file| blame::syntax_error(file.template))
+        .map(Finding::from)
         .collect();
     findings.extend(
         render
@@ -27,22 +28,23 @@ pub fn find(excuses: &mut Excuses, has_defaults: bool) -> Vec<Finding> {
             .root
             .all()
             .iter()
-            .filter_map(|instance| instance.chart.schema.as_ref()?.problem()),
+            .filter_map(|instance| instance.chart.schema.as_ref()?.problem())
+            .map(Finding::from),
     );
     for violation in &render.violations {
         let is_blank =
             !violation.3.missing.is_empty() || blame::is_violator_blank(violation.2, &violation.3);
         findings.push(if is_blank && has_defaults {
-            asks_for_values(blame::violation(violation))
+            asks_for_values(blame::violation(violation).into())
         } else {
-            blame::violation(violation)
+            blame::violation(violation).into()
         });
     }
     let mut causes = FxHashSet::default();
     let is_first = |fault: &&Fault| shared_cause(fault).is_none_or(|cause| causes.insert(cause));
     for fault in render.faults.iter().filter(|fault| !excuses.covers_fault(fault)).filter(is_first)
     {
-        let finding = blame::fault(render, fault);
+        let finding = Finding::from(blame::fault(render, fault));
         findings.push(if blame::is_refusal(fault) && has_defaults {
             asks_for_values(finding)
         } else {
@@ -55,8 +57,12 @@ pub fn find(excuses: &mut Excuses, has_defaults: bool) -> Vec<Finding> {
         if memchr::memmem::find(text, UNKNOWN.as_bytes()).is_none()
             && !excuses.covers_broken(broken)
         {
-            let finding =
-                blame::invalid_yaml(render, broken.file, broken.range.clone(), &broken.error);
+            let finding = Finding::from(blame::invalid_yaml(
+                render,
+                broken.file,
+                broken.range.clone(),
+                &broken.error,
+            ));
             findings.push(Finding { limits_check: excuses.scenario.is_empty(), ..finding });
         }
     }

@@ -1,9 +1,10 @@
 //! What one scenario shows.
 
+use helm::{KeyPath, blame};
+use kube::{Minors, Release};
+
 use super::rendered::{Placed, Rendered};
-use crate::chart::{KeyPath, blame};
 use crate::diagnostic::Finding;
-use crate::kube::{Minors, Release};
 use crate::lint::locate;
 use crate::rules::{Absent, Report};
 

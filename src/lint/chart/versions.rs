@@ -1,13 +1,13 @@
 //! Compares Chart.yaml's `kubeVersion` with the targets, and with where the chart works.
 
-use super::verdict::Verdict;
-use crate::chart::Metadata;
-use crate::diagnostic::{Finding, Severity};
-use crate::kube::{Minors, Targets};
-use crate::lint::Outcome;
-use crate::versions::Constraint;
+use go::versions::Constraint;
+use helm::Metadata;
+use kube::{Minors, Targets};
 
-const RULE: &str = "kube-version-range";
+use super::verdict::Verdict;
+use crate::diagnostic::{Finding, Severity};
+use crate::lint::Outcome;
+use crate::rules::chart::kube_version_range::RULE;
 
 /// The minors of which `kubeVersion` admits an early or a late patch.
 pub fn admitted(metadata: &Metadata) -> Minors {
@@ -55,7 +55,7 @@ pub fn check(
     let range = &metadata.kube_version;
     let finding = |severity, topic: &str, message: String| Finding {
         topic: topic.to_owned(),
-        ..Finding::new(RULE, severity, metadata.kube_version_span.clone(), message)
+        ..Finding::new(RULE.id(), severity, metadata.kube_version_span.clone(), message)
     };
     let mut findings = Vec::new();
     let excluded: Minors = targets

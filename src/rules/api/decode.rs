@@ -1,10 +1,11 @@
 //! Reads an object by its schema, as a server does before it validates anything.
 
+use kube::Object;
+use kube::api::{Scalar, Shape, Type};
+use yaml::Node;
+
 use super::server::Server;
 use super::{gated_field, sidecar_version, unknown_field, wrong_type};
-use crate::kube::Object;
-use crate::kube::api::{Scalar, Shape, Type};
-use crate::yaml::Node;
 
 /// A map that is being read, and those around it.
 pub struct Level<'a, 'l> {

@@ -1,9 +1,10 @@
+use kube::api::ApiKind;
+use kube::{Minors, Object, Pod};
+use yaml::Node;
+
 use super::unavailable_api;
 use crate::diagnostic::Severity;
-use crate::kube::api::ApiKind;
-use crate::kube::{Minors, Object, Pod};
 use crate::rules::{Check, Context, Family, Rule};
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "deprecated-api",

@@ -1,11 +1,11 @@
 use std::collections::hash_map::Entry;
 
+use kube::api::ApiKind;
+use kube::{Object, Release};
 use rustc_hash::FxHashMap;
 
 use super::custom;
 use crate::diagnostic::Severity;
-use crate::kube::api::ApiKind;
-use crate::kube::{Object, Release};
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

@@ -1,10 +1,11 @@
+use kube::Minors;
+use kube::api::{Field, Gate, Type};
+use yaml::Node;
+
 use super::server::{Fields, Server};
 use super::unknown_field;
 use crate::diagnostic::Severity;
-use crate::kube::Minors;
-use crate::kube::api::{Field, Gate, Type};
 use crate::rules::{Check, Family, Rule};
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "gated-field",

@@ -1,8 +1,9 @@
+use kube::Pod;
+
 use super::formats;
 use super::server::Fields;
 use super::wording::quoted;
 use crate::diagnostic::Severity;
-use crate::kube::Pod;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

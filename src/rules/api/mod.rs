@@ -21,9 +21,10 @@ mod validate;
 mod wording;
 mod wrong_type;
 
-use super::{Context, Rule};
-use crate::kube::{MAX_POD_VALUES, Object};
+use kube::{MAX_POD_VALUES, Object};
 use server::Server;
+
+use super::{Context, Rule};
 
 pub const RULES: &[&Rule] = &[
     &unavailable_api::RULE,

@@ -1,11 +1,12 @@
+use kube::Minors;
+use source::suggest;
+use yaml::Node;
+
 use super::server::Server;
 use super::sidecar_version;
 use super::wording::{place, quoted};
 use crate::diagnostic::Severity;
-use crate::kube::Minors;
 use crate::rules::{Check, Family, Rule};
-use crate::suggest;
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "pruned-field",

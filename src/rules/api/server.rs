@@ -3,17 +3,17 @@
 use std::hash::Hash;
 use std::ops::RangeInclusive;
 
+use kube::Minors;
+use kube::api::Gate;
 use rustc_hash::FxHashMap;
+use source::suggest;
+use yaml::{Kind, Node};
 
 use super::formats::Format;
 use super::wording::{choices, quoted, subject};
 use super::{invalid_value, missing_field, wrong_type};
 use crate::diagnostic::Severity;
-use crate::kube::Minors;
-use crate::kube::api::Gate;
 use crate::rules::{Context, Mark, Report, Rule};
-use crate::suggest;
-use crate::yaml::{Kind, Node};
 
 pub struct Server<'a, 'c> {
     pub cx: &'c mut Context<'a>,
@@ -141,7 +141,7 @@ impl<'a, 'c> Server<'a, 'c> {
     pub fn finish(self) {
         for index in self.first_report..self.cx.reports.len() {
             let report = &self.cx.reports[index];
-            let is = |rule: &Rule| report.rule.name == rule.name;
+            let is = |rule: &'static Rule| report.rule.id() == rule.id();
             let mut void = Minors::NONE;
             if is(&invalid_value::RULE) || is(&missing_field::RULE) {
                 void |= self.lost(report.mark.node);

@@ -1,8 +1,9 @@
+use kube::api::Gate;
+use kube::{ContainerRole, Pod};
+use yaml::Node;
+
 use crate::diagnostic::Severity;
-use crate::kube::api::Gate;
-use crate::kube::{ContainerRole, Pod};
 use crate::rules::{Check, Context, Family, Rule};
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "sidecar-version",

@@ -1,12 +1,12 @@
+use kube::api::ApiKind;
+use kube::{Minors, Object, Release};
 use rustc_hash::FxHashSet;
+use source::suggest;
 
 use super::custom;
 use super::wording::quoted;
 use crate::diagnostic::Severity;
-use crate::kube::api::ApiKind;
-use crate::kube::{Minors, Object, Release};
 use crate::rules::{Check, Context, Family, Rule};
-use crate::suggest;
 
 pub static RULE: Rule = Rule {
     name: "unavailable-api",

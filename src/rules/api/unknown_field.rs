@@ -1,12 +1,13 @@
+use kube::Minors;
+use kube::api::{Field, Shape, Type};
+use source::suggest;
+use yaml::Node;
+
 use super::decode::Level;
 use super::server::{Fields, Server, Stray};
 use super::wording::{joined, place, quoted};
 use crate::diagnostic::Severity;
-use crate::kube::Minors;
-use crate::kube::api::{Field, Shape, Type};
 use crate::rules::{Check, Family, Rule};
-use crate::suggest;
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "unknown-field",

@@ -1,6 +1,6 @@
 //! Pieces of messages.
 
-use crate::yaml::{Kind, Node};
+use yaml::{Kind, Node};
 
 /// Longer values are cut short, so that a message stays one line.
 const LONGEST_QUOTE: usize = 80;

@@ -1,10 +1,11 @@
+use kube::api::Scalar;
+use yaml::{Kind, Node, Plain, resolve_plain};
+
 use super::formats::{self, Quantity};
 use super::server::Server;
 use super::wording::{quoted, subject, type_of};
 use crate::diagnostic::Severity;
-use crate::kube::api::Scalar;
 use crate::rules::{Check, Family, Rule};
-use crate::yaml::{Kind, Node, Plain, resolve_plain};
 
 pub static RULE: Rule = Rule {
     name: "wrong-type",

@@ -1,9 +1,9 @@
 //! Rules about a chart's make-up: its metadata, schema and dependencies.
 
-mod chart_metadata;
-mod kube_version_range;
-mod missing_dependency;
-mod values_schema;
+pub mod chart_metadata;
+pub mod kube_version_range;
+pub mod missing_dependency;
+pub mod values_schema;
 
 use super::Rule;
 

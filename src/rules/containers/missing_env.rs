@@ -1,13 +1,14 @@
 use std::ops::Range;
 
+use kube::{Container, Environment, Release, Variable, variable_references};
+use source::suggest::nearest;
+use yaml::Node;
+
 use crate::diagnostic::Severity;
 use crate::knowledge::glob;
 use crate::knowledge::image::AnyOf;
-use crate::kube::{Container, Environment, Release, Variable, variable_references};
 use crate::rules::workload::steps::arguments;
 use crate::rules::{Check, Context, Family, Rule, Settings};
-use crate::suggest::nearest;
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "missing-env",

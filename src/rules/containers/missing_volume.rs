@@ -1,10 +1,11 @@
+use kube::{Filesystem, Found, Mount, Pod, Release, Source};
+use source::suggest::nearest;
+use yaml::Node;
+
 use super::OWN_CERTIFICATES;
 use crate::diagnostic::Severity;
-use crate::kube::{Filesystem, Found, Mount, Pod, Release, Source};
 use crate::rules::workload::steps::{Step, steps};
 use crate::rules::{Check, Context, Family, Rule};
-use crate::suggest::nearest;
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "missing-volume",

@@ -1,9 +1,10 @@
 //! Budgets that keep a node from being drained.
 
+use kube::{Object, Release, Selector};
+use yaml::Node;
+
 use crate::diagnostic::Severity;
-use crate::kube::{Object, Release, Selector};
 use crate::rules::{Check, Context, Family, Rule};
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "blocked-eviction",

@@ -1,7 +1,8 @@
 //! Bindings to the role that may do anything.
 
+use kube::Object;
+
 use crate::diagnostic::Severity;
-use crate::kube::Object;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

@@ -1,7 +1,8 @@
 //! Images that may be other bytes tomorrow.
 
+use kube::Pod;
+
 use crate::diagnostic::Severity;
-use crate::kube::Pod;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

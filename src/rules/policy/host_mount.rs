@@ -1,7 +1,8 @@
 //! Unlike `pod-security`, this holds at any Pod Security level.
 
+use kube::Pod;
+
 use crate::diagnostic::Severity;
-use crate::kube::Pod;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

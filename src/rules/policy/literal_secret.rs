@@ -1,8 +1,9 @@
 //! Whoever may read a workload can read its environment.
 
+use kube::Pod;
+
 use crate::diagnostic::Severity;
 use crate::knowledge::credential::{has_password_inside, surely_holds_one};
-use crate::kube::Pod;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

@@ -1,7 +1,8 @@
 //! The labels of `required-labels`.
 
+use kube::Object;
+
 use crate::diagnostic::Severity;
-use crate::kube::Object;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

@@ -1,7 +1,8 @@
 //! Only memory needs a limit: a container that wants more CPU is merely slowed.
 
+use kube::Pod;
+
 use crate::diagnostic::Severity;
-use crate::kube::Pod;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

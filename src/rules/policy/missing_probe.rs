@@ -1,7 +1,8 @@
 //! Jobs and hooks run to their end, and an operator may add probes of its own.
 
+use kube::{ContainerRole, Pod};
+
 use crate::diagnostic::Severity;
-use crate::kube::{ContainerRole, Pod};
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

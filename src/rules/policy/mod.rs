@@ -12,8 +12,9 @@ mod missing_requests;
 mod wildcard_rbac;
 mod writable_root;
 
+use yaml::Node;
+
 use super::Rule;
-use crate::yaml::Node;
 
 pub const RULES: &[&Rule] = &[
     &blocked_eviction::RULE,

@@ -1,7 +1,8 @@
 //! A wildcard also grants whatever is added to the cluster later.
 
+use kube::Object;
+
 use crate::diagnostic::Severity;
-use crate::kube::Object;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

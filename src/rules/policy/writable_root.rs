@@ -1,7 +1,8 @@
 //! A container that can change its own programs.
 
+use kube::Pod;
+
 use crate::diagnostic::Severity;
-use crate::kube::Pod;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

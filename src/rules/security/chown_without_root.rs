@@ -1,12 +1,13 @@
+use kube::{Filesystem, Mount, Release, within};
+use source::UNKNOWN;
+use yaml::Node;
+
 use super::ownership::{Change, PROGRAMS, Target, changes, is_prepared};
 use crate::diagnostic::Severity;
-use crate::kube::{Filesystem, Mount, Release, within};
 use crate::rules::workload::steps::{asks_for_user, may_run, steps};
 use crate::rules::workload::user::{CONTEXT_SWITCHES, RunsAs, dropped, may_be_in_group};
 use crate::rules::{Check, Context, Family, Report, Rule, Settings};
 use crate::shell::Failure;
-use crate::source::UNKNOWN;
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "chown-without-root",

@@ -1,5 +1,6 @@
+use kube::{Container, Pod};
+
 use crate::diagnostic::Severity;
-use crate::kube::{Container, Pod};
 use crate::rules::workload::user::{CONTEXT_SWITCHES, RunsAs};
 use crate::rules::{Check, Context, Family, Rule};
 

@@ -1,11 +1,12 @@
 //! The `chown`, `chgrp` and `chmod` commands that a container runs, and what they aim at.
 
-use crate::kube::{ContainerRole, Filesystem, Mount, within};
+use kube::{ContainerRole, Filesystem, Mount, within};
+use source::UNKNOWN;
+
 use crate::rules::Settings;
 use crate::rules::workload::steps::{Step, steps};
 use crate::rules::workload::user::RunsAs;
 use crate::shell::{Command, Word};
-use crate::source::UNKNOWN;
 
 pub const PROGRAMS: &[&str] = &["chown", "chgrp", "chmod"];
 

@@ -1,9 +1,10 @@
 //! The Pod Security Standards, as the admission plugin applies each of their versions.
 
+use kube::{Container, Minors, Pod};
+use yaml::Node;
+
 use crate::diagnostic::Severity;
-use crate::kube::{Container, Minors, Pod};
 use crate::rules::{Check, Context, Family, PodSecurityLevel, Report, Rule};
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "pod-security",

@@ -1,5 +1,6 @@
+use kube::{ContainerRole, Pod};
+
 use crate::diagnostic::Severity;
-use crate::kube::{ContainerRole, Pod};
 use crate::rules::workload::user::RunsAs;
 use crate::rules::{Check, Context, Family, Rule};
 

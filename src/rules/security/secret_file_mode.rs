@@ -1,11 +1,12 @@
+use kube::{File, Filesystem, Found, Mount, Release, Source};
+use yaml::Node;
+
 use crate::diagnostic::Severity;
 use crate::knowledge::glob;
 use crate::knowledge::key_file::{self, KeyFile};
-use crate::kube::{File, Filesystem, Found, Mount, Release, Source};
 use crate::rules::workload::paths;
 use crate::rules::workload::user::{CONTEXT_SWITCHES, RunsAs, may_be_in_group};
 use crate::rules::{Check, Context, Family, Mark, Rule};
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "secret-file-mode",

@@ -1,5 +1,6 @@
+use kube::{Release, within};
+
 use crate::diagnostic::Severity;
-use crate::kube::{Release, within};
 use crate::rules::workload::steps::{Step, asks_for_user, may_run, steps};
 use crate::rules::workload::user::{CONTEXT_SWITCHES, RunsAs};
 use crate::rules::{Check, Context, Family, Mark, Rule};

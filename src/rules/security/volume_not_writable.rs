@@ -1,12 +1,13 @@
+use kube::{ContainerRole, Filesystem, Mount, Pod, Release, within};
+use yaml::Node;
+
 use super::ownership::is_prepared;
 use crate::diagnostic::Severity;
 use crate::knowledge::cluster::Cluster;
-use crate::kube::{ContainerRole, Filesystem, Mount, Pod, Release, within};
 use crate::rules::workload::steps::{steps, written_paths};
 use crate::rules::workload::user::{CONTEXT_SWITCHES, RunsAs};
 use crate::rules::{Check, Context, Family, Rule, Settings};
 use crate::shell::Failure;
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "volume-not-writable",

@@ -1,8 +1,9 @@
+use template::ast::{self, Node};
+
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{Helper, Reading};
 use crate::rules::sites::read_finding;
 use crate::rules::{Check, Family, Rule};
-use crate::template::ast::{self, Node};
 
 pub static RULE: Rule = Rule {
     name: "conflicting-helper",

@@ -1,13 +1,13 @@
 //! Rules about templates and their output as text.
 
-mod conflicting_helper;
-mod duplicate_key;
-mod invalid_yaml;
-mod render_error;
-mod template_syntax;
-mod undefined_helper;
-mod unreachable_branch;
-mod unused_helper;
+pub mod conflicting_helper;
+pub mod duplicate_key;
+pub mod invalid_yaml;
+pub mod render_error;
+pub mod template_syntax;
+pub mod undefined_helper;
+pub mod unreachable_branch;
+pub mod unused_helper;
 
 use super::Rule;
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::chart::ROOT_FIELDS;
+use helm::ROOT_FIELDS;
+use source::suggest::nearest;
+
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{Holder, KeyId, Misread, Reading};
 use crate::rules::sites::{read_finding, with_other_places};
 use crate::rules::values::twin;
 use crate::rules::{Check, Family, Rule};
-use crate::suggest::nearest;
 
 pub static RULE: Rule = Rule {
     name: "render-error",

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::chart::blame::nearest_helper;
+use helm::blame::nearest_helper;
+use source::Span;
+
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
 use crate::rules::sites::{read_finding, with_other_places};
 use crate::rules::{Check, Family, Rule};
-use crate::source::Span;
 
 pub static RULE: Rule = Rule {
     name: "undefined-helper",

@@ -111,6 +111,6 @@ fn ruled_out(reading: &Reading, key: KeyId, text: &[u8], site: Site) -> Option<F
         format!("`{}` is never {text:?}: the schema rules that out", keys.path(scope, key));
     let finding = read_finding(&RULE, RULE.severity, site.span(), message)
         .with_label(schema.span_of(&pointer), "the allowed values are here");
-    let near = crate::suggest::nearest(text, allowed);
+    let near = source::suggest::nearest(text, allowed);
     Some(Finding { help: near.map(|near| format!("did you mean {near:?}?")), ..finding })
 }

@@ -1,7 +1,7 @@
+use helm::Chart;
 use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
 
-use crate::chart::Chart;
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
 use crate::rules::sites::read_finding;

@@ -1,8 +1,9 @@
 //! The key that was probably meant, where a template or the user names one that is not there.
 
+use source::suggest::nearest;
+
 use crate::diagnostic::Finding;
 use crate::reading::{KeyId, Keys};
-use crate::suggest::nearest;
 
 /// Words that charts use for one thing.
 const SYNONYMS: &[&[&str]] = &[&["enabled", "enable", "create"], &["replicas", "replicaCount"]];

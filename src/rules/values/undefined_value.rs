@@ -1,13 +1,14 @@
 use std::collections::BTreeMap;
 
+use helm::{RELEASE_FIELDS, ROOT_FIELDS};
+use source::suggest::nearest;
+
 use super::misspelt;
 use super::twin::{self, Likeness, Twin};
-use crate::chart::{RELEASE_FIELDS, ROOT_FIELDS};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{Holder, KeyId, Keys, Reading, Site};
 use crate::rules::sites::{read_finding, with_other_places};
 use crate::rules::{Check, Family, Rule};
-use crate::suggest::nearest;
 
 pub static RULE: Rule = Rule {
     name: "undefined-value",

@@ -1,11 +1,12 @@
+use helm::KeyPath;
+use helm::blame::setting_of;
+use source::Span;
+use value::Value;
+
 use super::twin::{self, Likeness};
-use crate::chart::KeyPath;
-use crate::chart::blame::setting_of;
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{KeyId, Keys, Reading, has_anchor};
 use crate::rules::{Check, Family, Rule};
-use crate::source::Span;
-use crate::value::Value;
 
 pub static RULE: Rule = Rule {
     name: "unknown-value",
@@ -72,7 +73,7 @@ fn unknown(reading: &Reading, parents: &[KeyId], name: &str, value: Value) -> Op
     let path = KeyPath::from(setting.steps()).to_string();
     let message = format!("`{path}` is given, but no template reads it");
     let mut finding =
-        Finding { topic: path, ..Finding::new(RULE.name, RULE.severity, span, message) };
+        Finding { topic: path, ..Finding::new(RULE.id(), RULE.severity, span, message) };
     finding.help = meant.map(|(_, key)| format!("did you mean `{}`?", keys.path(Keys::TOP, key)));
     let label = if offered.is_some() {
         "the chart offers it, but does not use it"

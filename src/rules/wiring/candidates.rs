@@ -2,12 +2,12 @@
 
 use std::cell::OnceCell;
 
+use kube::{Need, Object, Pod, Release};
 use rustc_hash::FxHashSet;
 
 use super::evidence::Missing;
 use super::likeness;
 use super::suppliers::Suppliers;
-use crate::kube::{Need, Object, Pod, Release};
 
 /// A name that may be the one that was meant.
 pub struct Candidate<'e, 'a> {

@@ -1,14 +1,15 @@
 //! A name that the input lacks may exist in the cluster. This weighs the signs that it does not.
 
+use kube::{Need, Object, Reference, Release, is_in_every_cluster};
+use source::UNKNOWN;
+
 use super::candidates::{Candidate, Candidates};
 use super::likeness;
 use super::suppliers::Suppliers;
 use super::switches::Absence;
 use super::{listed, titled};
 use crate::diagnostic::Severity;
-use crate::kube::{Need, Object, Reference, Release, is_in_every_cluster};
 use crate::rules::{Absent, Context, Makeup, Mark, Report, Rule};
-use crate::source::UNKNOWN;
 
 /// How the kinds end that only serve another object.
 const ADD_ONS: [&str; 3] = ["Ingress", "Route", "Autoscaler"];

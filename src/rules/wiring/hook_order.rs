@@ -1,7 +1,8 @@
+use kube::{Address, Clue, Need, Object, Pod, Release, TextPlace};
+
 use super::hosts::Host;
 use super::titled;
 use crate::diagnostic::Severity;
-use crate::kube::{Address, Clue, Need, Object, Pod, Release, TextPlace};
 use crate::rules::{Check, Context, Family, Mark, Rule};
 
 pub static RULE: Rule = Rule {

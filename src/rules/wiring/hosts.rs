@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use crate::kube::{Address, Clue, Release, Text, TextPlace, ordinal};
+use kube::{Address, Clue, Release, Text, TextPlace, ordinal};
+use source::UNKNOWN;
+
 use crate::rules::Mark;
-use crate::source::UNKNOWN;
 
 /// `[pod.]service[.namespace[.svc[.domain]]]`, as ranges of a text.
 pub struct Host<'h, 'a> {

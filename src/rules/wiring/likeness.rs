@@ -1,7 +1,7 @@
 //! How alike two names are, word by word.
 
-use crate::kube::{Object, Release};
-use crate::suggest;
+use kube::{Object, Release};
+use source::suggest;
 
 pub fn words(name: &str) -> Vec<&str> {
     name.split(['-', '.', '_']).filter(|word| !word.is_empty()).collect()

@@ -1,10 +1,11 @@
+use kube::{Need, Object, Reference, Release};
+use source::suggest;
+use yaml::Node;
+
 use super::evidence::{Evidence, Missing};
 use super::{likeness, listed, titled};
 use crate::diagnostic::Severity;
-use crate::kube::{Need, Object, Reference, Release};
 use crate::rules::{Check, Context, Family, Rule};
-use crate::suggest;
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "missing-reference",

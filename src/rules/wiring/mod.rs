@@ -14,10 +14,10 @@ mod switches;
 mod unknown_port;
 mod unknown_service;
 
+use kube::Object;
 pub use switches::Switch;
 
 use super::Rule;
-use crate::kube::Object;
 
 pub const RULES: &[&Rule] = &[
     &hook_order::RULE,

@@ -1,15 +1,16 @@
 //! The part of `unknown-port` that is about numbers. A program may listen on a port that its pod
 //! does not declare, so a number needs more evidence than a name.
 
+use kube::{Address, Object, Pod, Release, Text, target_port};
+use yaml::Node;
+
 use super::evidence::{Evidence, is_chosen};
 use super::hosts::{self, Host};
 use super::switches::Absence;
 use super::unknown_port::{RULE, probed_ports, selected_pods};
 use super::{MOST_MATCHES, listed, titled};
 use crate::diagnostic::Severity;
-use crate::kube::{Address, Object, Pod, Release, Text, target_port};
 use crate::rules::{Context, Makeup, Mark};
-use crate::yaml::Node;
 
 /// Whether the explorer changed one of two settings that a user would change together.
 pub fn is_half_changed<'a>(

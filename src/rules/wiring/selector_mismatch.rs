@@ -1,15 +1,15 @@
 use std::cell::OnceCell;
 
+use kube::{Object, Release, Selector};
 use rustc_hash::FxHashSet;
+use yaml::Node;
 
 use super::evidence::{Evidence, is_moved_apart};
 use super::switches::Absence;
 use super::unknown_port::{monitored_services, selected_pods};
 use super::{MOST_MATCHES, likeness, stray_pods, titled};
 use crate::diagnostic::Severity;
-use crate::kube::{Object, Release, Selector};
 use crate::rules::{Check, Context, Family, Rule};
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "selector-mismatch",

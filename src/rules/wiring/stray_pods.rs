@@ -1,9 +1,10 @@
 //! The part of `selector-mismatch` that finds a Service which selects too much.
 
+use kube::{ContainerRole, Object, Pod, Release, target_port};
+
 use super::selector_mismatch::RULE;
 use super::unknown_port::selected_pods;
 use super::{likeness, titled};
-use crate::kube::{ContainerRole, Object, Pod, Release, target_port};
 use crate::rules::Context;
 
 pub fn check<'a>(service: &Object<'a>, release: &Release<'a>, cx: &mut Context<'a>) {

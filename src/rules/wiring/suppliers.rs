@@ -3,12 +3,12 @@
 
 use std::cell::OnceCell;
 
+use kube::{LONGEST_CONFIG, Object, Release};
 use rustc_hash::{FxHashMap, FxHashSet};
+use yaml::Node;
 
 use crate::knowledge::operator::{Created, Operators};
-use crate::kube::{LONGEST_CONFIG, Object, Release};
 use crate::rules::Context;
-use crate::yaml::Node;
 
 pub struct Suppliers<'r, 'a> {
     release: &'r Release<'a>,

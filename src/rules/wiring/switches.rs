@@ -1,8 +1,9 @@
 //! Whether the values turn off the very thing that is missing. Then it is unused, or the user
 //! means to supply it.
 
+use kube::{Object, Release};
+
 use super::likeness;
-use crate::kube::{Object, Release};
 use crate::rules::Context;
 
 /// What is missing, and who misses it.

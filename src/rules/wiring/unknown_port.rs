@@ -1,10 +1,11 @@
+use kube::{Container, Object, Pod, Release, Selector, target_port};
+use yaml::Node;
+
 use super::evidence::Evidence;
 use super::switches::Absence;
 use super::{MOST_MATCHES, likeness, listed, port_numbers, titled};
 use crate::diagnostic::Severity;
-use crate::kube::{Container, Object, Pod, Release, Selector, target_port};
 use crate::rules::{Check, Context, Family, Rule};
-use crate::yaml::Node;
 
 pub static RULE: Rule = Rule {
     name: "unknown-port",

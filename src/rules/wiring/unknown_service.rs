@@ -1,8 +1,9 @@
+use kube::{Address, Need, Object, Release, ordinal};
+
 use super::evidence::{Evidence, Missing, is_chosen};
 use super::hosts::{Host, is_variable};
 use super::{MOST_MATCHES, port_numbers, titled};
 use crate::diagnostic::Severity;
-use crate::kube::{Address, Need, Object, Release, ordinal};
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use kube::{Datum, Filesystem};
+use yaml::Node;
+
 use super::steps::{arguments, is_script};
-use crate::kube::{Datum, Filesystem};
 use crate::rules::Mark;
-use crate::yaml::Node;
 
 /// Larger files are data, such as dashboards, and not configuration.
 const LONGEST_CONFIGURATION: usize = 64 * 1024;

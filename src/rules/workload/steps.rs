@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use kube::{Container, Datum, Environment, Filesystem, Found};
 use memchr::memmem;
+use yaml::Node;
 
-use crate::kube::{Container, Datum, Environment, Filesystem, Found};
 use crate::rules::Mark;
 use crate::shell::{self, Command, Failure, Word};
-use crate::yaml::Node;
 
 const SHELLS: &[&str] = &["sh", "bash", "ash", "dash", "ksh", "zsh"];
 

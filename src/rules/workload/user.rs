@@ -1,9 +1,10 @@
 //! The user that a container runs as, and what that user may do.
 
+use kube::Container;
+use yaml::Node;
+
 use crate::knowledge::image::User;
-use crate::kube::Container;
 use crate::rules::{Report, Settings};
-use crate::yaml::Node;
 
 /// Words in the flags by which a user takes ownership into their own hands: a platform that
 /// assigns the security context, or a folder of the host.

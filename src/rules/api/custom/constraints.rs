@@ -4,11 +4,11 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
+use yaml::{Kind, Node};
 
 use crate::rules::api::server::{Server, repeats};
 use crate::rules::api::wording::{choices, quoted, subject};
 use crate::rules::api::{formats, wrong_type};
-use crate::yaml::{Kind, Node};
 
 /// The type that a schema asks for, if the value has another.
 pub fn unmet_type(node: Node, schema: Node) -> Option<&'static str> {

@@ -1,12 +1,13 @@
 //! The built-in types that can be told by their shape inside a custom resource.
 
+use kube::Object;
+use kube::api::{Scalar, Type};
+use yaml::Node;
+
 use crate::diagnostic::Severity;
-use crate::kube::Object;
-use crate::kube::api::{Scalar, Type};
 use crate::rules::api::server::Server;
 use crate::rules::api::{decode, formats, missing_field, unknown_field, validate, wrong_type};
 use crate::rules::{Report, Rule};
-use crate::yaml::Node;
 
 /// The reports from `first_report` on are those that the CRD gave.
 pub fn check<'a>(object: &Object<'a>, first_report: usize, server: &mut Server<'a, '_>) {
@@ -33,7 +34,7 @@ pub fn check<'a>(object: &Object<'a>, first_report: usize, server: &mut Server<'
 
 /// An operator fills in what is missing, may have fields of its own, and may expand placeholders.
 fn outlasts_operator(report: &Report) -> bool {
-    let is = |rule: &Rule| report.rule.name == rule.name;
+    let is = |rule: &'static Rule| report.rule.id() == rule.id();
     let is_misplaced = report.help.is_some();
     !is(&missing_field::RULE)
         && (is_misplaced || !is(&unknown_field::RULE))

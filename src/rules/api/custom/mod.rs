@@ -5,13 +5,13 @@ mod embedded;
 mod schema;
 
 pub use constraints::unmet_type;
+use kube::Object;
+use kube::api::{Crd, Type};
 
 use super::server::Server;
 use super::wording::choices;
 use super::{decode, deprecated_api, unavailable_api, unknown_field, validate};
 use crate::diagnostic::Severity;
-use crate::kube::Object;
-use crate::kube::api::{Crd, Type};
 use crate::rules::Context;
 
 /// Fields that by every convention stand under `spec`.

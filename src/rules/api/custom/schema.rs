@@ -1,10 +1,11 @@
 //! Reads a custom resource by its CRD's structural schema: prune, default, then validate.
 
+use yaml::{Kind, Node};
+
 use super::constraints;
 use crate::rules::api::server::Server;
 use crate::rules::api::wording::subject;
 use crate::rules::api::{pruned_field, wrong_type};
-use crate::yaml::{Kind, Node};
 
 /// A resource has these whatever its schema says.
 const OWN_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];

@@ -1,6 +1,6 @@
 //! Amounts such as `500m` and `2Gi`.
 
-use crate::yaml::{Kind, Node};
+use yaml::{Kind, Node};
 
 /// In thousandths, rounded up as servers do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

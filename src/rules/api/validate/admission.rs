@@ -1,11 +1,12 @@
 //! What extends the server: webhooks, admission policies and aggregated APIs.
 
+use kube::Object;
+use yaml::Node;
+
 use super::{network, selector};
-use crate::kube::Object;
 use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;
-use crate::yaml::Node;
 
 const FAILURE_POLICIES: &[&str] = &["Fail", "Ignore"];
 

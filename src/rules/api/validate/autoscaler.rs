@@ -1,10 +1,11 @@
 //! Horizontal pod autoscalers.
 
+use kube::{Minors, Object};
+use yaml::Node;
+
 use super::resources;
-use crate::kube::{Minors, Object};
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::{formats, gated_field};
-use crate::yaml::Node;
 
 /// Each type of metric, and the field that describes it.
 const SOURCES: [(&str, &str); 5] = [

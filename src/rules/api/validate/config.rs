@@ -1,9 +1,10 @@
 //! ConfigMaps and Secrets.
 
-use crate::kube::Object;
+use kube::Object;
+use yaml::Node;
+
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::{formats, missing_field};
-use crate::yaml::Node;
 
 const MOST_BYTES: usize = 1024 * 1024;
 

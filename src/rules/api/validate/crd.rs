@@ -1,10 +1,11 @@
 //! CustomResourceDefinitions themselves.
 
+use kube::Object;
+use yaml::Node;
+
 use super::admission;
-use crate::kube::Object;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::{custom, formats, wrong_type};
-use crate::yaml::Node;
 
 const TYPES: &[&str] = &["object", "array", "string", "integer", "number", "boolean"];
 const APPROVAL: &str = "api-approved.kubernetes.io";

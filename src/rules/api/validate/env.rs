@@ -1,9 +1,10 @@
 //! Environment variables, and the downward API that volumes share with them.
 
+use yaml::Node;
+
 use crate::rules::api::server::{Fields, Server, repeats};
 use crate::rules::api::wording::{choices, quoted};
 use crate::rules::api::{formats, gated_field};
-use crate::yaml::Node;
 
 const SOURCES: &[&str] =
     &["secretKeyRef", "configMapKeyRef", "fieldRef", "resourceFieldRef", "fileKeyRef"];

@@ -1,11 +1,12 @@
 //! Ingresses and their classes.
 
+use kube::{Minors, Object};
+use yaml::Node;
+
 use super::network;
-use crate::kube::{Minors, Object};
 use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;
-use crate::yaml::Node;
 
 pub fn ingress<'a>(object: &Object<'a>, server: &mut Server<'a, '_>) {
     let (spec, is_beta) = (object.spec(), object.api_version.ends_with("beta1"));

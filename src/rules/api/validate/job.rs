@@ -1,12 +1,13 @@
 //! Jobs and CronJobs.
 
+use kube::api::is_time_zone;
+use kube::{Minors, Object};
+use yaml::Node;
+
 use super::{pod, selector};
-use crate::kube::api::is_time_zone;
-use crate::kube::{Minors, Object};
 use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;
-use crate::yaml::Node;
 
 const MOST_INDEXED_PARALLELISM: i64 = 100_000;
 

@@ -1,11 +1,12 @@
 //! Names, labels and annotations.
 
-use crate::kube::{Minors, Object};
+use kube::{Minors, Object};
+use yaml::Node;
+
 use crate::rules::api::formats::{self, Format};
 use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;
-use crate::yaml::Node;
 
 const MOST_ANNOTATION_BYTES: usize = 256 * 1024;
 

@@ -26,9 +26,10 @@ mod storage;
 mod volume;
 mod workload;
 
+use kube::Object;
+use kube::api::ApiKind;
+
 use super::server::Server;
-use crate::kube::Object;
-use crate::kube::api::ApiKind;
 
 type Validator = for<'a> fn(&Object<'a>, &mut Server<'a, '_>);
 

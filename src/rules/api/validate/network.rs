@@ -1,10 +1,11 @@
 //! Ports, protocols and addresses, which many kinds have.
 
+use yaml::Node;
+
 use crate::rules::api::formats;
 use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;
-use crate::yaml::Node;
 
 pub fn port_number<'a>(port: Node<'a>, server: &mut Server<'a, '_>) {
     server.within(port, 1..=65535);

@@ -1,10 +1,11 @@
 //! Network policies.
 
+use kube::Object;
+use yaml::Node;
+
 use super::{network, selector};
-use crate::kube::Object;
 use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
-use crate::yaml::Node;
 
 pub fn policy<'a>(object: &Object<'a>, server: &mut Server<'a, '_>) {
     let spec = object.spec();

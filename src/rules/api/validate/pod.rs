@@ -1,10 +1,11 @@
 //! Pods and pod templates.
 
+use kube::{Minors, Object};
+use yaml::Node;
+
 use super::{container, metadata, network, resources, scheduling, security, volume};
-use crate::kube::{Minors, Object};
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::{formats, gated_field};
-use crate::yaml::Node;
 
 pub fn pod<'a>(object: &Object<'a>, server: &mut Server<'a, '_>) {
     spec(object.spec(), server);

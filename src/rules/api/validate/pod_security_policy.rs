@@ -1,6 +1,7 @@
 //! PodSecurityPolicies, which servers had until 1.24.
 
-use crate::kube::Object;
+use kube::Object;
+
 use crate::rules::api::server::Server;
 
 /// Each strategy that a policy must have, with its rules.

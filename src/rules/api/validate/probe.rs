@@ -1,10 +1,11 @@
 //! Probes and lifecycle hooks.
 
+use kube::Minors;
+use yaml::Node;
+
 use super::network;
-use crate::kube::Minors;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::{formats, gated_field};
-use crate::yaml::Node;
 
 const DEFAULT_GRACE_SECONDS: i64 = 30;
 

@@ -1,10 +1,11 @@
 //! Limit ranges and resource quotas.
 
+use kube::Object;
+use yaml::Node;
+
 use super::resources;
-use crate::kube::Object;
 use crate::rules::api::formats::{self, Quantity};
 use crate::rules::api::server::Server;
-use crate::yaml::Node;
 
 /// The amounts of a limit range, from the least to the greatest.
 const BOUNDS: [&str; 4] = ["min", "defaultRequest", "default", "max"];

@@ -1,10 +1,11 @@
 //! Roles and their bindings.
 
+use kube::Object;
+use yaml::Node;
+
 use super::selector;
-use crate::kube::Object;
 use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
-use crate::yaml::Node;
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 

@@ -1,10 +1,11 @@
 //! Requests and limits.
 
-use crate::kube::Minors;
+use kube::Minors;
+use source::suggest;
+use yaml::Node;
+
 use crate::rules::api::formats::{self, Quantity};
 use crate::rules::api::server::{Fields, Server};
-use crate::suggest;
-use crate::yaml::Node;
 
 const STANDARD: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 

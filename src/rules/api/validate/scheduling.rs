@@ -1,10 +1,11 @@
 //! Where and when a pod runs: affinities, tolerations, spreading and classes.
 
+use kube::{Minors, Object};
+use yaml::Node;
+
 use super::{metadata, selector};
-use crate::kube::{Minors, Object};
 use crate::rules::api::server::{Fields, Server, repeats};
 use crate::rules::api::{formats, gated_field};
-use crate::yaml::Node;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";

@@ -1,10 +1,11 @@
 //! Security contexts, and the namespaces that a pod shares with its node. Settings that
 //! contradict each other are for `conflicting-security-context`.
 
-use crate::kube::Minors;
+use kube::Minors;
+use yaml::Node;
+
 use crate::rules::api::server::Server;
 use crate::rules::api::{formats, gated_field};
-use crate::yaml::Node;
 
 const LINUX_ONLY: &[&str] = &[
     "allowPrivilegeEscalation",

@@ -1,11 +1,12 @@
 //! Label selectors.
 
+use kube::Minors;
+use yaml::Node;
+
 use super::metadata;
-use crate::kube::Minors;
 use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;
-use crate::yaml::Node;
 
 const OPERATORS: &[&str] = &["In", "NotIn", "Exists", "DoesNotExist"];
 

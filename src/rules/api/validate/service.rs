@@ -1,10 +1,11 @@
 //! Services and their endpoints.
 
+use kube::{Minors, Object};
+use yaml::Node;
+
 use super::{metadata, network};
-use crate::kube::{Minors, Object};
 use crate::rules::api::server::{Fields, Server, repeats};
 use crate::rules::api::{formats, gated_field};
-use crate::yaml::Node;
 
 const TYPES: &[&str] = &["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
 const TRAFFIC_POLICIES: &[&str] = &["Cluster", "Local"];

@@ -1,10 +1,11 @@
 //! Claims, persistent volumes, storage classes and drivers.
 
+use kube::{Minors, Object};
+use yaml::Node;
+
 use super::{resources, scheduling, selector, volume};
-use crate::kube::{Minors, Object};
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::{formats, gated_field};
-use crate::yaml::Node;
 
 const ACCESS_MODES: &[&str] =
     &["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];

@@ -1,11 +1,12 @@
 //! A pod's volumes, and the sources that a PersistentVolume shares with them.
 
+use kube::api::Type;
+use yaml::Node;
+
 use super::{env, metadata, resources, storage};
-use crate::kube::api::Type;
 use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::choices;
-use crate::yaml::Node;
 
 const DOWNWARD_FIELDS: &[&str] = &[
     "metadata.name",

@@ -1,8 +1,7 @@
 //! What shows that a path is meant to hold a Secret's file.
 
+use kube::{Datum, Filesystem, Found, Mount, Object, Release, Source};
 use rustc_hash::FxHashMap;
-
-use crate::kube::{Datum, Filesystem, Found, Mount, Object, Release, Source};
 
 pub struct Secrets<'r, 'a> {
     by_key: FxHashMap<&'a str, Vec<(Object<'a>, Datum<'a>)>>,

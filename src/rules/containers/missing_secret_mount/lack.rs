@@ -1,11 +1,12 @@
 //! A file that no mount supplies, with what is known about it.
 
+use kube::{Datum, Filesystem, Found, Mount, Object, Source, within};
+use source::suggest::nearest;
+
 use super::RULE;
 use super::evidence::{Secrets, Sibling};
-use crate::kube::{Datum, Filesystem, Found, Mount, Object, Source, within};
 use crate::rules::containers::OWN_CERTIFICATES;
 use crate::rules::{Context, Mark, Report};
-use crate::suggest::nearest;
 
 /// What the kubelet, the runtime and the clouds' webhooks supply without a mount.
 const SUPPLIED: &[&str] = &[

@@ -3,8 +3,9 @@ mod lack;
 mod named_files;
 mod volumes;
 
+use kube::Release;
+
 use crate::diagnostic::Severity;
-use crate::kube::Release;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

@@ -2,10 +2,11 @@
 
 use std::cell::LazyCell;
 
+use kube::{ContainerRole, Filesystem, Found, Mount, within};
+
 use super::evidence::Secrets;
 use super::lack::Lack;
 use crate::diagnostic::Severity;
-use crate::kube::{ContainerRole, Filesystem, Found, Mount, within};
 use crate::rules::Context;
 use crate::rules::workload::paths::{self, NamedPath, Place};
 use crate::rules::workload::steps::{Step, arguments, steps, written_paths};

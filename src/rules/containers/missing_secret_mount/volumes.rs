@@ -1,7 +1,8 @@
 //! Secret volumes whose files reach no container.
 
+use kube::{Filesystem, Mount, Pod, Source, within};
+
 use super::RULE;
-use crate::kube::{Filesystem, Mount, Pod, Source, within};
 use crate::rules::Context;
 
 pub fn check_unmounted<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {

@@ -1,0 +1,76 @@
+//! Unpacks a packaged chart in memory.
+
+use std::io::Read;
+
+use source::SourceFile;
+
+use super::files::{Files, MAX_FILE_BYTES, MAX_FILES, MAX_UNPACKED_BYTES, Reader, too_large};
+
+/// Helm's own limit.
+const MAX_ARCHIVE_BYTES: u64 = 100 << 20;
+
+impl Reader {
+    /// The files of a `.tgz`, without their top folder. A broken archive has none.
+    pub fn unpack(&mut self, archive: &SourceFile) -> Files {
+        self.entries(archive).unwrap_or_else(|message| {
+            self.refuse(archive.path.clone(), message);
+            Files::new()
+        })
+    }
+
+    fn entries(&mut self, archive: &SourceFile) -> Result<Files, String> {
+        let broken =
+            |error: std::io::Error| format!("this is not a gzipped chart archive: {error}");
+        // Headers count too, or an archive of nothing but long names would have no end.
+        let mut tar = tar::Archive::new(
+            flate2::read::MultiGzDecoder::new(&archive.bytes[..]).take(2 * MAX_ARCHIVE_BYTES),
+        );
+        let (mut files, mut total) = (Files::new(), 0);
+        for entry in tar.entries().map_err(broken)? {
+            let mut entry = entry.map_err(broken)?;
+            let entry_type = entry.header().entry_type();
+            if entry_type.is_dir() || entry_type.is_pax_global_extensions() {
+                continue;
+            }
+            let path = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
+            let name = inner_name(&path)
+                .ok_or_else(|| format!("`{path}` lies outside the archive's chart folder"))?;
+            if entry.size() > MAX_FILE_BYTES {
+                return Err(format!("`{path}` is over Helm's limit of 5 MiB"));
+            }
+            total += entry.size();
+            self.unpacked_bytes += entry.size() + 512;
+            if total > MAX_ARCHIVE_BYTES || files.len() >= MAX_FILES {
+                return Err(format!(
+                    "the archive passes the limit of 100 MiB or {MAX_FILES} files"
+                ));
+            }
+            if self.unpacked_bytes > MAX_UNPACKED_BYTES {
+                return Err(too_large());
+            }
+            let mut bytes = Vec::with_capacity(entry.size() as usize);
+            entry.read_to_end(&mut bytes).map_err(broken)?;
+            if !name.is_empty() {
+                files.push((
+                    name.clone(),
+                    SourceFile::new(format!("{}/{name}", archive.path), bytes),
+                ));
+            }
+        }
+        if files.is_empty() { Err("this archive holds no chart".into()) } else { Ok(files) }
+    }
+}
+
+/// An archive entry's path below its top folder, unless it climbs out.
+fn inner_name(path: &str) -> Option<String> {
+    let (_, inner) = path.split_once('/').filter(|(_, inner)| !inner.starts_with('/'))?;
+    let mut parts = Vec::new();
+    for part in inner.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}

@@ -1,0 +1,163 @@
+//! A chart's files, and the walk through its folder.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use source::{SourceFile, Span, display_path, read_file, repository_root};
+
+use super::ignore::Ignore;
+use crate::Problem;
+
+/// Helm's own limit.
+pub(super) const MAX_FILE_BYTES: u64 = 5 << 20;
+
+pub(super) const MAX_FILES: usize = 100_000;
+/// What one chart may hold, with all its archives unpacked.
+pub(super) const MAX_UNPACKED_BYTES: u64 = 400 << 20;
+
+/// Files by their path in the chart, in the order in which Helm finds them.
+pub type Files = Vec<(String, Arc<SourceFile>)>;
+
+pub struct Reader {
+    /// The path that the user gave. Links may not leave it, or the git repository around it.
+    pub within: PathBuf,
+    pub problems: Vec<Problem>,
+    pub(super) unpacked_bytes: u64,
+}
+
+/// Stands for a file as a whole, or for one that was not read.
+pub fn whole_file(path: String) -> Span {
+    Span::new(&SourceFile::new(path, Vec::new()), 0..0)
+}
+
+struct Walk {
+    ignore: Ignore,
+    shown_root: String,
+    /// Where the links lead that the walk is inside of.
+    links: Vec<PathBuf>,
+    files: Files,
+}
+
+impl Reader {
+    pub fn new(within: &Path) -> Self {
+        Self { within: within.to_owned(), problems: Vec::new(), unpacked_bytes: 0 }
+    }
+
+    /// An error means that the path cannot be read at all.
+    pub fn read(&mut self, path: &Path) -> Result<Files, String> {
+        let shown = display_path(path);
+        if !path.is_dir() {
+            let bytes = read_file(path).map_err(|error| format!("cannot read {shown}: {error}"))?;
+            return Ok(self.unpack(&SourceFile::new(shown, bytes)));
+        }
+        let shown_root = if shown == "." { String::new() } else { format!("{shown}/") };
+        let mut walk =
+            Walk { ignore: Ignore::default(), shown_root, links: Vec::new(), files: Vec::new() };
+        let rules = path.join(".helmignore");
+        if rules.is_file()
+            && (!rules.is_symlink() || self.follow(&rules).is_ok())
+            && let Ok(file) = SourceFile::read(&rules)
+        {
+            walk.ignore = Ignore::parse(&file, &mut self.problems);
+        }
+        self.walk(path, "", &mut walk)?;
+        Ok(walk.files)
+    }
+
+    /// Where a link leads, if it may be read.
+    fn follow(&self, link: &Path) -> Result<PathBuf, &'static str> {
+        let target = fs::canonicalize(link).map_err(|_| "this link leads nowhere")?;
+        let repository = repository_root(&self.within);
+        match fs::canonicalize(repository.as_ref().unwrap_or(&self.within)) {
+            Ok(boundary) if target.starts_with(&boundary) => Ok(target),
+            _ if repository.is_some() => Err("this link leaves the repository, so it is not read"),
+            _ => Err("this link leaves the given path, so it is not read"),
+        }
+    }
+
+    pub(super) fn refuse(&mut self, path: String, message: impl Into<String>) {
+        self.problems.push(Problem::metadata(whole_file(path), message));
+    }
+
+    fn walk(&mut self, folder: &Path, prefix: &str, walk: &mut Walk) -> Result<(), String> {
+        let unreadable =
+            |path: &Path, error| format!("cannot read {}: {error}", display_path(path));
+        let mut entries = fs::read_dir(folder)
+            .and_then(Iterator::collect::<Result<Vec<_>, _>>)
+            .map_err(|error| unreadable(folder, error))?;
+        entries.sort_by_cached_key(fs::DirEntry::file_name);
+        for entry in entries {
+            let (path, name) =
+                (entry.path(), format!("{prefix}{}", entry.file_name().to_string_lossy()));
+            let shown = format!("{}{name}", walk.shown_root);
+            let mut file_type = entry.file_type().map_err(|error| unreadable(&path, error))?;
+            // No template needs git's store, which can be huge.
+            if name == ".git"
+                || walk
+                    .ignore
+                    .ignores(&name, file_type.is_dir() || (file_type.is_symlink() && path.is_dir()))
+            {
+                continue;
+            }
+            if walk.files.len() >= MAX_FILES {
+                return Err(format!("{shown}: the chart passes the limit of {MAX_FILES} files"));
+            }
+            let links = walk.links.len();
+            if file_type.is_symlink() {
+                let looping = |target| {
+                    if walk.links.contains(&target) {
+                        Err("this link leads back to itself")
+                    } else {
+                        Ok(target)
+                    }
+                };
+                match self.follow(&path).and_then(looping) {
+                    Ok(target) => walk.links.push(target),
+                    Err(message) => {
+                        self.refuse(shown, message);
+                        continue;
+                    }
+                }
+                file_type =
+                    fs::metadata(&path).map_err(|error| unreadable(&path, error))?.file_type();
+            }
+            if file_type.is_dir() {
+                self.walk(&path, &format!("{name}/"), walk)?;
+            } else if !file_type.is_file() {
+                self.refuse(shown, "Helm refuses what is neither a file nor a folder");
+            } else if let Some(bytes) =
+                read_limited(&path).map_err(|error| unreadable(&path, error))?
+            {
+                self.unpacked_bytes += bytes.len() as u64;
+                if self.unpacked_bytes > MAX_UNPACKED_BYTES {
+                    return Err(format!("{shown}: {}", too_large()));
+                }
+                walk.files.push((name, SourceFile::new(shown, bytes)));
+            } else {
+                self.refuse(shown, "this file is over Helm's limit of 5 MiB");
+            }
+            walk.links.truncate(links);
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn too_large() -> String {
+    format!(
+        "the chart with its archives unpacked passes the limit of {} MiB",
+        MAX_UNPACKED_BYTES >> 20
+    )
+}
+
+fn read_limited(path: &Path) -> std::io::Result<Option<Vec<u8>>> {
+    let file = fs::File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > MAX_FILE_BYTES {
+        return Ok(None);
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
+}

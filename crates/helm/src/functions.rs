@@ -1,0 +1,41 @@
+//! The functions that Helm adds to Sprig's.
+
+use std::sync::OnceLock;
+
+use template::Library;
+use template::function::{Function, Param};
+use value::{Map, Marks};
+
+use super::{HelmVersion, serializers};
+
+/// The functions by which a chart refuses its values.
+pub const REFUSALS: [&str; 2] = ["required", "fail"];
+
+static REQUIRED: Function = Function::new("required", &[Param::Str, Param::Any], |call| {
+    let value = call.any(1);
+    if value.is_nil() || value.as_bytes() == Some(b"") {
+        Err(String::from_utf8_lossy(call.bytes(0)).into_owned())
+    } else {
+        Ok(value)
+    }
+});
+
+static FAIL: Function = Function::new("fail", &[Param::Str], |call| {
+    Err(String::from_utf8_lossy(call.bytes(0)).into_owned())
+});
+
+/// Without a cluster it finds nothing.
+static LOOKUP: Function =
+    Function::new("lookup", &[Param::Str; 4], |call| Ok(Map::new(call.arena).into()));
+
+pub fn library(helm: HelmVersion) -> &'static Library {
+    static LIBRARIES: [OnceLock<Library>; 2] = [const { OnceLock::new() }; 2];
+    LIBRARIES[helm as usize].get_or_init(|| {
+        let mut library = Library::standard();
+        serializers::all(helm)
+            .chain([&REQUIRED, &FAIL])
+            .for_each(|function| library.add(function, Marks::NONE));
+        library.add(&LOOKUP, Marks::CLUSTER);
+        library
+    })
+}

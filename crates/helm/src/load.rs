@@ -1,0 +1,255 @@
+//! Puts a chart and its subcharts together from their files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use source::Severity;
+use source::{SourceFile, display_path, normalize};
+
+use super::files::{Files, Reader, whole_file};
+use super::metadata::Metadata;
+use super::schema::Schema;
+use super::tree::{Chart, TemplateFile};
+use super::values_file::ValuesFile;
+use super::{HelmVersion, repository};
+use crate::{Problem, ProblemKind};
+
+const MAX_SUBCHART_DEPTH: usize = 20;
+const MAX_CHARTS: usize = 2000;
+/// Of all templates together, and of all values files together.
+const MAX_PARTS: usize = 2_000_000;
+
+impl Chart {
+    /// Parses on all threads what every run needs. False if all templates are too much to hold.
+    fn parse_ahead(&self) -> bool {
+        let all = || self.all().into_iter().flat_map(|chart| &chart.templates);
+        // A part takes two bytes at least.
+        let may_be_too_much = all().map(|it| it.file.bytes.len()).sum::<usize>() > 2 * MAX_PARTS;
+        let templates: Vec<_> =
+            if may_be_too_much { all().collect() } else { self.own_templates().collect() };
+        let parts = AtomicUsize::new(0);
+        let fits = |template: &TemplateFile| {
+            let more = template.parsed().parts;
+            parts.fetch_add(more, Ordering::Relaxed) + more <= MAX_PARTS
+        };
+        let compile = || self.schema.as_ref().map(Schema::problem);
+        rayon::join(compile, || templates.into_par_iter().with_min_len(4).all(fits)).1
+    }
+
+    fn number_guards(&mut self, guards: &mut u32) {
+        for template in self.templates.iter_mut().filter(|_| self.is_own) {
+            template.first_guard = Some(*guards);
+            *guards += template.parsed().guards.len() as u32;
+        }
+        self.subcharts.iter_mut().for_each(|subchart| subchart.number_guards(guards));
+    }
+
+    /// Sets `is_own` here and below.
+    fn claim(&mut self, is_own: bool) {
+        self.is_own = is_own;
+        for subchart in &mut self.subcharts {
+            let declared = self
+                .metadata
+                .dependencies()
+                .iter()
+                .find(|dependency| dependency.name == subchart.metadata.name);
+            let is_local = declared.is_none_or(|dependency| {
+                dependency.repository.is_empty() || dependency.repository.starts_with("file://")
+            });
+            subchart.claim(is_own && is_local);
+        }
+    }
+}
+
+pub struct Loaded {
+    /// `None` when it has no Chart.yaml that can be read.
+    pub chart: Option<Chart>,
+    pub problems: Vec<Problem>,
+}
+
+/// Loads a folder or an archive. `within` is the path that the user gave. An error means that
+/// the path cannot be read at all.
+pub fn load(path: &Path, within: &Path, helm: HelmVersion) -> Result<Loaded, String> {
+    let mut loader =
+        Loader { reader: Reader::new(within), helm, folders: Vec::new(), charts: 0, values: 0 };
+    let mut chart = loader.at(path, 0)?;
+    chart.iter_mut().for_each(|chart| chart.claim(true));
+    if let Some(chart) = chart.take_if(|chart| !chart.parse_ahead()) {
+        let message = format!("the templates pass the limit of {MAX_PARTS} actions and operands");
+        loader.reader.problems.push(Problem::metadata(chart.metadata.span, message));
+    }
+    chart.iter_mut().for_each(|chart| chart.number_guards(&mut 0));
+    Ok(Loaded { chart, problems: loader.reader.problems })
+}
+
+struct Loader {
+    reader: Reader,
+    helm: HelmVersion,
+    /// The charts that are being loaded, so that none becomes its own dependency.
+    folders: Vec<PathBuf>,
+    charts: usize,
+    values: usize,
+}
+
+impl Loader {
+    fn at(&mut self, path: &Path, depth: usize) -> Result<Option<Chart>, String> {
+        let files = self.reader.read(path)?;
+        if files.is_empty() && !path.is_dir() {
+            return Ok(None);
+        }
+        self.folders.push(normalize(path));
+        let chart = self.assemble(files, display_path(path), path.is_dir().then_some(path), depth);
+        self.folders.pop();
+        Ok(chart)
+    }
+
+    fn assemble(
+        &mut self,
+        files: Files,
+        shown: String,
+        folder: Option<&Path>,
+        depth: usize,
+    ) -> Option<Chart> {
+        let problems = &mut self.reader.problems;
+        self.charts += 1;
+        if self.values > MAX_PARTS {
+            return None;
+        }
+        if depth > MAX_SUBCHART_DEPTH || self.charts > MAX_CHARTS {
+            problems.push(Problem::metadata(
+                whole_file(shown),
+                format!(
+                    "subcharts pass the limit of {MAX_SUBCHART_DEPTH} levels or {MAX_CHARTS} charts"
+                ),
+            ));
+            return None;
+        }
+        let find =
+            |wanted: &str| files.iter().find(|(name, _)| name == wanted).map(|(_, file)| file);
+        let Some(definition) = find("Chart.yaml") else {
+            let help = if depth == 0 {
+                "check that `.helmignore` does not hide it"
+            } else {
+                "`charts/` may hold only charts, and names that start with `_` or `.`"
+            };
+            problems.push(
+                Problem::metadata(whole_file(shown), "Helm finds no Chart.yaml here")
+                    .with_help(help),
+            );
+            return None;
+        };
+        let requirements = find("requirements.yaml").map(SourceFile::as_yaml);
+        let metadata = Metadata::parse(&definition.as_yaml(), requirements.as_ref(), problems)?;
+        let values = find("values.yaml").map(|file| ValuesFile::parse(file, self.helm, problems));
+        self.values += values.as_ref().map_or(0, ValuesFile::size);
+        if self.values > MAX_PARTS {
+            let message = format!("the values files pass the limit of {MAX_PARTS} keys and values");
+            problems.push(Problem::metadata(metadata.span, message));
+            return None;
+        }
+        let schema =
+            find("values.schema.json").filter(|file| !file.bytes.is_empty()).map(Schema::new);
+        let mut chart = Chart {
+            metadata,
+            values,
+            schema,
+            templates: Vec::new(),
+            files: Files::new(),
+            subcharts: Vec::new(),
+            chosen: Vec::new(),
+            is_own: false,
+        };
+        for (name, files) in self.sort_files(&mut chart, files) {
+            let shown = if shown == "." {
+                format!("charts/{name}")
+            } else {
+                format!("{shown}/charts/{name}")
+            };
+            let subchart = match &files[..] {
+                [(inner, archive)] if inner.is_empty() && name.ends_with(".tgz") => {
+                    Some(self.reader.unpack(archive))
+                        .filter(|files| !files.is_empty())
+                        .and_then(|files| self.assemble(files, shown, None, depth + 1))
+                }
+                _ => self.assemble(
+                    files,
+                    shown,
+                    folder.map(|folder| folder.join("charts").join(&name)).as_deref(),
+                    depth + 1,
+                ),
+            };
+            chart.subcharts.extend(subchart);
+        }
+        self.add_absent_dependencies(&mut chart, folder, depth);
+        for dependency in chart.metadata.dependencies() {
+            chart.chosen.push(
+                (0..chart.subcharts.len())
+                    .filter(|&index| dependency.accepts(&chart.subcharts[index].metadata))
+                    .collect(),
+            );
+        }
+        Some(chart)
+    }
+
+    /// Gives the chart its templates and files, and returns the rest by entry of `charts/`.
+    fn sort_files(&self, chart: &mut Chart, files: Files) -> BTreeMap<String, Files> {
+        let mut subcharts: BTreeMap<String, Files> = BTreeMap::new();
+        for (name, file) in files {
+            match name.split_once('/').unwrap_or(("", &name)) {
+                ("", "Chart.yaml" | "Chart.lock" | "values.yaml" | "values.schema.json") => {}
+                ("", "requirements.yaml" | "requirements.lock")
+                    if chart.metadata.api_version != "v1" => {}
+                ("templates", _) => chart.templates.push(TemplateFile::new(name, file, self.helm)),
+                ("charts", inner) if !inner.ends_with(".prov") => {
+                    let (entry, inner) = inner.split_once('/').unwrap_or((inner, ""));
+                    if !entry.starts_with(['_', '.']) {
+                        subcharts
+                            .entry(entry.to_owned())
+                            .or_default()
+                            .push((inner.to_owned(), file));
+                    }
+                }
+                _ => chart.files.push((name, file)),
+            }
+        }
+        if chart.metadata.is_library() {
+            chart.templates.retain(TemplateFile::is_partial);
+        }
+        subcharts
+    }
+
+    /// Looks in the checkout for what `helm dependency build` would have fetched.
+    fn add_absent_dependencies(&mut self, chart: &mut Chart, folder: Option<&Path>, depth: usize) {
+        let mut sought = Vec::new();
+        for dependency in chart.metadata.dependencies() {
+            if chart.subcharts.iter().any(|subchart| subchart.metadata.name == dependency.name)
+                || sought.contains(&&dependency.name)
+            {
+                continue;
+            }
+            sought.push(&dependency.name);
+            let path = folder.and_then(|folder| {
+                repository::find(dependency, folder, &self.reader.within, &self.folders)
+            });
+            if let Some(subchart) = path.and_then(|path| self.at(&path, depth + 1).ok().flatten()) {
+                chart.subcharts.push(subchart);
+                continue;
+            }
+            let message = format!(
+                "dependency `{}` is not in `charts/`, so its helpers, values and objects are not checked",
+                dependency.name
+            );
+            let mut problem = Problem::new(
+                ProblemKind::MissingDependency,
+                Severity::Warning,
+                dependency.span.clone(),
+                message,
+            )
+            .with_help("run `helm dependency build`");
+            problem.limits_check = true;
+            self.reader.problems.push(problem);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What Chart.yaml says.
+
+use go::versions::{Constraint, Version};
+use source::Span;
+
+pub struct Metadata {
+    pub name: String,
+    pub version: String,
+    pub api_version: String,
+    pub app_version: String,
+    pub chart_type: String,
+    pub description: String,
+    pub home: String,
+    pub icon: String,
+    pub condition: String,
+    pub tags: String,
+    pub kube_version: String,
+    pub deprecated: bool,
+    pub sources: Vec<String>,
+    pub keywords: Vec<String>,
+    /// Name, email and URL.
+    pub maintainers: Vec<[String; 3]>,
+    pub annotations: Option<Vec<(String, String)>>,
+    pub dependencies: Option<Vec<Dependency>>,
+    /// The chart's name, which stands for the chart as a whole.
+    pub span: Span,
+    pub kube_version_span: Span,
+}
+
+pub struct Dependency {
+    pub name: String,
+    pub version: String,
+    pub repository: String,
+    pub condition: String,
+    pub tags: Vec<String>,
+    /// A path in the subchart's values, and the path in the parent's that it goes to.
+    pub imports: Vec<(String, String)>,
+    pub alias: String,
+    pub span: Span,
+}
+
+impl Dependency {
+    /// The name under which the parent knows it.
+    pub fn key(&self) -> &str {
+        if self.alias.is_empty() { &self.name } else { &self.alias }
+    }
+
+    pub fn accepts(&self, chart: &Metadata) -> bool {
+        self.name == chart.name && in_range(&self.version, &chart.version)
+    }
+}
+
+/// False also when either does not parse.
+pub fn in_range(constraint: &str, version: &str) -> bool {
+    matches!((Constraint::parse(constraint), Version::parse(version)), (Ok(constraint), Ok(version)) if constraint.matches(&version))
+}
+
+impl Metadata {
+    /// Whether `kubeVersion` lets Helm install the chart on this version.
+    pub fn admits(&self, kube_version: &str) -> bool {
+        self.kube_version.is_empty() || in_range(&self.kube_version, kube_version)
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.chart_type == "library"
+    }
+
+    pub fn dependencies(&self) -> &[Dependency] {
+        self.dependencies.as_deref().unwrap_or_default()
+    }
+}

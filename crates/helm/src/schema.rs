@@ -1,0 +1,237 @@
+//! values.schema.json, checked offline.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, ValidationError};
+use serde_json::Value as Json;
+use source::Severity;
+use source::{SourceFile, Span, encoding_fault};
+use value::{Data, Value};
+
+use crate::{Problem, ProblemKind};
+
+const URL: &str = "file:///values.schema.json";
+
+pub struct Schema {
+    pub file: Arc<SourceFile>,
+    json: OnceLock<Result<Json, Box<Problem>>>,
+    compiled: OnceLock<Result<Compiled, Box<Problem>>>,
+}
+
+struct Compiled {
+    schemas: Schemas,
+    root: SchemaIndex,
+    /// The other documents that it refers to, which were taken to allow anything.
+    external: Vec<String>,
+}
+
+pub struct Violation {
+    /// The keys and indexes that lead to the value.
+    pub path: Vec<String>,
+    pub message: String,
+    /// The keys that the value lacks, if that is the fault.
+    pub missing: Vec<String>,
+    /// A JSON pointer to the part of the schema.
+    pub keyword: String,
+}
+
+impl Schema {
+    pub fn new(file: &Arc<SourceFile>) -> Self {
+        Self { file: Arc::clone(file), json: OnceLock::new(), compiled: OnceLock::new() }
+    }
+
+    pub fn json(&self) -> Result<&Json, &Problem> {
+        let parse = || {
+            serde_json::from_slice(&self.file.bytes).map_err(|error| {
+                let lines = self
+                    .file
+                    .bytes
+                    .split_inclusive(|&byte| byte == b'\n')
+                    .take(error.line().saturating_sub(1));
+                let at = lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
+                let reason = match std::str::from_utf8(&self.file.bytes) {
+                    Ok(_) => error.to_string(),
+                    Err(_) => encoding_fault(&self.file.bytes).to_owned(),
+                };
+                let message = format!(
+                    "the schema is not JSON: {}",
+                    reason.split(" at line ").next().unwrap_or_default()
+                );
+                Box::new(Problem::new(
+                    ProblemKind::Schema,
+                    Severity::Error,
+                    Span::new(&self.file, at..at + 1),
+                    message,
+                ))
+            })
+        };
+        self.json.get_or_init(parse).as_ref().map_err(Box::as_ref)
+    }
+
+    fn compiled(&self) -> Result<&Compiled, &Problem> {
+        self.compiled.get_or_init(|| self.compile()).as_ref().map_err(Box::as_ref)
+    }
+
+    fn compile(&self) -> Result<Compiled, Box<Problem>> {
+        let mut json = self.json().map_err(Problem::clone)?.clone();
+        let mut external = Vec::new();
+        cut_external_references(&mut json, &mut external);
+        let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+        let asked = Arc::new(Mutex::new(Vec::new()));
+        compiler.use_loader(Box::new(Offline(Arc::clone(&asked))));
+        let root = match compiler.add_resource(URL, json) {
+            Ok(()) => compiler.compile(URL, &mut schemas),
+            Err(error) => Err(error),
+        };
+        let root = root.map_err(|error| {
+            let (pointer, reason) = match &error {
+                boon::CompileError::ValidationError { src, .. } => violations(src)
+                    .into_iter()
+                    .next()
+                    .map(|first| (format!("/{}", first.path.join("/")), first.message))
+                    .unwrap_or_default(),
+                other => (String::new(), other.to_string().replace(URL, "")),
+            };
+            Box::new(Problem::new(
+                ProblemKind::Schema,
+                Severity::Error,
+                self.span_of(&pointer),
+                format!("the schema is not valid: {reason}"),
+            ))
+        })?;
+        external.append(&mut asked.lock().unwrap_or_else(PoisonError::into_inner));
+        Ok(Compiled { schemas, root, external })
+    }
+
+    /// What is wrong with the schema itself, or limits the check.
+    pub fn problem(&self) -> Option<Problem> {
+        let url = match self.compiled() {
+            Ok(compiled) => compiled.external.first()?,
+            Err(problem) => return Some(problem.clone()),
+        };
+        let start = memchr::memmem::find(&self.file.bytes, url.as_bytes()).unwrap_or(0);
+        let message = "the schema refers to other documents, which are not fetched, so values are only partly checked";
+        Some(Problem {
+            limits_check: true,
+            ..Problem::new(
+                ProblemKind::Schema,
+                Severity::Note,
+                Span::new(&self.file, start..start + url.len()),
+                message,
+            )
+        })
+    }
+
+    pub fn check(&self, values: Value) -> Vec<Violation> {
+        let Ok(compiled) = self.compiled() else { return Vec::new() };
+        compiled
+            .schemas
+            .validate(&to_json(values), compiled.root)
+            .err()
+            .map_or(Vec::new(), |error| violations(&error))
+    }
+
+    /// Where a JSON pointer leads in the schema's file.
+    pub fn span_of(&self, pointer: &str) -> Span {
+        let range = yaml::parse_first(&self.file.bytes).map(|document| {
+            let step = |node, key: &str| {
+                let item = key.parse().ok().and_then(|index| yaml::Node::items(node).nth(index));
+                item.unwrap_or_else(|| node.get(&key.replace("~1", "/").replace("~0", "~")))
+            };
+            pointer.split('/').skip(1).fold(document.root(), step).nearest().key().range()
+        });
+        Span::new(&self.file, range.unwrap_or(0..1)).first_line()
+    }
+}
+
+/// Answers for any document outside the schema, and notes that it was asked for.
+struct Offline(Arc<Mutex<Vec<String>>>);
+
+impl boon::UrlLoader for Offline {
+    fn load(&self, url: &str) -> Result<Json, Box<dyn std::error::Error>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(url.to_owned());
+        Ok(serde_json::json!({}))
+    }
+}
+
+/// Drops each `$ref` into a part of another document, as an empty stand-in has no parts.
+fn cut_external_references(json: &mut Json, cut: &mut Vec<String>) {
+    match json {
+        Json::Array(items) => items.iter_mut().for_each(|item| cut_external_references(item, cut)),
+        Json::Object(entries) => {
+            if let Some(url) = entries
+                .get("$ref")
+                .and_then(Json::as_str)
+                .filter(|url| url.find('#').is_some_and(|at| at > 0))
+            {
+                cut.push(url.to_owned());
+                entries.remove("$ref");
+            }
+            entries.values_mut().for_each(|value| cut_external_references(value, cut));
+        }
+        _ => {}
+    }
+}
+
+fn violations(error: &ValidationError) -> Vec<Violation> {
+    let is_choice = matches!(error.kind, ErrorKind::AnyOf | ErrorKind::OneOf(_));
+    if !error.causes.is_empty() && !is_choice {
+        return error.causes.iter().flat_map(violations).collect();
+    }
+    let token = |token: &boon::InstanceToken| match token {
+        boon::InstanceToken::Prop(name) => name.to_string(),
+        boon::InstanceToken::Item(index) => index.to_string(),
+    };
+    let path: Vec<String> = error.instance_location.tokens.iter().map(token).collect();
+    let schema = error.schema_url.split_once('#').map_or("", |(_, pointer)| pointer);
+    let keyword = error
+        .kind
+        .keyword_path()
+        .map_or(schema.to_owned(), |keyword| format!("{schema}/{keyword}"));
+    let violation =
+        |path, message| Violation { path, message, missing: Vec::new(), keyword: keyword.clone() };
+    match &error.kind {
+        ErrorKind::AdditionalProperties { got } => got
+            .iter()
+            .map(|key| {
+                violation(
+                    [&path[..], &[key.to_string()]].concat(),
+                    "the schema does not know this key".into(),
+                )
+            })
+            .collect(),
+        ErrorKind::Required { want } => vec![Violation {
+            missing: want.iter().map(|&key| key.to_owned()).collect(),
+            ..violation(path, error.kind.to_string())
+        }],
+        // These would repeat the value, which may be a secret.
+        ErrorKind::Pattern { want, .. } => {
+            vec![violation(path, format!("it does not match `{want}`"))]
+        }
+        ErrorKind::Format { want, .. } => {
+            vec![violation(path, format!("it is not a valid `{want}`"))]
+        }
+        _ if is_choice => {
+            vec![violation(path, "it does not fit exactly one of the allowed forms".into())]
+        }
+        kind => vec![violation(path, kind.to_string())],
+    }
+}
+
+/// Plain data as JSON. Whole numbers become integers.
+pub fn to_json(value: Value) -> Json {
+    match value.data {
+        Data::Missing | Data::Nil | Data::Struct(_) => Json::Null,
+        Data::Bool(value) => value.into(),
+        Data::Int(number, _) => number.into(),
+        Data::Float(number) if number.fract() == 0.0 && number.abs() < 9e18 => {
+            (number as i64).into()
+        }
+        Data::Float(number) => number.into(),
+        Data::Str(text) => String::from_utf8_lossy(text).into(),
+        Data::List(items, _) => items.iter().copied().map(to_json).collect(),
+        Data::Map(map) => {
+            map.iter().map(|(key, value)| (String::from_utf8_lossy(key), to_json(value))).collect()
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! A chart with its subcharts, ready to render any number of times.
+
+use std::sync::{Arc, OnceLock};
+
+use source::{SourceFile, Span};
+use template::ast::Template;
+
+use super::files::Files;
+use super::metadata::Metadata;
+use super::schema::Schema;
+use super::values_file::ValuesFile;
+use super::{HelmVersion, functions};
+
+pub struct Chart {
+    pub metadata: Metadata,
+    pub values: Option<ValuesFile>,
+    pub schema: Option<Schema>,
+    pub templates: Vec<TemplateFile>,
+    /// What `.Files` holds.
+    pub files: Files,
+    pub subcharts: Vec<Chart>,
+    /// For each dependency, the subcharts whose name and version fit it.
+    pub chosen: Vec<Vec<usize>>,
+    /// Whether the user can edit it, as opposed to a third party's subchart.
+    pub is_own: bool,
+}
+
+pub struct TemplateFile {
+    /// Its path in the chart, such as `templates/service.yaml`.
+    pub name: String,
+    pub file: Arc<SourceFile>,
+    /// The number of its first guard among those of the user's own templates.
+    pub first_guard: Option<u32>,
+    helm: HelmVersion,
+    parsed: OnceLock<Template>,
+}
+
+impl TemplateFile {
+    pub(super) fn new(name: String, file: Arc<SourceFile>, helm: HelmVersion) -> Self {
+        Self { name, file, first_guard: None, helm, parsed: OnceLock::new() }
+    }
+
+    pub fn parsed(&self) -> &Template {
+        self.parsed.get_or_init(|| template::parse(&self.file.bytes, functions::library(self.helm)))
+    }
+
+    /// A partial is parsed for its definitions, and not run.
+    pub fn is_partial(&self) -> bool {
+        self.name.rsplit('/').next().is_some_and(|name| name.starts_with('_'))
+    }
+
+    pub fn is_notes(&self) -> bool {
+        self.name.ends_with("NOTES.txt")
+    }
+}
+
+impl Chart {
+    /// This chart and all below it, parents first.
+    pub fn all(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.subcharts.iter().flat_map(Self::all)).collect()
+    }
+
+    /// The templates of the user's own charts, in the order of their guards' numbers.
+    pub fn own_templates(&self) -> impl Iterator<Item = &TemplateFile> {
+        self.all().into_iter().filter(|chart| chart.is_own).flat_map(|chart| &chart.templates)
+    }
+
+    /// The files under `crds/`, which are installed as they are.
+    pub fn crds(&self) -> impl Iterator<Item = &(String, Arc<SourceFile>)> {
+        let is_manifest = |name: &str| {
+            name.rsplit_once('.').is_some_and(|(_, end)| {
+                ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known))
+            })
+        };
+        self.files.iter().filter(move |(name, _)| name.starts_with("crds/") && is_manifest(name))
+    }
+
+    /// Whether the user can edit the text: it lies in no third party's subchart.
+    pub fn owns(&self, span: &Span) -> bool {
+        let holds = |chart: &Self| {
+            let folder =
+                chart.metadata.span.file.path.strip_suffix("Chart.yaml").unwrap_or_default();
+            !chart.is_own && span.file.path.starts_with(folder)
+        };
+        !holds(self) && self.subcharts.iter().all(|subchart| subchart.owns(span))
+    }
+}

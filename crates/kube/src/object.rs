@@ -1,0 +1,82 @@
+//! One Kubernetes object.
+
+use yaml::Node;
+
+#[derive(Clone, Copy)]
+pub struct Object<'a> {
+    pub node: Node<'a>,
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    pub name: &'a str,
+    /// Its own namespace, or else the release's. Cluster-wide kinds have one too.
+    pub namespace: &'a str,
+    /// The chart that made it, such as `shop` or `shop/charts/redis`. Empty for a manifest.
+    pub chart: &'a str,
+}
+
+impl<'a> Object<'a> {
+    /// The objects of a document: itself, or the items of a `List`.
+    pub fn all_in(node: Node<'a>, release_namespace: &'a str, chart: &'a str) -> Vec<Self> {
+        let kind = node.get("kind").text();
+        if kind.ends_with("List") && !node.get("items").is_absent() {
+            return node
+                .get("items")
+                .items()
+                .flat_map(|item| Self::all_in(item, release_namespace, chart))
+                .collect();
+        }
+        if !node.is_map() {
+            return Vec::new();
+        }
+        let metadata = node.get("metadata");
+        let namespace = Some(metadata.get("namespace").text()).filter(|own| !own.is_empty());
+        vec![Self {
+            node,
+            api_version: node.get("apiVersion").text(),
+            kind,
+            name: metadata.get("name").text(),
+            namespace: namespace.unwrap_or(release_namespace),
+            chart,
+        }]
+    }
+
+    /// Empty for the core group.
+    pub fn group(&self) -> &'a str {
+        self.api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+
+    /// Whether its group is one of Kubernetes' own, in which no CRD can be.
+    pub fn is_built_in(&self) -> bool {
+        super::api::is_built_in_group(self.group())
+    }
+
+    pub fn metadata(&self) -> Node<'a> {
+        self.node.get("metadata")
+    }
+
+    pub fn spec(&self) -> Node<'a> {
+        self.node.get("spec")
+    }
+
+    pub fn labels(&self) -> Node<'a> {
+        self.metadata().get("labels")
+    }
+
+    pub fn annotation(&self, key: &str) -> Node<'a> {
+        self.metadata().get("annotations").get(key)
+    }
+
+    /// The events at which Helm creates it, if it is a hook.
+    pub fn hooks(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.annotation("helm.sh/hook")
+            .text()
+            .split(',')
+            .map(str::trim)
+            .filter(|hook| !hook.is_empty())
+    }
+
+    /// Whether only `helm test` creates it.
+    pub fn is_test(&self) -> bool {
+        self.hooks().next().is_some() && self.hooks().all(|hook| hook.starts_with("test"))
+    }
+}
