@@ -32,6 +32,8 @@ pub struct Finding {
     pub limits_check: bool,
     /// Why triage lowered or dropped it.
     pub reason: Option<String>,
+    /// The places that fail because of it. What a render finds there is folded into it.
+    pub explains: Vec<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,6 +82,7 @@ impl Finding {
             topic: String::new(),
             limits_check: false,
             reason: None,
+            explains: Vec::new(),
         }
     }
 

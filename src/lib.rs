@@ -16,5 +16,6 @@ mod report;
 mod rules;
 mod shell;
 mod suppress;
+mod triage;
 
 pub use cli::run;

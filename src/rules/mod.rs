@@ -1,12 +1,12 @@
 //! The rules: one file each, grouped by family.
 
-mod api;
+pub mod api;
 pub mod chart;
 mod containers;
 mod context;
 mod id;
 mod policy;
-mod security;
+pub mod security;
 mod settings;
 mod sites;
 pub mod suppression;
