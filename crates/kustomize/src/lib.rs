@@ -1,0 +1,1 @@
+//! Builds kustomizations as kustomize 5.8 does, and keeps the origin of every node.
