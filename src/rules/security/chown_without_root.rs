@@ -5,7 +5,7 @@ use yaml::Node;
 use super::ownership::{Change, PROGRAMS, Target, changes, is_prepared};
 use crate::diagnostic::Severity;
 use crate::rules::workload::steps::{asks_for_user, may_run, steps};
-use crate::rules::workload::user::{CONTEXT_SWITCHES, RunsAs, dropped, may_be_in_group};
+use crate::rules::workload::user::{RunsAs, dropped, may_be_in_group};
 use crate::rules::{Check, Context, Family, Report, Rule, Settings};
 use crate::shell::Failure;
 
@@ -195,5 +195,4 @@ fn report<'c, 'a>(
             .label(mount.node, "not even root can write to this")
             .help("set the volume's `defaultMode`, or copy the files to an `emptyDir` first"),
     }
-    .unless_explored(CONTEXT_SWITCHES)
 }

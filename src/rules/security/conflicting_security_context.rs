@@ -1,7 +1,7 @@
 use kube::{Container, Pod};
 
 use crate::diagnostic::Severity;
-use crate::rules::workload::user::{CONTEXT_SWITCHES, RunsAs};
+use crate::rules::workload::user::RunsAs;
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -69,7 +69,6 @@ fn check_non_root<'a>(pod: &Pod<'a>, container: &Container<'a>, cx: &mut Context
             cx.report(&RULE, image, message)
                 .severity(severity)
                 .help("set `runAsUser` to the number of a user other than root")
-                .unless_explored(CONTEXT_SWITCHES)
         }
         _ => return,
     };

@@ -3,9 +3,10 @@
 mod chown_without_root;
 mod conflicting_security_context;
 mod ownership;
-mod pod_security;
+pub mod pod_security;
 mod runs_as_root;
 mod secret_file_mode;
+mod standards;
 mod sysctl_without_root;
 mod volume_not_writable;
 

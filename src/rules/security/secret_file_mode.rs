@@ -5,7 +5,7 @@ use crate::diagnostic::Severity;
 use crate::knowledge::glob;
 use crate::knowledge::key_file::{self, KeyFile};
 use crate::rules::workload::paths;
-use crate::rules::workload::user::{CONTEXT_SWITCHES, RunsAs, may_be_in_group};
+use crate::rules::workload::user::{RunsAs, may_be_in_group};
 use crate::rules::{Check, Context, Family, Mark, Rule};
 
 pub static RULE: Rule = Rule {
@@ -76,7 +76,7 @@ fn check_readable<'a>(
         user.name()
     );
     let report = cx.report(&RULE, node, message);
-    report.unless_explored(CONTEXT_SWITCHES).help("set `fsGroup` in the pod's `securityContext`");
+    report.help("set `fsGroup` in the pod's `securityContext`");
     user.show(report);
 }
 
@@ -146,7 +146,7 @@ fn check_mode<'a>(
     let mark = if file.mode.is_set() { file.mode } else { file.source.node };
     let message =
         format!("`{path}` is mounted with mode {mode:04o}, which is too open for {}", key.program);
-    let report = cx.report(&RULE, mark, message).unless_explored(CONTEXT_SWITCHES);
+    let report = cx.report(&RULE, mark, message);
     if let Some(named) = named {
         report.label(named, "it is read from here");
     }

@@ -2,7 +2,7 @@ use kube::{Release, within};
 
 use crate::diagnostic::Severity;
 use crate::rules::workload::steps::{Step, asks_for_user, may_run, steps};
-use crate::rules::workload::user::{CONTEXT_SWITCHES, RunsAs};
+use crate::rules::workload::user::RunsAs;
 use crate::rules::{Check, Context, Family, Mark, Rule};
 use crate::shell::Failure;
 
@@ -42,7 +42,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
             mark,
             format!("container `{}` sets a sysctl, but {fault}", container.name),
         );
-        report.label(container.node, "this container").unless_explored(CONTEXT_SWITCHES).help(
+        report.label(container.node, "this container").help(
             "use the pod's `securityContext.sysctls`, or give this container alone \
              `privileged: true` and `runAsUser: 0`",
         );

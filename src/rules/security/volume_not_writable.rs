@@ -5,7 +5,7 @@ use super::ownership::is_prepared;
 use crate::diagnostic::Severity;
 use crate::knowledge::cluster::Cluster;
 use crate::rules::workload::steps::{steps, written_paths};
-use crate::rules::workload::user::{CONTEXT_SWITCHES, RunsAs};
+use crate::rules::workload::user::RunsAs;
 use crate::rules::{Check, Context, Family, Rule, Settings};
 use crate::shell::Failure;
 
@@ -180,7 +180,6 @@ fn report<'a>(files: Filesystem<'_, 'a>, mount: Mount<'a>, cause: Cause<'a>, cx:
     );
     let report = cx.report(&RULE, mount.node.get("name"), message);
     report
-        .unless_explored(CONTEXT_SWITCHES)
         .help("add an init container that alone has `runAsUser: 0` and runs `chown` on the volume");
     let fs_group = files.pod.spec.at("securityContext.fsGroup");
     match cause {

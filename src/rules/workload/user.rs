@@ -6,11 +6,6 @@ use yaml::Node;
 use crate::knowledge::image::User;
 use crate::rules::{Report, Settings};
 
-/// Words in the flags by which a user takes ownership into their own hands: a platform that
-/// assigns the security context, or a folder of the host.
-pub const CONTEXT_SWITCHES: &[&str] =
-    &["securitycontext", "openshift", "runas", "fsgroup", "hostpath"];
-
 #[derive(Clone, Copy)]
 pub enum RunsAs<'a> {
     /// The `runAsUser` in effect.

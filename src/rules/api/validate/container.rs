@@ -6,7 +6,6 @@ use yaml::Node;
 use super::{env, network, pod, probe, resources, security};
 use crate::rules::api::server::{Fields, Server, repeats};
 use crate::rules::api::{formats, gated_field, sidecar_version};
-use crate::rules::workload::user::CONTEXT_SWITCHES;
 
 pub fn all<'a>(spec: Node<'a>, server: &mut Server<'a, '_>) {
     server.unique(pod::containers(spec).map(|it| it.get("name")), "container name");
@@ -179,12 +178,10 @@ fn mounts<'a>(container: Node<'a>, server: &mut Server<'a, '_>) {
         if propagation.text() == "Bidirectional" {
             let privileged = container.at("securityContext.privileged");
             if !privileged.is_true() && !privileged.is_unknown() {
-                server
-                    .invalid(
-                        propagation,
-                        "`Bidirectional` propagation needs a privileged container",
-                    )
-                    .unless_explored(CONTEXT_SWITCHES);
+                server.invalid(
+                    propagation,
+                    "`Bidirectional` propagation needs a privileged container",
+                );
             }
         }
         let recursive = mount.get("recursiveReadOnly");
