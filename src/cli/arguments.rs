@@ -74,6 +74,10 @@ pub struct LintArguments {
     #[command(flatten)]
     pub run: RunOptions,
 
+    /// Fail on warnings too: `--fail-on warning`.
+    #[arg(long, overrides_with = "fail_on", help_heading = "Output")]
+    pub strict: bool,
+
     /// Record today's findings in the baseline, so that only new ones fail.
     #[arg(long, help_heading = "Output")]
     pub write_baseline: bool,

@@ -8,7 +8,7 @@ use source::{normalize, repository_root};
 use super::arguments::LintArguments;
 use super::gather::{self, Reach};
 use super::{Status, hook, jobs, known, output, progress, terminal};
-use crate::config::{Configs, Loader};
+use crate::config::{Configs, FailOn, Loader};
 use crate::discover::{self, common_ancestor};
 use crate::failure::Failure;
 use crate::report::{self, Report};
@@ -21,6 +21,9 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     }
     if arguments.no_explore {
         arguments.layer.check.explore = Some(false);
+    }
+    if arguments.strict {
+        arguments.run.fail_on = Some(FailOn::Warning);
     }
     let paths: Vec<PathBuf> = arguments.paths.iter().map(|path| normalize(path)).collect();
     let place = common_ancestor(paths.iter().map(PathBuf::as_path));
@@ -45,13 +48,13 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     let mut report = Report {
         failures: found.failures,
         root,
-        fail_on: options.fail_on.unwrap_or_default(),
+        dismissed: options.show_dismissed.then(Vec::new),
         show_notes: options.show_notes,
         coverage: options.coverage,
         ..Report::default()
     };
     let reach = Reach::new(&arguments, &paths, &jobs);
-    gather::into(&mut report, results, &reach);
+    gather::into(&mut report, results, &reach, options.fail_on.unwrap_or_default());
     report::fingerprint_all(&mut report);
     if let Some(baseline) = baseline {
         known::apply(baseline, arguments.write_baseline, &mut report, &reach);

@@ -10,13 +10,13 @@ use source::normalize;
 
 use super::arguments::LintArguments;
 use super::jobs::Job;
-use crate::config::{Config, helm_flags};
+use crate::config::{Config, FailOn, helm_flags};
 use crate::diagnostic::{Finding, Identity};
 use crate::discover::{Content, is_library};
 use crate::failure::Failure;
 use crate::lint::Outcome;
 use crate::mask::Mask;
-use crate::report::{Checked, Entry, Report, Sighting};
+use crate::report::{Checked, Entry, Report, Sighting, Snippet};
 use crate::suppress::Suppressions;
 
 /// What a run has looked at, and so where the lack of a finding means something.
@@ -50,7 +50,13 @@ impl<'a> Reach<'a> {
     }
 }
 
-pub fn into(report: &mut Report, results: Vec<(&Job, Result<Outcome, Failure>)>, reach: &Reach) {
+/// `fail_on` is for the inputs that have none of their own.
+pub fn into(
+    report: &mut Report,
+    results: Vec<(&Job, Result<Outcome, Failure>)>,
+    reach: &Reach,
+    fail_on: FailOn,
+) {
     let mut suppressions = Suppressions::default();
     let mut suppressed = FxHashSet::default();
     let mut outcomes = Vec::new();
@@ -62,6 +68,10 @@ pub fn into(report: &mut Report, results: Vec<(&Job, Result<Outcome, Failure>)>,
                 suppressed.extend(
                     outcome.findings.extract_if(.., accept).map(|finding| finding.identity()),
                 );
+                // Whoever suppressed what triage now drops did nothing wrong.
+                for finding in &outcome.dismissed {
+                    suppressions.accept(finding, &job.subject.config);
+                }
                 outcomes.push((job, outcome));
             }
             Err(failure) => {
@@ -75,7 +85,7 @@ pub fn into(report: &mut Report, results: Vec<(&Job, Result<Outcome, Failure>)>,
     report.suppressed = suppressed.len();
 
     let mut reviewed: Vec<&Arc<Config>> = Vec::new();
-    let mut entries = BTreeMap::new();
+    let (mut entries, mut dismissed) = (BTreeMap::new(), BTreeMap::new());
     for (job, mut outcome) in outcomes {
         let mut faults = review_files(job, &outcome, &suppressions, reach);
         let config = &job.subject.config;
@@ -91,13 +101,22 @@ pub fn into(report: &mut Report, results: Vec<(&Job, Result<Outcome, Failure>)>,
             std::mem::take(&mut outcome.findings).into_iter().chain(faults).collect();
         let mut mask = mask_of(job);
         let is_partly_checked = findings.iter().any(|finding| finding.limits_check);
-        for mut finding in findings {
+        let mut entry = |mut finding: Finding| {
             let hidden = mask.finding(&mut finding);
-            let sightings = vec![sighting(report.inputs.len(), &finding)];
-            add(&mut entries, Entry { finding, sightings, hidden, fingerprint: String::new() });
+            let flags = finding.reproduce.as_deref().unwrap_or_default();
+            let snippet = Snippet::of(flags, &job.options.install);
+            let sighting = sighting(report.inputs.len(), &finding);
+            Entry { snippet, ..Entry::new(finding, sighting, hidden) }
+        };
+        findings.into_iter().for_each(|finding| add(&mut entries, entry(finding)));
+        if report.dismissed.is_some() {
+            outcome.dismissed.drain(..).for_each(|finding| add(&mut dismissed, entry(finding)));
         }
-        report.inputs.push(Checked { is_partly_checked, ..checked(job, outcome, &mask) });
+        let fail_on = job.fail_on.unwrap_or(fail_on);
+        report.inputs.push(Checked { is_partly_checked, fail_on, ..checked(job, outcome, &mask) });
     }
+    dismissed.retain(|identity, _| !entries.contains_key(identity));
+    report.dismissed = report.dismissed.is_some().then(|| dismissed.into_values().collect());
     report.entries = entries.into_values().collect();
 }
 
@@ -176,6 +195,7 @@ fn checked(job: &Job, outcome: Outcome, mask: &Mask) -> Checked {
             .map(|file| file.path.clone())
             .collect(),
         needs: outcome.needs,
+        pod_security: outcome.pod_security,
         objects: outcome.objects,
         renders: outcome.renders,
         branches: outcome.branches,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::arguments::LintArguments;
 use super::progress::Progress;
 use super::workers;
-use crate::config::{Deployment, Layer, Loader, Selection, helm_flags};
+use crate::config::{Deployment, FailOn, Layer, Loader, Selection, helm_flags};
 use crate::discover::{Content, Subject};
 use crate::failure::Failure;
 use crate::lint::{self, Input, Options, Outcome};
@@ -18,6 +18,8 @@ pub struct Job<'a> {
     pub deployment: Option<&'a Deployment>,
     pub options: Options,
     pub selection: Selection,
+    /// `None` when neither a flag nor the input's own configuration says.
+    pub fail_on: Option<FailOn>,
     /// Helm's flags for what the user gave, apart from the deployment.
     pub given_flags: Vec<String>,
 }
@@ -71,7 +73,8 @@ impl<'a> Job<'a> {
         layers.extend(deployment.map(|deployment| &deployment.layer));
         layers.push(&arguments.layer);
         let (options, selection) = loader.options(&layers, subject.chart())?;
-        Ok(Self { subject, deployment, options, selection, given_flags })
+        let fail_on = arguments.run.fail_on.or(subject.config.run.fail_on);
+        Ok(Self { subject, deployment, options, selection, fail_on, given_flags })
     }
 
     /// The findings are those of the selected rules, at the user's levels.
@@ -84,12 +87,14 @@ impl<'a> Job<'a> {
         let mut outcome = outcome?;
         if let Content::Manifests { files, neighbours } = &self.subject.content {
             let others: FxHashSet<&str> = neighbours.iter().map(|file| &*file.path).collect();
-            outcome.findings.retain(|finding| !others.contains(&*finding.span.file.path));
+            for findings in [&mut outcome.findings, &mut outcome.dismissed] {
+                findings.retain(|finding| !others.contains(&*finding.span.file.path));
+            }
             outcome.files.clone_from(files);
         }
-        let selected =
-            outcome.findings.into_iter().filter_map(|finding| self.selection.apply(finding));
-        outcome.findings = selected.collect();
+        for findings in [&mut outcome.findings, &mut outcome.dismissed] {
+            *findings = findings.drain(..).filter_map(|it| self.selection.apply(it)).collect();
+        }
         Ok(outcome)
     }
 

@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
-use source::{display_path, normalize};
+use source::{Span, display_path, normalize};
 
 use super::arguments::LintArguments;
 use super::gather::Reach;
 use super::{output, terminal};
-use crate::diagnostic::Severity;
 use crate::failure::Failure;
 use crate::report::{Entry, Report, counted, line_digest, path_from};
-use crate::suppress::baseline::{self, Baseline, Record};
+use crate::suppress::baseline::{self, Baseline, Candidate, Record};
 
 /// The baseline that is `named`, or else the one nearest to `place`, or else the one in `home`.
 pub fn open(
@@ -38,8 +37,7 @@ pub fn open(
 
 /// Takes the findings that the baseline knows out of the report, after recording them if asked.
 pub fn apply(mut baseline: Baseline, write: bool, report: &mut Report, reach: &Reach) {
-    let current: Vec<Record> =
-        report.entries.iter().map(|entry| record(entry, &baseline)).collect();
+    let current: Vec<_> = report.entries.iter().map(|entry| candidate(entry, &baseline)).collect();
     let mut matches = baseline.recognise(&current);
     let seen: FxHashSet<usize> = matches.iter().flatten().copied().collect();
     // What this run has not looked for stays as it is.
@@ -55,8 +53,8 @@ pub fn apply(mut baseline: Baseline, write: bool, report: &mut Report, reach: &R
     if write {
         let found = report.entries.iter().zip(&current).zip(&matches);
         let recorded =
-            found.filter(|((entry, _), known)| known.is_some() || is_recorded(report, entry));
-        baseline.records = recorded.map(|((_, record), _)| record.clone()).chain(kept).collect();
+            found.filter(|((entry, _), known)| known.is_some() || report.is_prominent(entry));
+        baseline.records = recorded.map(|((_, it), _)| it.record.clone()).chain(kept).collect();
         match save(&baseline, report) {
             Ok(()) => (matches, report.mended) = (baseline.recognise(&current), 0),
             Err(failure) => report.failures.push(failure),
@@ -74,21 +72,16 @@ pub fn apply(mut baseline: Baseline, write: bool, report: &mut Report, reach: &R
     }
 }
 
-/// Notes are many, so only those that would be shown without asking are recorded.
-fn is_recorded(report: &Report, entry: &Entry) -> bool {
-    entry.finding.severity > Severity::Note
-        || entry.finding.limits_check
-        || report.fail_on.is_reached_by(Severity::Note)
-}
-
-fn record(entry: &Entry, baseline: &Baseline) -> Record {
-    Record {
-        file: path_from(baseline.folder(), &entry.finding.span.file.path),
-        rule: entry.finding.rule.name.to_owned(),
-        level: entry.finding.severity.into(),
-        message: entry.finding.message.clone(),
-        code: line_digest(entry),
-    }
+fn candidate(Entry { finding, hidden, .. }: &Entry, baseline: &Baseline) -> Candidate {
+    let record = |span: &Span| Record {
+        file: path_from(baseline.folder(), &span.file.path),
+        rule: finding.rule.name.to_owned(),
+        level: finding.severity.into(),
+        message: finding.message.clone(),
+        code: line_digest(span, hidden),
+    };
+    let at_labels = finding.labels.iter().map(|label| record(&label.span)).collect();
+    Candidate { record: record(&finding.span), at_labels }
 }
 
 fn save(baseline: &Baseline, report: &Report) -> Result<(), Failure> {

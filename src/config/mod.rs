@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 pub use schema::SCHEMA;
 pub use selection::{RuleName, Selection, family_name, rule_named};
 use source::normalize;
-pub use words::{FailOn, Format, Level, Parsed};
+pub use words::{FailOn, Format, Level, Parsed, PodSecurity};
 
 use crate::failure::Failure;
 

@@ -38,6 +38,10 @@ pub struct RunOptions {
     #[arg(long)]
     pub show_notes: bool,
 
+    /// Also print the findings that triage dropped, each with its reason.
+    #[arg(long)]
+    pub show_dismissed: bool,
+
     /// List the branches that no scenario rendered.
     #[arg(long)]
     pub coverage: bool,
@@ -192,6 +196,7 @@ impl RunOptions {
             report: if self.report.is_empty() { defaults.report.clone() } else { self.report },
             fail_on: self.fail_on.or(defaults.fail_on),
             show_notes: self.show_notes || defaults.show_notes,
+            show_dismissed: self.show_dismissed || defaults.show_dismissed,
             coverage: self.coverage || defaults.coverage,
             baseline: self.baseline.or_else(|| defaults.baseline.clone()),
         }

@@ -79,13 +79,23 @@ impl From<Level> for Severity {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, ValueEnum, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
 pub enum PodSecurity {
     Privileged,
     Baseline,
     Restricted,
+}
+
+impl From<PodSecurityLevel> for PodSecurity {
+    fn from(level: PodSecurityLevel) -> Self {
+        match level {
+            PodSecurityLevel::Privileged => Self::Privileged,
+            PodSecurityLevel::Baseline => Self::Baseline,
+            PodSecurityLevel::Restricted => Self::Restricted,
+        }
+    }
 }
 
 impl From<PodSecurity> for PodSecurityLevel {

@@ -1,13 +1,19 @@
 //! Lists the charts and the YAML files under a folder.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use bstr::ByteSlice;
 use ignore::{DirEntry, WalkBuilder};
-use source::{display_path, repository_root};
+use rustc_hash::FxHashMap;
+use source::{SourceFile, display_path, repository_root};
 
 use super::charts;
 use crate::config::has_yaml_extension;
 use crate::failure::Failure;
+
+/// How many folders above an archive's own its index is looked for.
+const INDEX_REACH: usize = 3;
 
 #[derive(Default)]
 pub struct Listing {
@@ -18,12 +24,15 @@ pub struct Listing {
     pub skipped: Vec<String>,
 }
 
+#[derive(Default)]
 struct Walk {
     obey_gitignore: bool,
     /// The real folder that links must stay in.
     boundary: PathBuf,
     /// The real folders that were entered, so that links lead nowhere twice.
     entered: Vec<PathBuf>,
+    /// The index of a chart repository that each folder has, if any.
+    indexes: FxHashMap<PathBuf, Option<Arc<SourceFile>>>,
     listing: Listing,
 }
 
@@ -31,7 +40,7 @@ pub fn list(folder: &Path, obey_gitignore: bool) -> Listing {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let boundary = real(repository_root(folder).as_deref().unwrap_or(folder));
     let entered = vec![real(folder)];
-    let mut walk = Walk { obey_gitignore, boundary, entered, listing: Listing::default() };
+    let mut walk = Walk { obey_gitignore, boundary, entered, ..Walk::default() };
     walk.enter(folder);
     walk.listing
 }
@@ -84,9 +93,29 @@ impl Walk {
     fn add_file(&mut self, file: PathBuf) {
         if has_yaml_extension(&file) {
             self.listing.files.push(file);
-        } else if charts::has_archive_extension(&file) && charts::may_be_packaged_chart(&file) {
+        } else if charts::has_archive_extension(&file)
+            && !self.is_published(&file)
+            && charts::may_be_packaged_chart(&file)
+        {
             self.listing.charts.push(file);
         }
+    }
+
+    /// A chart repository's index may list the archives of the folders below it too.
+    fn is_published(&mut self, archive: &Path) -> bool {
+        let mut folders = archive.ancestors().skip(1);
+        let name = archive.file_name().unwrap_or_default().as_encoded_bytes();
+        let is_beside_index = folders.next().is_some_and(|folder| self.index_of(folder).is_some());
+        is_beside_index
+            || folders.take(INDEX_REACH).any(|folder| {
+                self.index_of(folder).is_some_and(|index| index.bytes.contains_str(name))
+            })
+    }
+
+    fn index_of(&mut self, folder: &Path) -> Option<&SourceFile> {
+        let read = || Some(folder.join("index.yaml")).filter(|path| path.is_file());
+        let read = || SourceFile::read(&read()?).ok().filter(|it| it.bytes.contains_str("entries"));
+        self.indexes.entry(folder.to_owned()).or_insert_with(read).as_deref()
     }
 
     fn follow(&mut self, link: PathBuf) {

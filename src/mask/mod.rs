@@ -89,7 +89,9 @@ impl<'a> Mask<'a> {
             );
         }
         let labels = finding.labels.iter_mut().map(|label| &mut label.message);
-        for text in labels.chain(&mut finding.help).chain([&mut finding.message]) {
+        for text in
+            labels.chain(&mut finding.help).chain(&mut finding.reason).chain([&mut finding.message])
+        {
             *text = needles.mask(text);
         }
         hidden

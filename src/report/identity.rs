@@ -4,9 +4,9 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
-use source::normalize;
+use source::{Span, is_path, normalize};
 
-use super::{Entry, Report};
+use super::Report;
 
 /// How far from a mark its line is read. A minified file is all one line.
 const REACH: usize = 200;
@@ -15,9 +15,9 @@ fn digest(parts: &[&[u8]], bytes: usize) -> String {
     Sha256::digest(parts.join(&0))[..bytes].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// A path as it is shown, made to start at `folder`. `<stdin>` and flags are no paths.
+/// A path as it is shown, made to start at `folder`.
 pub fn path_from(folder: &Path, shown: &str) -> String {
-    if shown.starts_with('<') || shown.starts_with("--") {
+    if !is_path(shown) {
         return shown.to_owned();
     }
     let path = normalize(shown.as_ref());
@@ -28,17 +28,13 @@ pub fn path_from(folder: &Path, shown: &str) -> String {
         .join("/")
 }
 
-/// A digest of the line that a finding points at, without its spaces and its secrets.
-pub fn line_digest(entry: &Entry) -> String {
-    let span = &entry.finding.span;
+/// A digest of the line that a span starts on, without its spaces and its secrets.
+pub fn line_digest(span: &Span, hidden: &[Span]) -> String {
     let line = span.file.line_around(span.range.start);
     let near = line.start.max(span.range.start.saturating_sub(REACH))
         ..line.end.min(span.range.start + REACH);
     let is_secret = |at: &usize| {
-        entry
-            .hidden
-            .iter()
-            .any(|secret| secret.range.contains(at) && secret.file.path == span.file.path)
+        hidden.iter().any(|secret| secret.range.contains(at) && secret.file.path == span.file.path)
     };
     let bytes = near.filter(|at| !is_secret(at)).map(|at| span.file.bytes[at]);
     digest(&[&bytes.filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>()], 4)
@@ -47,9 +43,10 @@ pub fn line_digest(entry: &Entry) -> String {
 /// Findings that are alike in all but their place are told apart by their order.
 pub fn fingerprint_all(report: &mut Report) {
     let mut seen: FxHashMap<String, usize> = FxHashMap::default();
-    for entry in &mut report.entries {
+    for entry in report.entries.iter_mut().chain(report.dismissed.iter_mut().flatten()) {
+        let span = &entry.finding.span;
         let (path, line) =
-            (path_from(&report.root, &entry.finding.span.file.path), line_digest(entry));
+            (path_from(&report.root, &span.file.path), line_digest(span, &entry.hidden));
         let alike = [entry.finding.rule.name, &path, &line, &entry.finding.topic].join("\0");
         let count = seen.entry(alike.clone()).or_default();
         entry.fingerprint = digest(&[alike.as_bytes(), count.to_string().as_bytes()], 8);

@@ -6,7 +6,8 @@ use source::Span;
 
 use super::matrix::{self, Row};
 use super::{Entry, Report, escape};
-use crate::config::Level;
+use crate::config::{Level, PodSecurity};
+use crate::diagnostic::Confidence;
 
 const VERSION: u32 = 1;
 
@@ -14,6 +15,8 @@ const VERSION: u32 = 1;
 struct Document<'a> {
     version: u32,
     findings: Vec<Finding<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dismissed: Option<Vec<Finding<'a>>>,
     summary: Summary<'a>,
 }
 
@@ -21,8 +24,10 @@ struct Document<'a> {
 struct Finding<'a> {
     rule: &'a str,
     severity: Level,
+    confidence: &'static str,
     message: &'a str,
     help: Option<&'a str>,
+    reason: Option<&'a str>,
     #[serde(flatten)]
     place: Place<'a>,
     labels: Vec<Label<'a>>,
@@ -84,6 +89,7 @@ struct Input<'a> {
     fails_on: Vec<String>,
     fails_with_other_values_on: Vec<String>,
     needs: Option<String>,
+    pod_security: Option<PodSecurity>,
     partly_checked: bool,
     objects: usize,
     untried_scenarios: usize,
@@ -116,8 +122,13 @@ pub fn write(report: &Report) -> String {
                 .collect()
         }),
     };
-    let findings = report.entries.iter().map(|entry| finding(report, entry)).collect();
-    escape::json(&Document { version: VERSION, findings, summary })
+    let dismissed = report.dismissed.as_ref().map(|entries| findings(report, entries));
+    let findings = findings(report, &report.entries);
+    escape::json(&Document { version: VERSION, findings, dismissed, summary })
+}
+
+fn findings<'a>(report: &'a Report, entries: &'a [Entry]) -> Vec<Finding<'a>> {
+    entries.iter().map(|entry| finding(report, entry)).collect()
 }
 
 fn finding<'a>(report: &'a Report, entry: &'a Entry) -> Finding<'a> {
@@ -126,7 +137,13 @@ fn finding<'a>(report: &'a Report, entry: &'a Entry) -> Finding<'a> {
     Finding {
         rule: finding.rule.name,
         severity: finding.severity.into(),
+        confidence: match finding.confidence {
+            Confidence::Certain => "certain",
+            Confidence::Likely => "likely",
+            Confidence::Possible => "possible",
+        },
         message: &finding.message,
+        reason: finding.reason.as_deref(),
         help: finding.help.as_deref(),
         place: place(&finding.span),
         labels: labels
@@ -149,6 +166,7 @@ fn input<'a>(row: &Row<'a>) -> Input<'a> {
         fails_on: versions(row.fails_on | row.input.known_to_fail_on),
         fails_with_other_values_on: versions(row.may_fail_on),
         needs: row.input.needs.map(|minor| format!("1.{minor}")),
+        pod_security: row.input.pod_security.map(Into::into),
         partly_checked: row.input.is_partly_checked,
         objects: row.input.objects,
         untried_scenarios: row.input.untried,

@@ -15,7 +15,7 @@ pub fn write(report: &Report) -> String {
     let mut suites: Vec<_> = report.inputs.iter().map(|input| suite(xml(&input.title()))).collect();
     for entry in report.shown() {
         let (name, suite) = &mut suites[entry.sightings[0].input];
-        let fails = report.fail_on.is_reached_by(entry.finding.severity);
+        let fails = report.is_failed_by(entry);
         suite.cases.push(case(report, entry, name, fails));
         suite.failures += usize::from(fails);
     }

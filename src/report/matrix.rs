@@ -65,6 +65,11 @@ impl Row<'_> {
         !(self.fails_on | self.may_fail_on).is_empty()
     }
 
+    pub fn differs_by_version(&self) -> bool {
+        let mut verdicts = self.input.targets.iter().map(|minor| self.verdict(minor));
+        verdicts.next().is_some_and(|first| verdicts.any(|verdict| verdict != first))
+    }
+
     pub fn needs_footnote(&self) -> bool {
         self.input.targets.iter().any(|minor| self.verdict(minor) == Verdict::FailsWithOtherValues)
     }

@@ -9,8 +9,12 @@ mod json;
 mod junit;
 mod look;
 mod matrix;
+mod ranking;
 mod sarif;
+mod snippet;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::path::PathBuf;
@@ -19,6 +23,7 @@ pub use github::step_summary;
 pub use identity::{fingerprint_all, line_digest, path_from};
 use kube::{Minors, Targets};
 pub use look::Look;
+pub use snippet::Snippet;
 use source::Span;
 pub use summary::summary;
 pub use text::{failure, lone_finding, warning};
@@ -26,11 +31,14 @@ pub use text::{failure, lone_finding, warning};
 use crate::config::{FailOn, Format};
 use crate::diagnostic::{Finding, Severity};
 use crate::failure::Failure;
+use crate::rules::PodSecurityLevel;
 
 #[derive(Default)]
 pub struct Report {
     /// Sorted by place.
     pub entries: Vec<Entry>,
+    /// What triage dropped, if the user asked to see it.
+    pub dismissed: Option<Vec<Entry>>,
     pub inputs: Vec<Checked>,
     pub failures: Vec<Failure>,
     pub suppressed: usize,
@@ -40,7 +48,6 @@ pub struct Report {
     pub mended: usize,
     /// The folder at which paths start for a code host.
     pub root: PathBuf,
-    pub fail_on: FailOn,
     pub show_notes: bool,
     pub coverage: bool,
 }
@@ -53,6 +60,15 @@ pub struct Entry {
     /// Source text that is a secret.
     pub hidden: Vec<Span>,
     pub fingerprint: String,
+    /// The shorter form of its flags, for people.
+    pub snippet: Option<Snippet>,
+}
+
+impl Entry {
+    pub fn new(finding: Finding, sighting: Sighting, hidden: Vec<Span>) -> Self {
+        let sightings = vec![sighting];
+        Self { finding, sightings, hidden, fingerprint: String::new(), snippet: None }
+    }
 }
 
 pub struct Sighting {
@@ -70,6 +86,7 @@ pub struct Checked {
     pub deployment: Option<String>,
     /// `None` for a chart.
     pub manifests: Option<usize>,
+    pub fail_on: FailOn,
     pub targets: Minors,
     /// `None` when the targets are the default ones.
     pub named_targets: Option<Targets>,
@@ -82,6 +99,7 @@ pub struct Checked {
     pub known_to_fail_on: Minors,
     pub is_partly_checked: bool,
     pub needs: Option<u8>,
+    pub pod_security: Option<PodSecurityLevel>,
     pub objects: usize,
     pub renders: usize,
     pub branches: usize,
@@ -103,19 +121,23 @@ impl Report {
     }
 
     pub fn fails(&self) -> bool {
-        self.entries.iter().any(|entry| self.fail_on.is_reached_by(entry.finding.severity))
+        self.entries.iter().any(|entry| self.is_failed_by(entry))
     }
 
-    /// Whatever fails the run is shown, note or not.
-    pub fn shows(&self, finding: &Finding) -> bool {
-        self.show_notes
-            || finding.severity > Severity::Note
-            || finding.limits_check
-            || self.fail_on.is_reached_by(finding.severity)
+    /// Each input has the `fail-on` of its own configuration.
+    pub fn is_failed_by(&self, entry: &Entry) -> bool {
+        let mut levels = entry.sightings.iter().map(|it| self.inputs[it.input].fail_on);
+        levels.any(|level| level.is_reached_by(entry.finding.severity))
+    }
+
+    /// Whether it is shown without `--show-notes`. Whatever fails the run is, note or not.
+    pub fn is_prominent(&self, entry: &Entry) -> bool {
+        let finding = &entry.finding;
+        finding.severity > Severity::Note || finding.limits_check || self.is_failed_by(entry)
     }
 
     fn shown(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| self.shows(&entry.finding))
+        self.entries.iter().filter(|entry| self.show_notes || self.is_prominent(entry))
     }
 
     fn charts(&self) -> usize {
@@ -155,9 +177,10 @@ impl Report {
     }
 
     /// The command that shows a finding, if the given values do not.
-    fn helm_command(&self, entry: &Entry) -> Option<String> {
+    fn helm_command(&self, entry: &Entry, own_flags: &[String]) -> Option<String> {
         let input = self.input_of(entry);
-        let flags = self.reproduce(entry).filter(|flags| !flags.is_empty())?;
+        let flags =
+            Some([&input.deployment_flags, own_flags].concat()).filter(|it| !it.is_empty())?;
         let Finding { fails_on, k8s, .. } = entry.finding;
         let minor = (fails_on & input.targets).newest().or((k8s & input.targets).newest())?;
         let version = input.named_targets.clone().unwrap_or_default().full_version(minor);
@@ -170,6 +193,10 @@ impl Report {
 
     /// What follows a finding's message, as pairs of a heading and a text.
     fn remarks(&self, entry: &Entry) -> Vec<(&'static str, String)> {
+        self.remarks_with(entry, entry.finding.reproduce.as_deref())
+    }
+
+    fn remarks_with(&self, entry: &Entry, flags: Option<&[String]>) -> Vec<(&'static str, String)> {
         let Entry { finding, sightings, .. } = entry;
         let targets =
             sightings.iter().fold(Minors::NONE, |all, it| all | self.inputs[it.input].targets);
@@ -177,9 +204,10 @@ impl Report {
         let deployments = self.deployments_of(entry);
         let remarks = [
             ("help", finding.help.clone()),
+            ("reason", finding.reason.clone()),
             ("on", is_on_some.then(|| format!("Kubernetes {}", finding.k8s))),
             ("deployment", (!deployments.is_empty()).then(|| deployments.join(", "))),
-            (text::COMMAND_HEADING, self.helm_command(entry)),
+            (text::COMMAND_HEADING, flags.and_then(|flags| self.helm_command(entry, flags))),
         ];
         remarks.into_iter().filter_map(|(heading, text)| Some((heading, text?))).collect()
     }

@@ -5,16 +5,20 @@ use unicode_width::UnicodeWidthStr;
 
 use super::look::{BOLD, FAINT, GOOD, Look, style_of};
 use super::matrix::{self, Row, Verdict};
+use super::ranking::{self, MOST_ROWS};
 use super::{Checked, Report, counted, escape};
 use crate::diagnostic::Severity;
+use crate::rules::PodSecurityLevel::{Baseline, Privileged, Restricted};
 
 const CORNER: &str = "Kubernetes";
 const CELL_WIDTH: usize = 6;
-/// Up to this many inputs each get a row. Among more, only those with errors do.
+/// Up to this many inputs each get a row. Among more, only those that fail on some of their
+/// versions do.
 const FEW_INPUTS: usize = 5;
 
 pub fn summary(report: &Report, look: Look) -> String {
     let mut text = if report.coverage { coverage(report, look) } else { String::new() };
+    text += &ranking::tables(report, look);
     text += &versions(report, look);
     text.extend(sentences(report).iter().map(|sentence| look.wrap(&escape::line(sentence), 0)));
     escape::log(&text)
@@ -47,8 +51,10 @@ fn versions(report: &Report, look: Look) -> String {
     let is_few = rows.len() <= FEW_INPUTS;
     rows.retain(|row| {
         let is_asked = row.input.named_targets.is_some() && row.input.targets.iter().count() > 1;
-        row.has_new_errors() || (is_few && (is_asked || row.input.needs.is_some()))
+        let has_news = row.has_new_errors() && (is_few || row.differs_by_version());
+        has_news || (is_few && (is_asked || row.input.needs.is_some()))
     });
+    let left_out = rows.split_off(rows.len().min(MOST_ROWS)).len();
     let targets: Vec<u8> = matrix::targets(&rows).iter().collect();
     if targets.len() < 2 && rows.iter().all(|row| row.input.needs.is_none()) {
         return String::new();
@@ -67,6 +73,9 @@ fn versions(report: &Report, look: Look) -> String {
             let line = format!("{title}{}{cells} {remark}", " ".repeat(margin - title.width()));
             text += &look.wrap(line.trim_end(), margin);
         }
+    }
+    if left_out > 0 {
+        text += &look.wrap(&look.paint(FAINT, &format!("{left_out} more")), 0);
     }
     if rows.iter().any(Row::needs_footnote) {
         text += &look.wrap(&look.paint(FAINT, matrix::FOOTNOTE), 2);
@@ -110,10 +119,17 @@ pub fn sentences(report: &Report) -> Vec<String> {
         )
     });
     let left_out = left_out.map(|counts| format!("Not shown: {counts}."));
-    [verdict(report), left_out, partly_checked(report), mended, budget(report)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        verdict(report),
+        pod_security(report),
+        left_out,
+        partly_checked(report),
+        mended,
+        budget(report),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn verdict(report: &Report) -> Option<String> {
@@ -139,6 +155,18 @@ fn verdict(report: &Report) -> Option<String> {
     let unchecked = tally([of(report.failures.len(), "input")])
         .map(|inputs| format!(" {inputs} could not be checked."));
     Some(format!("Checked {checked}{on}: {found}.{}", unchecked.unwrap_or_default()))
+}
+
+/// The strictest level of a namespace that admits each input.
+fn pod_security(report: &Report) -> Option<String> {
+    let needs = [(Privileged, "privileged"), (Baseline, "baseline"), (Restricted, "restricted")];
+    let needs = needs.into_iter().filter_map(|(level, word)| {
+        let inputs = report.inputs.iter().filter(|input| input.pod_security == Some(level));
+        let inputs = named(&inputs.collect::<Vec<_>>())?;
+        Some(if report.inputs.len() == 1 { word.into() } else { format!("{word} by {inputs}") })
+    });
+    let needs: Vec<String> = needs.collect();
+    (!needs.is_empty()).then(|| format!("Pod Security level needed: {}.", needs.join("; ")))
 }
 
 /// The finding that says why may be in the baseline, and then this is all that is left of it.

@@ -3,8 +3,8 @@
 use source::Span;
 
 use super::excerpt::{self, Mark};
-use super::look::{BOLD, HEADING, Look, style_of};
-use super::{Entry, Report, escape, summary};
+use super::look::{BOLD, FAINT, HEADING, Look, style_of};
+use super::{Entry, Report, escape, snippet, summary};
 use crate::diagnostic::{Finding, Severity};
 use crate::failure::Failure;
 
@@ -14,17 +14,25 @@ pub const COMMAND_HEADING: &str = "reproduce";
 const DRAWN_LABELS: usize = 3;
 
 pub fn write(report: &Report, look: Look) -> String {
-    let findings: String =
-        report.shown().map(|entry| entry_text(report, entry, look) + "\n").collect();
-    escape::log(&findings) + &summary(report, look)
+    let findings = tagged(report, look).map(|(tag, it)| entry_text(report, &tag, it, look) + "\n");
+    escape::log(&findings.collect::<String>()) + &summary(report, look)
 }
 
 pub fn write_short(report: &Report, look: Look) -> String {
-    let lines = report.shown().map(|Entry { finding, .. }| {
-        let (place, message) = (finding.span.to_string(), escape::line(&finding.message));
-        format!("{}: {}: {message}\n", escape::line(&place), tag(finding, look))
+    let lines = tagged(report, look).map(|(tag, Entry { finding, .. })| {
+        let reason = finding.reason.as_ref().map(|reason| format!(" ({reason})"));
+        let message = escape::line(&(finding.message.clone() + &reason.unwrap_or_default()));
+        format!("{}: {tag}: {message}\n", escape::line(&finding.span.to_string()))
     });
     escape::log(&lines.collect::<String>())
+}
+
+/// What was dismissed comes first, so that what counts stands by the summary.
+fn tagged(report: &Report, look: Look) -> impl Iterator<Item = (String, &Entry)> {
+    let dismissed = report.dismissed.iter().flatten().map(move |entry| {
+        (look.paint(FAINT, &format!("dismissed[{}]", entry.finding.rule.name)), entry)
+    });
+    dismissed.chain(report.shown().map(move |entry| (tag(&entry.finding, look), entry)))
 }
 
 fn tag(finding: &Finding, look: Look) -> String {
@@ -47,22 +55,31 @@ fn remark(heading: &str, text: &str, look: Look) -> String {
         .collect()
 }
 
-fn entry_text(report: &Report, entry: &Entry, look: Look) -> String {
-    let Entry { finding, hidden, .. } = entry;
+fn entry_text(report: &Report, tag: &str, entry: &Entry, look: Look) -> String {
+    let Entry { finding, hidden, snippet, .. } = entry;
     // The lines around a value that the user gave may be secrets that nothing marks as such.
     let has_context = !report.input_of(entry).values_files.contains(&finding.span.file.path);
-    let remarks =
-        report.remarks(entry).into_iter().map(|(heading, text)| remark(heading, &text, look));
-    body(finding, hidden, has_context, look) + &remarks.collect::<String>()
+    let mut text = body(tag, finding, hidden, has_context, look);
+    let flags = snippet.as_ref().map(|snippet| &snippet.flags).or(finding.reproduce.as_ref());
+    for (heading, said) in report.remarks_with(entry, flags.map(Vec::as_slice)) {
+        text += &remark(heading, &said, look);
+        if let Some(snippet) = snippet.as_ref().filter(|_| heading == COMMAND_HEADING) {
+            text += &format!("  {}\n", look.paint(HEADING, &format!("{}:", snippet::FILE_NAME)));
+            text.extend(snippet.yaml.lines().map(|line| format!("    {}\n", escape::line(line))));
+        }
+    }
+    text
 }
 
 /// A finding outside any report.
 pub fn lone_finding(finding: &Finding, hidden: &[Span], look: Look) -> String {
     let help = finding.help.as_ref().map(|help| remark("help", help, look));
-    escape::log(&(body(finding, hidden, false, look) + &help.unwrap_or_default()))
+    escape::log(
+        &(body(&tag(finding, look), finding, hidden, false, look) + &help.unwrap_or_default()),
+    )
 }
 
-fn body(finding: &Finding, hidden: &[Span], has_context: bool, look: Look) -> String {
+fn body(tag: &str, finding: &Finding, hidden: &[Span], has_context: bool, look: Look) -> String {
     let main = Mark { span: &finding.span, label: None, has_context };
     let (drawn, listed) = finding.labels.split_at(finding.labels.len().min(DRAWN_LABELS));
     let labels = drawn.iter().map(|it| Mark {
@@ -72,7 +89,7 @@ fn body(finding: &Finding, hidden: &[Span], has_context: bool, look: Look) -> St
     });
     let marks: Vec<Mark> = std::iter::once(main).chain(labels).collect();
 
-    let mut text = headline(&tag(finding, look), &finding.message, look);
+    let mut text = headline(tag, &finding.message, look);
     if finding.span.file.bytes.is_empty() && drawn.is_empty() {
         text += &remark("in", &finding.span.file.path, look);
     } else {

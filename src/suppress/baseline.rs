@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use source::{SourceFile, Span, normalize};
+use source::{SourceFile, Span, is_path, normalize};
 
 use crate::config::Level;
 use crate::failure::Failure;
@@ -25,6 +25,45 @@ pub struct Record {
     /// A digest of the line that the finding points at.
     pub code: String,
 }
+
+/// A finding of this run.
+pub struct Candidate {
+    pub record: Record,
+    /// Its records if it pointed at each of its labels, as it may have done before.
+    pub at_labels: Vec<Record>,
+}
+
+/// Where a record puts a finding that it knows.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Main,
+    Label,
+    /// In a file of the same name, which is gone.
+    Moved,
+    /// In any file that is gone.
+    Renamed,
+}
+
+/// What a finding still shares with its record.
+#[derive(Clone, Copy, PartialEq)]
+enum Likeness {
+    Both,
+    Message,
+    Line,
+}
+
+const PASSES: [(Place, Likeness); 10] = [
+    (Place::Main, Likeness::Both),
+    (Place::Main, Likeness::Message),
+    (Place::Main, Likeness::Line),
+    (Place::Label, Likeness::Both),
+    (Place::Label, Likeness::Line),
+    (Place::Label, Likeness::Message),
+    (Place::Moved, Likeness::Both),
+    (Place::Renamed, Likeness::Both),
+    (Place::Moved, Likeness::Message),
+    (Place::Moved, Likeness::Line),
+];
 
 #[derive(Deserialize)]
 struct Header {
@@ -72,31 +111,38 @@ impl Baseline {
     }
 
     /// For each finding, the index of the record that knows it. A record knows one finding, of
-    /// its rule and file and no graver than it was. Either the line or the message may have
-    /// changed, but the findings in which neither did choose first.
-    pub fn recognise(&self, findings: &[Record]) -> Vec<Option<usize>> {
+    /// its rule and no graver than it was. The closest matches choose first.
+    pub fn recognise(&self, findings: &[Candidate]) -> Vec<Option<usize>> {
         let mut matches = vec![None; findings.len()];
         let mut is_taken = vec![false; self.records.len()];
-        for (by_code, by_message) in [(true, true), (false, true), (true, false)] {
+        let is_lost: Vec<_> = self.records.iter().map(|record| self.is_lost(record)).collect();
+        for (place, likeness) in PASSES {
             let mut free: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
-            for (index, record) in
-                self.records.iter().enumerate().filter(|(index, _)| !is_taken[*index])
-            {
-                free.entry(record.key(by_code, by_message)).or_default().push_back(index);
+            for (index, record) in self.records.iter().enumerate() {
+                if !is_taken[index]
+                    && (is_lost[index] || matches!(place, Place::Main | Place::Label))
+                {
+                    free.entry(record.key(place, likeness)).or_default().push_back(index);
+                }
             }
             for (finding, found) in
                 findings.iter().zip(&mut matches).filter(|(_, found)| found.is_none())
             {
-                let Some(candidates) = free.get_mut(&finding.key(by_code, by_message)) else {
-                    continue;
-                };
-                let fits =
-                    candidates.iter().position(|&index| self.records[index].level >= finding.level);
-                *found = fits.and_then(|place| candidates.remove(place));
+                *found = finding.at(place).iter().find_map(|finding| {
+                    let records = free.get_mut(&finding.key(place, likeness))?;
+                    let fits = |&index: &usize| self.records[index].level >= finding.level;
+                    records.remove(records.iter().position(fits)?)
+                });
                 found.iter().for_each(|&index| is_taken[index] = true);
             }
         }
         matches
+    }
+
+    /// Whether a record's file, or the archive that held it, is no longer there.
+    pub fn is_lost(&self, record: &Record) -> bool {
+        let path = self.folder().join(&record.file);
+        is_path(&record.file) && !path.ancestors().any(Path::is_file)
     }
 
     /// One finding a line, sorted, so that a diff shows what came and went.
@@ -110,13 +156,21 @@ impl Baseline {
 }
 
 impl Record {
-    fn key(&self, by_code: bool, by_message: bool) -> [Option<&str>; 4] {
-        [
-            Some(&self.file),
-            Some(&self.rule),
-            by_code.then_some(&self.code),
-            by_message.then_some(&self.message),
-        ]
+    fn key(&self, place: Place, likeness: Likeness) -> [Option<&str>; 4] {
+        let file = match place {
+            Place::Main | Place::Label => Some(&*self.file),
+            Place::Moved => self.file.rsplit('/').next(),
+            Place::Renamed => None,
+        };
+        let code = (likeness != Likeness::Message).then_some(&*self.code);
+        let message = (likeness != Likeness::Line).then_some(&*self.message);
+        [file, Some(&self.rule), code, message]
+    }
+}
+
+impl Candidate {
+    fn at(&self, place: Place) -> &[Record] {
+        if place == Place::Label { &self.at_labels } else { std::slice::from_ref(&self.record) }
     }
 }
 
@@ -131,20 +185,57 @@ fn broken(source: &Arc<SourceFile>, error: &serde_json::Error) -> Failure {
         .with_help("mend the file, or delete it and run with --write-baseline")
 }
 
-#[test]
-fn each_record_knows_one_finding() {
-    let record = |level, message: &str, code: &str| Record {
-        file: "a.yaml".into(),
-        rule: "rule".into(),
-        level,
-        message: message.into(),
-        code: code.into(),
-    };
-    let warning = |message, code| record(Level::Warning, message, code);
-    let baseline = Baseline { path: PathBuf::new(), records: vec![warning("old", "1")] };
-    assert_eq!(baseline.recognise(&[warning("new", "1"), warning("old", "1")]), [None, Some(0)]);
-    assert_eq!(baseline.recognise(&[warning("old", "edited")]), [Some(0)]);
-    assert_eq!(baseline.recognise(&[warning("reworded", "1")]), [Some(0)]);
-    assert_eq!(baseline.recognise(&[warning("new", "2")]), [None]);
-    assert_eq!(baseline.recognise(&[record(Level::Error, "old", "1")]), [None]);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A warning, from its file, message and code.
+    fn record(words: &str) -> Record {
+        let [file, message, code] = words.split(' ').collect::<Vec<_>>()[..] else { panic!() };
+        let [file, message, code, rule] = [file, message, code, "rule"].map(String::from);
+        Record { file, rule, level: Level::Warning, message, code }
+    }
+
+    /// Which of the findings a record of `Cargo.toml` or of a lost file knows. Labels follow a comma.
+    fn known(stored: &str, findings: &[&str]) -> Option<usize> {
+        let candidate = |text: &&str| {
+            let mut records = text.split(", ").map(record);
+            Candidate { record: records.next().unwrap(), at_labels: records.collect() }
+        };
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(FILE_NAME);
+        let baseline = Baseline { path, records: vec![record(stored)] };
+        let matches = baseline.recognise(&findings.iter().map(candidate).collect::<Vec<_>>());
+        assert!(matches.iter().flatten().count() <= 1);
+        matches.iter().position(Option::is_some)
+    }
+
+    #[test]
+    fn a_record_knows_its_closest_finding() {
+        let stored = "Cargo.toml old 1";
+        assert_eq!(known(stored, &["Cargo.toml new 1", "Cargo.toml old 1"]), Some(1));
+        assert_eq!(known(stored, &["Cargo.toml old edited"]), Some(0));
+        assert_eq!(known(stored, &["Cargo.toml reworded 1"]), Some(0));
+        assert_eq!(known(stored, &["Cargo.toml new 2", "copy/Cargo.toml old 1"]), None);
+    }
+
+    #[test]
+    fn a_record_knows_a_finding_by_a_label() {
+        let (stored, moved) = ("Cargo.toml old 1", "template reworded 2, Cargo.toml reworded 1");
+        assert_eq!(known(stored, &[moved]), Some(0));
+        assert_eq!(known(stored, &[moved, stored]), Some(1));
+        assert_eq!(known(stored, &["template new 2, Cargo.toml new 3"]), None);
+    }
+
+    #[test]
+    fn a_record_follows_a_file_that_is_gone() {
+        assert_eq!(known("db-1.tgz/db/a.yaml old 1", &["db-2.tgz/db/a.yaml old 2"]), Some(0));
+        assert_eq!(known("a.yaml old 1", &["b.yaml new 1", "b.yaml old 1"]), Some(1));
+    }
+
+    #[test]
+    fn a_record_does_not_know_a_graver_finding() {
+        let baseline = Baseline { path: PathBuf::new(), records: vec![record("a old 1")] };
+        let record = Record { level: Level::Error, ..record("a old 1") };
+        assert_eq!(baseline.recognise(&[Candidate { record, at_labels: Vec::new() }]), [None]);
+    }
 }

@@ -39,10 +39,9 @@ impl Suppressions {
         !uses.is_empty()
     }
 
-    /// A label counts too, so that a comment at an `include` reaches into the helper.
     fn comments(&mut self, finding: &Finding) -> Vec<Span> {
         let mut uses = Vec::new();
-        for span in finding.labels.iter().map(|label| &label.span).chain([&finding.span]) {
+        for span in places(finding) {
             let directives = self.by_file.entry(span.file.path.clone());
             let directives = directives.or_insert_with(|| directive::find_all(&span.file)).iter();
             let covering = directives.filter(|directive| {
@@ -109,6 +108,11 @@ impl Suppressions {
     }
 }
 
+/// A label counts too, so that a comment at an `include` reaches into the helper.
+pub fn places(finding: &Finding) -> impl Iterator<Item = &Span> {
+    std::iter::once(&finding.span).chain(finding.labels.iter().map(|label| &label.span))
+}
+
 fn report(rule: &'static Rule, span: Span, message: String) -> Finding {
     Finding::new(rule.id(), rule.severity, span, message)
 }
@@ -122,12 +126,12 @@ fn tables(finding: &Finding, config: &Config) -> Vec<Span> {
     let Some(source) = config.source.as_ref().filter(|_| !config.suppressions.is_empty()) else {
         return Vec::new();
     };
-    let path = normalize(finding.span.file.path.as_ref());
+    let paths: Vec<_> = places(finding).map(|span| normalize(span.file.path.as_ref())).collect();
     let resource = finding.resource.as_ref().map(|it| Path::new(&it.kind).join(&it.name));
     let covering = config.suppressions.iter().filter(|table| {
         let covers_resource =
             |globs: &Patterns| resource.as_ref().is_some_and(|it| globs.cover(it));
-        table.paths.cover(config.relative(&path))
+        paths.iter().any(|path| table.paths.cover(config.relative(path)))
             && table.resources.as_ref().is_none_or(covers_resource)
     });
     let naming = covering

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use encoding::{decode_utf16, encoding_fault};
 pub use extent::Extent;
-pub use path::{display_path, normalize, repository_root};
+pub use path::{display_path, is_path, normalize, repository_root};
 pub use read::{read_file, read_stream};
 pub use remark::{Label, Severity};
 

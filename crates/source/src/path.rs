@@ -37,3 +37,8 @@ pub fn display_path(path: &Path) -> String {
 pub fn repository_root(path: &Path) -> Option<PathBuf> {
     normalize(path).ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_path_buf)
 }
+
+/// Whether what is shown for a file is its path, and not `<stdin>` or a flag.
+pub fn is_path(shown: &str) -> bool {
+    !shown.starts_with('<') && !shown.starts_with("--")
+}

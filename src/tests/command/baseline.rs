@@ -58,3 +58,12 @@ fn a_partly_checked_chart_is_still_named() {
     project.run("--write-baseline").ends(0, "Wrote 1 finding");
     project.run("").ends(0, "Only partly checked: `web`.");
 }
+
+#[test]
+fn a_moved_file_keeps_its_records_and_a_copy_has_none() {
+    let project = adopted();
+    project.write("c/renamed.yaml", project.read("a/a.yaml"));
+    assert_eq!(project.findings(""), ["c/renamed.yaml:8 warning[floating-tag]"]);
+    std::fs::remove_file(project.path("a/a.yaml")).unwrap();
+    project.run("").ends(0, "2 in the baseline");
+}

@@ -90,3 +90,17 @@ fn the_example_in_the_manual_is_valid() {
     project.write("chartlint.toml", example).write("a.yaml", pod("a", "latest"));
     project.run("a.yaml").ends(1, "on Kubernetes 1.30 to 1.33");
 }
+
+#[test]
+fn each_input_fails_at_its_own_level() {
+    let project = Project::new();
+    project.write("a/a.yaml", pod("a", "latest")).write("b/b.yaml", pod("b", "latest"));
+    project.write("chartlint.toml", "select = ['floating-tag']");
+    project.run("a b").ends(0, "2 warnings");
+    project.run("a b --strict").ends(1, "2 warnings");
+    project.run("a b --strict --fail-on error").ends(0, "2 warnings");
+    project.write("a/chartlint.toml", "select = ['floating-tag']\nfail-on = 'warning'");
+    project.run("a b").ends(1, "2 warnings");
+    project.run("a b --fail-on error").ends(0, "2 warnings");
+    project.write("a/a.yaml", pod("a", "v1")).run("a b").ends(0, "1 warning");
+}

@@ -116,3 +116,14 @@ fn a_repository_inside_a_chart_is_linted_by_itself() {
     project.chart("outer", "").write("outer/clone/.git/HEAD", "").chart("outer/clone/web", "");
     assert_eq!(project.inputs("outer/clone"), ["outer/clone/web"]);
 }
+
+#[test]
+fn published_archives_are_skipped_unless_named() {
+    let project = Project::new();
+    project.chart("web", "");
+    let archives = ["docs/web-1.tgz", "docs/old/web-0.tgz", "docs/drafts/web-2.tgz"];
+    archives.iter().for_each(|archive| project.pack("web", archive));
+    project.write("docs/index.yaml", "entries:\n  web: [{urls: [old/web-0.tgz]}]\n");
+    assert_eq!(project.inputs(""), ["docs/drafts/web-2.tgz", "web"]);
+    assert_eq!(project.inputs("docs/web-1.tgz"), ["docs/web-1.tgz"]);
+}

@@ -44,6 +44,13 @@ impl Project {
             .write(&format!("{folder}/templates/pod.yaml"), pod(name, "{{ .Values.tag }}"))
     }
 
+    pub fn pack(&self, chart: &str, archive: &str) {
+        let packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        let mut packer = tar::Builder::new(packer);
+        packer.append_dir_all(chart.rsplit('/').next().unwrap(), self.path(chart)).unwrap();
+        self.write(archive, packer.into_inner().unwrap().finish().unwrap());
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

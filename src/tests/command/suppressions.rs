@@ -65,3 +65,13 @@ fn a_table_is_unused_only_when_all_of_its_paths_were_linted() {
     assert_eq!(project.findings(""), ["chartlint.toml:4 warning[unused-suppression]"]);
     assert_eq!(project.findings("vendor/b.yaml"), [""; 0]);
 }
+
+#[test]
+fn a_table_covers_a_finding_by_its_label() {
+    let project = Project::new();
+    project.chart("web", "").write("web/values.yaml", "tag: latest\n");
+    for file in ["web/values.yaml", "web/templates"] {
+        let table = format!("rules = ['floating-tag']\npaths = ['{file}']\nreason = 'nightly'");
+        project.configure(&format!("[[suppress]]\n{table}")).run("").ends(0, "1 suppressed");
+    }
+}
