@@ -1,6 +1,7 @@
 //! Reads POSIX shell and bash far enough to say which commands a script runs, with which
 //! words, and what becomes of their failure. Text that no shell would accept is read past.
 
+mod outcome;
 mod parser;
 mod syntax;
 #[cfg(test)]

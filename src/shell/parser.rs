@@ -228,15 +228,15 @@ impl<'s> Parser<'s> {
     }
 
     fn conditional(&mut self) -> Statement<'s> {
-        let mut clauses = vec![Statement::Tested(self.sequence().into())];
+        let (mut clauses, mut condition) = (Vec::new(), Some(self.sequence()));
         loop {
             if self.eat_keyword("then") || self.eat_keyword("else") {
-                clauses.push(Statement::Branch(self.sequence().into()));
+                clauses.push((condition.take(), self.sequence()));
             } else if self.eat_keyword("elif") {
-                clauses.push(Statement::Tested(self.sequence().into()));
+                condition = Some(self.sequence());
             } else {
                 self.eat_keyword("fi");
-                return Statement::Sequence(clauses);
+                return Statement::If(clauses);
             }
         }
     }
@@ -270,24 +270,27 @@ impl<'s> Parser<'s> {
 
     fn case(&mut self) -> Statement<'s> {
         self.skip_blanks();
-        self.token();
+        let subject = self.token();
         self.skip_lines();
         self.eat_keyword("in");
-        let mut branches = Vec::new();
+        let mut arms = Vec::new();
         loop {
             self.skip_lines();
             if self.eat_keyword("esac") {
                 break;
             }
             self.eat("(");
-            while !self.tokens(Self::skip_blanks).is_empty() && self.eat("|") {}
+            let mut patterns = self.tokens(Self::skip_blanks);
+            while !patterns.is_empty() && self.eat("|") {
+                patterns.extend(self.tokens(Self::skip_blanks));
+            }
             if !self.eat(")") {
                 break;
             }
-            branches.push(Statement::Branch(self.sequence().into()));
+            arms.push((patterns, self.sequence()));
             let _ = self.eat(";;&") || self.eat(";;") || self.eat(";&");
         }
-        Statement::Sequence(branches)
+        Statement::Case { subject, arms }
     }
 
     fn function(&mut self, name: &'s str) -> Statement<'s> {

@@ -10,10 +10,17 @@ pub enum Statement<'s> {
     Pipeline(Vec<Statement<'s>>),
     /// Statements joined by `&&` and `||`. The first one's joint is `And`.
     Chain(Vec<(Joint, Statement<'s>)>),
-    /// `! …`, `… &`, or the condition of an `if` or a loop: its failure ends nothing.
+    /// `! …`, `… &`, or the condition of a loop: its failure ends nothing.
     Tested(Box<Statement<'s>>),
-    /// A body of `if`, `case`, `while` or `until`, which may not run.
+    /// The body of `while` or `until`, which may not run.
     Branch(Box<Statement<'s>>),
+    /// Each condition with its body. `else` has none.
+    If(Vec<(Option<Statement<'s>>, Statement<'s>)>),
+    Case {
+        subject: Option<Token<'s>>,
+        /// Each with its patterns.
+        arms: Vec<(Vec<Token<'s>>, Statement<'s>)>,
+    },
     For {
         name: &'s str,
         items: Vec<Token<'s>>,

@@ -56,6 +56,20 @@ fn here_documents_are_not_commands() {
 }
 
 #[test]
+fn a_branch_that_cannot_run_is_left_out() {
+    let run = |script| {
+        let commands = read(script).into_iter().filter(|command| command.program().len() == 1);
+        commands.map(|command| command.program().replace('[', "")).collect::<String>()
+    };
+    assert_eq!(run(r#"if [ "false" = "true" ]; then a; elif true; then b; else c; fi"#), "b");
+    assert_eq!(run("if [[ -z $HOME ]] || [ 1 -gt 2 ]; then a; else b; fi"), "b");
+    assert_eq!(run("[ -n '' ] && a; [ x = x ] || b; false && c || d"), "d");
+    assert_eq!(run("case on in off|no) a;; on) b;; *) c;; esac"), "b");
+    assert_eq!(run("if [ $OTHER = x ]; then a; else b; fi; case $OTHER in x) c;; esac"), "abc");
+    assert_eq!(run("if ! true; then a; fi; V=1; read V; if [ $V = 2 ]; then b; fi"), "ab");
+}
+
+#[test]
 fn branches_are_conditional() {
     for script in [
         "if b; then c; elif d; then a; fi",

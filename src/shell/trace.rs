@@ -1,10 +1,10 @@
-//! Walks a script as a shell would, but through every branch.
+//! Walks a script as a shell would, but through every branch that may run.
 
 use rustc_hash::FxHashMap;
 use source::UNKNOWN;
 
 use super::syntax::{Assignment, Joint, Part, Simple, Statement, Token};
-use super::{Command, Failure, Inherited, Word};
+use super::{Command, Failure, Inherited, Word, outcome};
 
 /// Loops, recursion and values that double themselves end at these.
 const MOST_STEPS: usize = 100_000;
@@ -55,55 +55,104 @@ pub fn run(script: &Statement, exits_on_error: bool, inherited: Inherited) -> Ve
 }
 
 impl<'t, 's> Tracer<'t, 's> {
-    fn walk(&mut self, statement: &'t Statement<'s>, place: Place) {
+    /// Gives whether it succeeds, if that is known.
+    fn walk(&mut self, statement: &'t Statement<'s>, place: Place) -> Option<bool> {
         self.steps += 1;
         if self.steps > MOST_STEPS || self.depth > DEEPEST {
-            return;
+            return None;
         }
         self.depth += 1;
+        let mut outcome = None;
         match statement {
-            Statement::Simple(simple) => self.simple(simple, place),
+            Statement::Simple(simple) => outcome = self.simple(simple, place),
             Statement::Sequence(statements) => {
                 for (index, statement) in statements.iter().enumerate() {
-                    let ends =
-                        index + 1 == statements.len() || matches!(statement, Statement::Branch(_));
-                    self.walk(statement, Place { is_last: place.is_last && ends, ..place });
+                    let is_last = place.is_last && index + 1 == statements.len();
+                    outcome = self.walk(statement, Place { is_last, ..place });
                 }
             }
-            Statement::Subshell(body) => self.apart(body, place),
-            Statement::Branch(body) => self.apart(body, Place { is_conditional: true, ..place }),
-            Statement::Tested(body) => self.walk(body, Place { is_handled: true, ..place }),
-            Statement::Pipeline(stages) => self.pipeline(stages, place),
-            Statement::Chain(links) => self.chain(links, place),
+            Statement::Subshell(body) => outcome = self.apart(body, place),
+            Statement::Branch(body) => self.branch(body, place),
+            Statement::If(clauses) => self.conditional(clauses, place),
+            Statement::Case { subject, arms } => self.case(subject.as_ref(), arms, place),
+            Statement::Tested(body) => drop(self.walk(body, Place { is_handled: true, ..place })),
+            Statement::Pipeline(stages) => outcome = self.pipeline(stages, place),
+            Statement::Chain(links) => outcome = self.chain(links, place),
             Statement::For { name, items, body } => self.for_loop(name, items, body, place),
             Statement::Function { name, body } => drop(self.functions.insert(name, body)),
         }
         self.depth -= 1;
+        outcome
+    }
+
+    fn branch(&mut self, body: &'t Statement<'s>, place: Place) {
+        self.apart(body, Place { is_conditional: true, ..place });
+    }
+
+    fn conditional(&mut self, clauses: &'t [(Option<Statement<'s>>, Statement<'s>)], place: Place) {
+        let tested = Place { is_handled: true, is_last: false, ..place };
+        for (condition, body) in clauses {
+            let holds = condition.as_ref().and_then(|condition| self.walk(condition, tested));
+            if holds != Some(false) {
+                self.branch(body, place);
+            }
+            if holds == Some(true) {
+                break;
+            }
+        }
+    }
+
+    fn case(
+        &mut self,
+        subject: Option<&'t Token<'s>>,
+        arms: &'t [(Vec<Token<'s>>, Statement<'s>)],
+        place: Place,
+    ) {
+        let tested = Place { is_handled: true, is_last: false, ..place };
+        let subject = subject.map(|token| self.expand(&token.parts, tested)).unwrap_or_default();
+        for (patterns, body) in arms {
+            let patterns = self.words(patterns, tested);
+            let results = || patterns.iter().map(|word| outcome::matches(&subject, &word.text));
+            if results().any(|result| result != Some(false)) {
+                self.branch(body, place);
+            }
+            if results().any(|result| result == Some(true)) {
+                break;
+            }
+        }
     }
 
     /// Walks a statement whose effects may not last.
-    fn apart(&mut self, body: &'t Statement<'s>, place: Place) {
+    fn apart(&mut self, body: &'t Statement<'s>, place: Place) -> Option<bool> {
         let (options, first) = ((self.exits_on_error, self.fails_with_pipe), self.assigned.len());
-        self.walk(body, place);
+        let outcome = self.walk(body, place);
         (self.exits_on_error, self.fails_with_pipe) = options;
         for name in self.assigned.drain(first..) {
             self.variables.insert(name, vec![UNKNOWN.to_owned()]);
         }
+        outcome
     }
 
-    fn pipeline(&mut self, stages: &'t [Statement<'s>], place: Place) {
+    fn pipeline(&mut self, stages: &'t [Statement<'s>], place: Place) -> Option<bool> {
+        let mut outcome = None;
         for (index, stage) in stages.iter().enumerate() {
             let counts = self.fails_with_pipe || index + 1 == stages.len();
             let (is_exempt, is_last) = (place.is_exempt || !counts, place.is_last && counts);
-            self.walk(stage, Place { is_exempt, is_last, is_piped: index > 0, ..place });
+            outcome = self.walk(stage, Place { is_exempt, is_last, is_piped: index > 0, ..place });
         }
+        outcome.filter(|_| stages.len() == 1)
     }
 
-    fn chain(&mut self, links: &'t [(Joint, Statement<'s>)], place: Place) {
+    fn chain(&mut self, links: &'t [(Joint, Statement<'s>)], place: Place) -> Option<bool> {
         let last_fallback = links.iter().rposition(|(joint, _)| *joint == Joint::Or);
         let gives_up = last_fallback.is_some_and(|index| gives_up(&links[index].1));
-        let mut is_conditional = place.is_conditional;
+        let (mut is_conditional, mut outcome) = (place.is_conditional, Some(true));
         for (index, (joint, statement)) in links.iter().enumerate() {
+            // The outcome at which the shell passes over this link.
+            let settled = Some(*joint == Joint::Or);
+            if outcome == settled {
+                continue;
+            }
             is_conditional |= *joint == Joint::Or;
             let has_fallback = last_fallback.is_some_and(|fallback| index < fallback);
             let link = Place {
@@ -113,13 +162,14 @@ impl<'t, 's> Tracer<'t, 's> {
                 is_conditional,
                 is_piped: place.is_piped,
             };
-            if is_conditional && index > 0 {
-                self.apart(statement, link);
-            } else {
-                self.walk(statement, link);
-            }
+            let own = match is_conditional && index > 0 {
+                true => self.apart(statement, link),
+                false => self.walk(statement, link),
+            };
+            outcome = own.filter(|_| outcome.is_some() || own == settled);
             is_conditional |= self.commands.last().is_some_and(Command::is_test);
         }
+        outcome
     }
 
     fn for_loop(
@@ -142,7 +192,7 @@ impl<'t, 's> Tracer<'t, 's> {
         }
     }
 
-    fn simple(&mut self, simple: &'t Simple<'s>, place: Place) {
+    fn simple(&mut self, simple: &'t Simple<'s>, place: Place) -> Option<bool> {
         let is_fatal = place.is_last || (self.exits_on_error && !place.is_exempt);
         let command = Command {
             words: self.words(&simple.words, place),
@@ -163,7 +213,8 @@ impl<'t, 's> Tracer<'t, 's> {
             for (index, name) in ["1", "2", "3", "4"].into_iter().enumerate() {
                 self.set(name, argument(index).into_iter().cloned().collect());
             }
-            return self.walk(body, place);
+            // Any `return` in it may give the result.
+            return self.walk(body, place).and(None);
         }
         match command.program() {
             "set" => self.set_options(command.arguments()),
@@ -171,11 +222,18 @@ impl<'t, 's> Tracer<'t, 's> {
                 let folder = command.operands().next().map(|word| command.path(word));
                 self.set("PWD", folder.into_iter().collect());
             }
+            "read" | "unset" | "getopts" => {
+                let is_named = |name: &&str| command.operands().any(|word| word.text == *name);
+                let names: Vec<_> = self.variables.keys().copied().filter(is_named).collect();
+                names.into_iter().for_each(|name| self.set(name, vec![UNKNOWN.to_owned()]));
+            }
             _ => {}
         }
+        let outcome = outcome::of(&command);
         if [&command.words, &command.inputs, &command.outputs].iter().any(|it| !it.is_empty()) {
             self.commands.push(command);
         }
+        outcome
     }
 
     fn set_options(&mut self, arguments: &[Word]) {

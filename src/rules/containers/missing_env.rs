@@ -53,7 +53,9 @@ fn check_references<'a>(
     {
         let (earlier, later) = variables.split_at(position);
         for (range, name) in variable_references(node.text()) {
-            if earlier.iter().any(|variable| variable.name == name) {
+            // A script escapes what is to reach another program as text.
+            let is_escaped = node.text()[..range.start].ends_with('\\');
+            if is_escaped || earlier.iter().any(|variable| variable.name == name) {
                 continue;
             }
             if let Some(late) = later.iter().skip(1).find(|variable| variable.name == name) {
@@ -90,7 +92,9 @@ fn is_service_link(release: &Release, name: &str) -> bool {
             || release.may_hide("Service")
             || release.named("Service", &service).next().is_some()
     };
-    ["_SERVICE_HOST", "_SERVICE_PORT", "_TCP", "_UDP"].iter().any(|part| name.contains(part))
+    let words: Vec<&str> = name.split('_').collect();
+    words.windows(2).any(|pair| matches!(pair, ["SERVICE", "HOST" | "PORT"]))
+        || words.windows(3).any(|three| matches!(three, ["PORT", _, "TCP" | "UDP" | "SCTP"]))
         || name.strip_suffix("_PORT").is_some_and(is_service)
 }
 

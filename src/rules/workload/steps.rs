@@ -69,7 +69,8 @@ fn start_hook<'a>(container: &Container<'a>) -> impl Iterator<Item = Node<'a>> +
 /// Whether a mounted file is meant for a shell.
 pub fn is_script(datum: &Datum) -> bool {
     let first_line = datum.node.text().strip_prefix("#!").and_then(|rest| rest.lines().next());
-    datum.key.ends_with(".sh") || first_line.is_some_and(|line| line.contains("sh"))
+    let names_shell = |line: &str| line.split(['/', ' ']).any(|word| SHELLS.contains(&word));
+    datum.key.ends_with(".sh") || first_line.is_some_and(names_shell)
 }
 
 /// A cheap test of whether [`steps`] could hold one of these texts.
@@ -192,7 +193,8 @@ pub fn asks_for_user(steps: &[Step]) -> bool {
             }
             _ => false,
         };
-        command.program().contains("root") && command.failure == Failure::Handled
+        command.program().split(['_', '-']).any(|word| word == "root")
+            && command.failure == Failure::Handled
             || command.is_test() && command.words.iter().any(names_user)
     })
 }
