@@ -179,6 +179,12 @@ fn report<'c, 'a>(
     let report = cx.report(&RULE, change.step.mark_from(change.program), message);
     match obstacle {
         Obstacle::RootOwns(mount) => {
+            // Whoever writes `chown` knows that it takes root, and most images start as root. A
+            // `chmod` beside an `fsGroup` is the slip of one who expects to own the volume.
+            let has_group = files.pod.spec.at("securityContext.fsGroup").is_set();
+            if !user.is_non_root() && (program == "chown" || !has_group) {
+                report.severity(Severity::Note);
+            }
             user.show(report);
             report
                 .label(mount.node, "its top folder belongs to root, whatever `fsGroup` says")

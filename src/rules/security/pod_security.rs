@@ -1,5 +1,6 @@
-use kube::{Minors, Pod};
+use kube::{Minors, Pod, Release};
 
+use super::needs;
 use super::standards::{Violation, violations};
 use crate::diagnostic::Severity;
 use crate::rules::{Check, Context, Family, PodSecurityLevel, Rule};
@@ -10,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A pod that the chosen Pod Security Standard forbids",
     page: include_str!("../../../rules/pod-security.md"),
-    check: Check::Pod(check),
+    check: Check::Release(check),
 };
 
 /// The strictest level that admits the pod on all of `minors`.
@@ -21,7 +22,11 @@ pub fn strictest_level(pod: &Pod, minors: Minors) -> PodSecurityLevel {
         .unwrap_or(PodSecurityLevel::Privileged)
 }
 
-fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
+fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
+    release.pods.iter().for_each(|pod| check_pod(release, pod, cx));
+}
+
+fn check_pod<'a>(release: &Release<'a>, pod: &Pod<'a>, cx: &mut Context<'a>) {
     let enforced = cx.settings.pod_security;
     let level = enforced.unwrap_or(PodSecurityLevel::Baseline);
     let name = if level == PodSecurityLevel::Restricted { "restricted" } else { "baseline" };
@@ -43,5 +48,11 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
             ),
         };
         report.severity(severity).on(minors).by_choice();
+        if enforced.is_none()
+            && let Some(reason) = needs::reason(release, pod, node)
+        {
+            let help = format!("{reason}, so give its namespace the `privileged` level");
+            report.severity(Severity::Note).help(help);
+        }
     }
 }

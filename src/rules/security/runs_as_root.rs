@@ -1,5 +1,6 @@
 use kube::{ContainerRole, Pod};
 
+use super::needs::is_node_agent;
 use crate::diagnostic::Severity;
 use crate::rules::workload::user::RunsAs;
 use crate::rules::{Check, Context, Family, Rule};
@@ -20,14 +21,16 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
     let ends = matches!(pod.spec.get("restartPolicy").text(), "Never" | "OnFailure");
     for container in pod.containers().filter(|container| container.role != ContainerRole::Init) {
         // With `runAsNonRoot` it does not run at all, which another rule says.
-        if container.effective("runAsNonRoot").is_true() {
+        let non_root = container.effective("runAsNonRoot").as_bool();
+        if non_root == Some(true) {
             continue;
         }
+        let is_meant = || ends || non_root == Some(false) || is_node_agent(pod);
         let name = container.name;
         let report = match RunsAs::of(&container, cx.settings) {
             RunsAs::Given(0, user) => cx
                 .report(&RULE, user, format!("container `{name}` runs as root"))
-                .severity(if ends { Severity::Note } else { Severity::Warning }),
+                .severity(if is_meant() { Severity::Note } else { Severity::Warning }),
             // Many entrypoints change to another user.
             RunsAs::Image(user, image) if user.id() == Some(0) && !ends && !pod.is_embedded => cx
                 .report(

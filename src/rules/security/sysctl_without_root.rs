@@ -52,7 +52,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
     }
 }
 
-fn sets_kernel<'a>(step: &Step<'a>) -> Option<Mark<'a>> {
+pub fn sets_kernel<'a>(step: &Step<'a>) -> Option<Mark<'a>> {
     let command = Some(&step.command).filter(|command| command.failure != Failure::Handled)?;
     if command.program() == "sysctl" && command.operands().any(|word| word.text.contains('=')) {
         return Some(step.mark_from(command.unwrapped().first()?));
