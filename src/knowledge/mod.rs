@@ -5,6 +5,7 @@ pub mod credential;
 pub mod glob;
 pub mod image;
 pub mod key_file;
+pub mod key_words;
 pub mod operator;
 
 use std::sync::LazyLock;

@@ -105,6 +105,27 @@ impl<'a> Reader<'a> {
         shape.each_setting(&mut |key| self.keys[key].is_tested = true);
     }
 
+    /// The same, where the template has something to take in their place.
+    pub(super) fn test_with_fallback(&mut self, shape: Shape<'a>) {
+        self.test(shape);
+        shape.each_setting(&mut |key| self.keys[key].has_fallback = true);
+    }
+
+    /// A key that no values.yaml has, and that must be set for the condition to come out so.
+    pub(super) fn absent_switch(&self, condition: Shape<'a>, holds: bool) -> Option<KeyId> {
+        match (condition, holds) {
+            (Shape::Not(inner), _) => self.absent_switch(*inner, !holds),
+            (Shape::Choice(Choice::And, parts), true)
+            | (Shape::Choice(Choice::Or, parts), false) => {
+                parts.iter().find_map(|&part| self.absent_switch(part, holds))
+            }
+            (Shape::Setting(key) | Shape::Equals(key, _), true) => {
+                (!self.keys[key].is_declared() && !self.keys[key].is_item).then_some(key)
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn negate(&mut self, shape: Shape<'a>) -> Shape<'a> {
         self.test(shape);
         if shape.is_constant() || shape == Shape::Nil {
@@ -125,7 +146,8 @@ impl<'a> Reader<'a> {
             kept.drain(1..).for_each(|skipped| self.release(skipped));
         }
         let shape = self.choice(choice, &kept);
-        if choice == Choice::Or {
+        // `and (not a) (not b)` asks whether either is set.
+        if choice == Choice::Or || kept.iter().all(|part| matches!(part, Shape::Not(_))) {
             self.note_choice(shape);
         }
         shape

@@ -68,7 +68,8 @@ impl<'a> Reader<'a> {
                 if frame.is_evidence() && !self.keys[key].is_declared() =>
             {
                 let (site, is_reached) = (frame.site(extent), self.detours == 0);
-                self.seen.holes.entry(key).or_default().push(Hole { site, is_reached });
+                let switch = self.switch;
+                self.seen.holes.entry(key).or_default().push(Hole { site, is_reached, switch });
                 Shape::Scalar
             }
             Shape::Bool(value) => Shape::Text(if value { b"true" } else { b"false" }),
@@ -97,6 +98,7 @@ impl<'a> Reader<'a> {
                     self.keys[key].is_guard = true;
                 }
             });
+            self.note_retired(frame, control, start);
         }
         if frame.is_judged {
             self.judge(frame, control, condition);
@@ -115,9 +117,12 @@ impl<'a> Reader<'a> {
             if frame.is_judged {
                 reader.assume(frame, frame.site(control.condition.extent), condition, holds);
             }
+            let outer = reader.switch;
+            reader.switch = outer.or_else(|| reader.absent_switch(condition, holds));
             reader.detours += detour;
             let output = reader.nodes(frame, dot, nodes);
             reader.detours -= detour;
+            reader.switch = outer;
             frame.facts.truncate(facts);
             output
         };

@@ -63,6 +63,20 @@ fn mark_path<'a>(keys: &mut Keys<'a>, mut key: KeyId, path: &'a str) {
     }
 }
 
+/// Marks the keys that a sentence names in full, as in "set `service.nodePort` to pin it".
+fn mark_mentioned(keys: &mut Keys, scope: KeyId, sentence: &str) {
+    let is_in_path = |letter: char| letter.is_ascii_alphanumeric() || "_-.".contains(letter);
+    for word in sentence.split(|letter| !is_in_path(letter)).map(|word| word.trim_matches('.')) {
+        if word.contains('.') {
+            let mut path = word.strip_prefix("Values.").unwrap_or(word).split('.');
+            let found = path.try_fold(scope, |key, name| keys.find(key, name));
+            for key in found.iter().flat_map(|&key| keys.ancestry(key)).collect::<Vec<_>>() {
+                keys[key].is_documented = true;
+            }
+        }
+    }
+}
+
 /// A line of YAML that starts an entry.
 struct Entry<'a> {
     column: usize,
@@ -128,7 +142,12 @@ fn in_comments<'a>(keys: &mut Keys<'a>, scope: KeyId, text: &'a str) {
     for line in text.lines() {
         let Some(comment) = line.trim_ascii_start().strip_prefix('#') else {
             if let Some(entry) = Entry::parse(line) {
-                outline.add(keys, scope, &entry, 0);
+                let key = outline.add(keys, scope, &entry, 0);
+                // As in `image: {} # tag: latest`.
+                let example = line.split_once("{}").and_then(|(_, rest)| rest.split_once('#'));
+                if let Some(inner) = example.and_then(|(_, comment)| Entry::parse(comment)) {
+                    mark_child(keys, key, Some(inner.name));
+                }
                 readings.clear();
             }
             continue;
@@ -139,6 +158,7 @@ fn in_comments<'a>(keys: &mut Keys<'a>, scope: KeyId, text: &'a str) {
             (Some("@param" | "@extra" | "@skip"), Some(path)) | (Some(path), Some("--")) => {
                 mark_path(keys, scope, path);
             }
+            _ if comment.contains('.') => mark_mentioned(keys, scope, comment),
             _ => {}
         }
         let Some(entry) = Entry::parse(comment) else { continue };

@@ -35,6 +35,7 @@ impl<'a> Reader<'a> {
                     holder,
                     is_fatal,
                     caller: frame.caller,
+                    switch: self.switch,
                 });
                 // What follows from the fault is no further fault, and the value is still meant.
                 if holder == Holder::Dict || name == "Values" {

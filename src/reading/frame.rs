@@ -108,6 +108,7 @@ impl<'a> Reader<'a> {
         for (slot, shape, _, paths) in assigned {
             let shape =
                 if paths < count { self.either(frame.variables[slot], shape) } else { shape };
+            self.note_choice(shape);
             frame.set(slot, shape);
         }
         output.unwrap_or(Shape::NO_TEXT)

@@ -29,11 +29,11 @@ impl<'a> Reader<'a> {
                 self.negate(equals)
             }
             ("default", &[fallback, value]) => {
-                self.test(value);
+                self.test_with_fallback(value);
                 self.first_of(Choice::Or, &[value, fallback])
             }
             ("coalesce", _) => {
-                arguments.iter().for_each(|&value| self.test(value));
+                arguments.iter().for_each(|&value| self.test_with_fallback(value));
                 self.first_of(Choice::Or, arguments)
             }
             ("ternary", &[yes, no, condition]) => {
@@ -68,17 +68,21 @@ impl<'a> Reader<'a> {
             }
             ("hasKey", &[holder, key]) => {
                 let found = self.descend(frame, command, holder, &[key]);
-                self.test(found);
+                self.test_with_fallback(found);
                 Shape::Scalar
             }
             ("dig", &[ref keys @ .., fallback, holder]) => {
                 let mut found = holder;
                 for &key in keys {
                     found = self.index(frame, found, key);
-                    self.test(found);
+                    self.test_with_fallback(found);
                 }
-                self.note_read(frame, site, found);
-                self.either(found, fallback)
+                if are_spelt_out(frame, &command.arguments, keys.len()) {
+                    self.note_read(frame, site, found);
+                }
+                let either = self.either(found, fallback);
+                self.note_choice(either);
+                either
             }
             ("pluck", &[key, ref holders @ ..]) => {
                 let found: Vec<_> =
@@ -115,7 +119,9 @@ impl<'a> Reader<'a> {
                 if !command.arguments.first().is_none_or(is_fresh) {
                     self.change(target, Shape::Unknown, sources);
                 }
-                sources.iter().fold(target, |merged, &source| self.either(merged, source))
+                let merged = sources.iter().fold(target, |all, &source| self.either(all, source));
+                self.note_choice(merged);
+                merged
             }
             (name, &[target, key, ref value @ ..]) if SETTERS.contains(&name) => {
                 if command.arguments.first().is_some_and(is_fresh) {
@@ -137,9 +143,7 @@ impl<'a> Reader<'a> {
         keys: &[Shape<'a>],
     ) -> Shape<'a> {
         let found = keys.iter().fold(holder, |holder, &key| self.index(frame, holder, key));
-        // A computed key is one of many that are tried, and few of those need exist.
-        let is_spelt_out = |operand: &Operand| operand.string(frame.unit.text).is_some();
-        if command.arguments.iter().skip(1).filter(|key| is_spelt_out(key)).count() == keys.len() {
+        if are_spelt_out(frame, command.arguments.get(1..).unwrap_or_default(), keys.len()) {
             self.note_read(frame, frame.site(command.extent), found);
         } else {
             self.test(found);
@@ -186,4 +190,11 @@ impl<'a> Reader<'a> {
             _ => {}
         });
     }
+}
+
+/// Whether the first `count` operands are strings. A computed key is one of many that are tried,
+/// and few of those need exist.
+fn are_spelt_out(frame: &Frame, operands: &[Operand], count: usize) -> bool {
+    let is_string = |operand: &Operand| operand.string(frame.unit.text).is_some();
+    operands.get(..count).is_some_and(|keys| keys.iter().all(is_string))
 }

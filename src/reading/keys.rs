@@ -98,12 +98,16 @@ pub struct Key<'a> {
     pub is_read_whole: bool,
     /// Some template allows for its absence.
     pub is_tested: bool,
+    /// Some template says what to take in its absence, or asks whether it is there.
+    pub has_fallback: bool,
     /// An `if` or a `with` of the user's own templates turns on it.
     pub is_guard: bool,
     /// A template, an import or a missing dependency may put anything here or below.
     pub is_open: bool,
     /// A comment, the schema or the README has it.
     pub is_documented: bool,
+    /// A template tells the user who sets it about it, as one does with a key's old name.
+    pub is_retired: bool,
 }
 
 impl<'a> Key<'a> {

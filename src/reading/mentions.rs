@@ -2,7 +2,7 @@
 
 use helm::Chart;
 use template::Callee;
-use template::ast::{self, Node, Term};
+use template::ast::{Node, Term};
 use value::Arena;
 
 use super::{Site, Unit, helpers, syntax};
@@ -13,6 +13,8 @@ pub struct Mention<'a> {
     pub chart: &'a Chart,
     /// The helper that it stands in.
     pub within: Option<&'a [u8]>,
+    /// The condition whose first branch it stands in, with no other between them.
+    pub guard: Option<Site<'a>>,
 }
 
 pub(super) fn all<'a>(arena: &'a Arena, root: &'a Chart) -> Vec<Mention<'a>> {
@@ -23,12 +25,28 @@ pub(super) fn all<'a>(arena: &'a Arena, root: &'a Chart) -> Vec<Mention<'a>> {
             let defines = template.defines.iter().map(|define| (Some(&*define.name), &define.body));
             let top = Some((None, &template.body)).filter(|_| !file.is_partial());
             for (within, body) in defines.chain(top) {
-                let mut add = |name, site| mentions.push(Mention { name, site, chart, within });
-                ast::walk(&body.nodes, &mut |node| in_node(unit, node, &mut add));
+                walk(unit, &body.nodes, None, &mut |name, site, guard| {
+                    mentions.push(Mention { name, site, chart, within, guard });
+                });
             }
         }
     }
     mentions
+}
+
+fn walk<'a>(
+    unit: &'a Unit<'a>,
+    nodes: &'a [Node],
+    guard: Option<Site<'a>>,
+    add: &mut impl FnMut(&'a [u8], Site<'a>, Option<Site<'a>>),
+) {
+    for node in nodes {
+        in_node(unit, node, &mut |name, site| add(name, site, guard));
+        if let Node::Control(control) = node {
+            walk(unit, &control.then, Some(Site { unit, extent: control.condition.extent }), add);
+            walk(unit, &control.otherwise, None, add);
+        }
+    }
 }
 
 fn in_node<'a>(unit: &'a Unit<'a>, node: &'a Node, add: &mut impl FnMut(&'a [u8], Site<'a>)) {

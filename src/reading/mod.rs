@@ -16,6 +16,7 @@ mod helpers;
 mod keys;
 mod mentions;
 mod reader;
+mod retired;
 mod shape;
 mod syntax;
 
@@ -62,6 +63,28 @@ impl<'a> Reading<'a> {
         let is_optional = keys[key].is_known() || keys[key].is_tested || keys.is_open(key);
         (keys.lists_entries(holder) && !is_optional && !self.is_given(key)).then_some(key)
     }
+
+    /// Whether the operand is read only on the way to a `fail`.
+    pub fn is_refusal(&self, site: Site<'a>) -> bool {
+        self.seen.refusals.iter().any(|refusal| refusal.contains(site))
+    }
+
+    /// Whether the operand serves several components, and the values of some have what it reads.
+    pub fn serves_others(&self, site: Site<'a>) -> bool {
+        let mut reads = self.seen.reads.iter();
+        reads.any(|&(key, other)| other == site && self.keys[key].is_declared())
+    }
+
+    /// Whether `key` belongs to a feature whose `switch` the chart does not tell of either.
+    pub fn is_hidden_feature(&self, key: KeyId, switch: Option<KeyId>) -> bool {
+        switch.is_some_and(|switch| {
+            let mut holders = self.keys.ancestry(key).skip(1).map(Some);
+            switch != key
+                && !self.keys[switch].is_known()
+                && !self.is_given(switch)
+                && holders.any(|holder| holder == self.keys[switch].parent)
+        })
+    }
 }
 
 /// What the reader saw on its way. Sites lie in the user's own charts.
@@ -69,6 +92,8 @@ impl<'a> Reading<'a> {
 pub struct Seen<'a> {
     /// The operands that give a setting, in order.
     pub reads: Vec<(KeyId, Site<'a>)>,
+    /// The conditions of branches that do nothing but `fail`, with those branches' calls.
+    pub refusals: Vec<Site<'a>>,
     /// An absent key and one that a template takes in its place, as an old name and the new one.
     pub stand_ins: FxHashSet<(KeyId, KeyId)>,
     pub holes: FxHashMap<KeyId, Vec<Hole<'a>>>,
@@ -95,6 +120,8 @@ pub struct Hole<'a> {
     pub site: Site<'a>,
     /// Whether the default values lead there.
     pub is_reached: bool,
+    /// A key that no values.yaml has, and that must be set to get there.
+    pub switch: Option<KeyId>,
 }
 
 /// An operand asks for a field that its holder cannot have.
@@ -107,6 +134,8 @@ pub struct Misread<'a> {
     pub is_fatal: bool,
     /// The call of the helper that it is in.
     pub caller: Option<Site<'a>>,
+    /// As [`Hole::switch`].
+    pub switch: Option<KeyId>,
 }
 
 impl<'a> Misread<'a> {
@@ -173,6 +202,12 @@ pub struct Site<'a> {
     pub extent: Extent,
 }
 
+impl PartialEq for Site<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.contains(*other) && other.contains(*self)
+    }
+}
+
 impl<'a> Site<'a> {
     pub fn span(self) -> Span {
         match self.unit.home {
@@ -205,6 +240,16 @@ impl<'a> Site<'a> {
         let line = &text[memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)..];
         let end = memchr::memchr(b'{', line).unwrap_or(0);
         std::str::from_utf8(&line[..end]).unwrap_or_default()
+    }
+
+    /// The text on its line, before it and after it.
+    pub fn surroundings(self) -> (&'a [u8], &'a [u8]) {
+        let (before, after) = (
+            &self.unit.text[..self.extent.start as usize],
+            &self.unit.text[self.extent.end as usize..],
+        );
+        let start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
+        (&before[start..], &after[..memchr::memchr(b'\n', after).unwrap_or(after.len())])
     }
 
     /// Another part of the same template.

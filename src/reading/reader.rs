@@ -39,9 +39,11 @@ pub struct Reader<'a> {
     pub added_fields: FxHashSet<Option<&'a [u8]>>,
     /// How many of the branches around the current node the default values do not take.
     pub detours: usize,
+    /// The first key that no values.yaml has, and that those branches need.
+    pub switch: Option<KeyId>,
     /// The addresses of the embedded templates that were read.
     pub expanded: FxHashSet<*const u8>,
-    outputs: FxHashMap<(*const Body, Shape<'a>, ScopeId, bool), Shape<'a>>,
+    outputs: FxHashMap<(*const Body, Shape<'a>, ScopeId, bool, bool), Shape<'a>>,
     running: Vec<*const Body>,
     may_define: FxHashMap<&'a [u8], bool>,
     steps: usize,
@@ -67,6 +69,7 @@ pub fn read<'a>(arena: &'a Arena, parsed: &'a Parsed, renderer: &'a Renderer) ->
         changes_dicts: false,
         added_fields: FxHashSet::default(),
         detours: 0,
+        switch: None,
         expanded: FxHashSet::default(),
         outputs: FxHashMap::default(),
         running: Vec::new(),
@@ -159,7 +162,8 @@ impl<'a> Reader<'a> {
         body: &'a Body,
         dot: Shape<'a>,
     ) -> Shape<'a> {
-        let call = (std::ptr::from_ref(body), dot, frame.scope, frame.is_sure);
+        let call =
+            (std::ptr::from_ref(body), dot, frame.scope, frame.is_sure, self.switch.is_some());
         if let Some(&output) = self.outputs.get(&call) {
             return output;
         }

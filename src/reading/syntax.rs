@@ -34,7 +34,7 @@ pub fn each_command<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Command)) {
     }
 }
 
-fn calls(command: &Command, names: &[&str]) -> bool {
+pub fn calls(command: &Command, names: &[&str]) -> bool {
     matches!(command.head.term, Term::Function(callee) if names.contains(&callee.name()))
 }
 

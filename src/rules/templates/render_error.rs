@@ -7,8 +7,9 @@ use source::suggest::nearest;
 
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{Holder, KeyId, Misread, Reading};
-use crate::rules::sites::{read_finding, with_other_places};
-use crate::rules::values::twin;
+use crate::rules::sites::{explaining, lowered, read_finding};
+use crate::rules::values::hole::HIDDEN_FEATURE;
+use crate::rules::values::{mistyped_key, twin};
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -61,7 +62,10 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     for (slip, mut misreads) in slips {
         misreads.sort_by_key(|misread| (misread.caller.is_some(), !misread.site.is_own()));
         let finding = match slip {
-            Slip::AbsentMap(key) => absent_map(reading, key, misreads[0]),
+            Slip::AbsentMap(key) => match absent_map(reading, key, &misreads) {
+                Some(finding) => finding,
+                None => continue,
+            },
             Slip::WrongArgument(_) | Slip::WrongDot(..) => wrong_dot(reading, misreads[0]),
         };
         // With the wrong dot, it is the call that needs the edit.
@@ -69,7 +73,11 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             Slip::WrongDot(..) => misread.caller.unwrap_or(misread.site).span(),
             _ => misread.own_site().span(),
         };
-        findings.push(with_other_places(finding, misreads.iter().map(place)));
+        let mut finding = explaining(finding, misreads.iter().map(place));
+        if !finding.explains.is_empty() {
+            finding.explains = misreads.iter().map(|misread| misread.own_site().span()).collect();
+        }
+        findings.push(finding);
     }
     findings.extend(reading.seen.stopped_at.map(|site| {
         let message = "the templates are too many or too deep to read to the end, so values are only partly checked";
@@ -77,16 +85,26 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     }));
 }
 
-fn absent_map(reading: &Reading, key: KeyId, misread: &Misread) -> Finding {
-    let path = reading.keys.own_path(key);
-    let message = format!("`{}` fails, since the values have no `{path}`", misread.site.text());
-    let finding = read_finding(&RULE, Severity::Warning, misread.own_site().span(), message);
-    match twin::of(&reading.keys, key) {
-        Some(twin) => twin.offer(&reading.keys, finding),
+fn absent_map<'a>(reading: &Reading<'a>, key: KeyId, misreads: &[&Misread<'a>]) -> Option<Finding> {
+    let (keys, first) = (&reading.keys, misreads[0]);
+    let twin = twin::of(keys, key);
+    let is_lost = twin.is_some_and(|twin| twin.is_lost(keys));
+    // Only a render tells whether a helper for many components gets that far with this one.
+    let is_shared = !is_lost && misreads.iter().all(|misread| reading.serves_others(misread.site));
+    if is_shared || mistyped_key::check(reading, key).is_some() {
+        return None;
+    }
+    let path = keys.own_path(key);
+    let message = format!("`{}` fails, since the values have no `{path}`", first.site.text());
+    let finding = read_finding(&RULE, Severity::Warning, first.own_site().span(), message);
+    let is_hidden = misreads.iter().all(|misread| reading.is_hidden_feature(key, misread.switch));
+    let finding = lowered(finding, (is_hidden && !is_lost).then_some(HIDDEN_FEATURE));
+    Some(match twin {
+        Some(twin) => twin.offer(keys, finding),
         None => {
             finding.with_help(format!("give `{path}` a default in values.yaml, or guard this line"))
         }
-    }
+    })
 }
 
 fn wrong_dot(reading: &Reading, misread: &Misread) -> Finding {

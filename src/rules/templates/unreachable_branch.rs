@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{Cause, FixedCondition, KeyId, Keys, Reading, Site};
-use crate::rules::sites::{read_finding, with_other_places};
+use crate::rules::sites::{lowered, read_finding, with_other_places};
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -59,8 +59,12 @@ fn fixed(
         Cause::Settled(key, _) if keys.is_open(key) => return None,
         Cause::Settled(key, guard) => {
             let lost = if outcome { "its `else`" } else { "its branch" };
-            finding(format!("this condition is always {outcome} here, so {lost} never runs"))
-                .with_label(guard.span(), format!("this has already tested `{}`", path(key)))
+            let message = format!("this condition is always {outcome} here, so {lost} never runs");
+            lowered(
+                finding(message),
+                outcome.then_some("the `else` is for a case that cannot come"),
+            )
+            .with_label(guard.span(), format!("this has already tested `{}`", path(key)))
         }
         Cause::Text(text) => {
             let help = match text.trim_ascii() {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
 use crate::rules::sites::read_finding;
+use crate::rules::values::twin::is_slip;
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -27,10 +28,19 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             .iter()
             .any(|(start, end)| name.starts_with(start) && name.ends_with(end))
     };
+    let undefined = mentioned.iter().filter(|name| reading.helpers.get(name).is_none());
+    let undefined: Vec<_> = undefined.map(|name| String::from_utf8_lossy(name)).collect();
+    // `undefined-helper` speaks for these.
+    let is_mistyped =
+        |name: &[u8]| undefined.iter().any(|call| is_slip(call, &String::from_utf8_lossy(name)));
     for (name, helper) in reading.helpers.iter() {
         let is_ours = helper.chart.is_own && !helper.chart.metadata.is_library();
-        let is_used =
-            || seen.called.contains(name) || mentioned.contains(name) || is_computed(name);
+        let is_used = || {
+            seen.called.contains(name)
+                || mentioned.contains(name)
+                || is_computed(name)
+                || is_mistyped(name)
+        };
         if is_ours && helper.define.is_some() && !is_used() && !may_serve_others(reading, name) {
             let message = format!("helper `{}` is never called", String::from_utf8_lossy(name));
             findings.push(read_finding(&RULE, RULE.severity, helper.span(), message));

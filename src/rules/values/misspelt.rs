@@ -1,7 +1,5 @@
 //! A key that is misspelt alike in values.yaml and in the template, as the text before it shows.
 
-use bstr::ByteSlice;
-
 use super::twin::words;
 use super::undefined_value::RULE;
 use crate::diagnostic::Finding;
@@ -16,7 +14,7 @@ pub fn check(reading: &Reading, key: KeyId, site: Site) -> Option<Finding> {
     let (keys, before) = (&reading.keys, site.text_before());
     let name = keys[key].name;
     let before = before.trim_ascii().trim_end_matches(':');
-    if name.len() < MIN_LETTERS || before.len() < MIN_LETTERS || before.ends_with(name) {
+    if name.len() < MIN_LETTERS || before.len() < MIN_LETTERS || before == name {
         return None;
     }
     let (wrong, right) = words(name).filter(|word| word.len() >= MIN_LETTERS).find_map(|ours| {
@@ -24,9 +22,10 @@ pub fn check(reading: &Reading, key: KeyId, site: Site) -> Option<Finding> {
     })?;
     let written = keys[key].written.first().filter(|written| written.is_own)?;
     // The slip must be in this key alone, in a file that has the word right elsewhere.
-    let text = written.file.bytes.to_ascii_lowercase();
-    let count = |word: &str| text.find_iter(&word.to_ascii_lowercase()).count();
-    if count(right) == 0 || count(wrong) > count(name) {
+    let text = String::from_utf8_lossy(&written.file.bytes);
+    let has = |text: &str, word: &str| words(text).any(|other| other.eq_ignore_ascii_case(word));
+    let mut names = text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
+    if !has(&text, right) || names.any(|other| other != name && has(other, wrong)) {
         return None;
     }
     let spelt = wrong[..1].to_owned() + &right[1..].to_ascii_lowercase();

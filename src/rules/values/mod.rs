@@ -1,6 +1,9 @@
 //! Rules that compare the values on offer with those that templates read.
 
+pub mod hole;
 mod misspelt;
+pub mod mistyped_key;
+mod stray_field;
 pub mod twin;
 mod undefined_value;
 mod unknown_value;

@@ -3,10 +3,8 @@
 use source::suggest::nearest;
 
 use crate::diagnostic::Finding;
-use crate::reading::{KeyId, Keys};
-
-/// Words that charts use for one thing.
-const SYNONYMS: &[&[&str]] = &[&["enabled", "enable", "create"], &["replicas", "replicaCount"]];
+use crate::knowledge::key_words::are_synonyms;
+use crate::reading::{KeyId, Keys, Reading};
 
 /// The longest stretch of a name that a slip of the fingers spoils.
 const MAX_SLIP_BYTES: usize = 5;
@@ -34,6 +32,11 @@ pub struct Twin {
 }
 
 impl Twin {
+    /// Whether values.yaml has it to no effect.
+    pub fn is_lost(self, keys: &Keys) -> bool {
+        self.is_unread && keys[self.key].is_declared()
+    }
+
     /// Names it in the help, and shows where it is written.
     pub fn offer(self, keys: &Keys, finding: Finding) -> Finding {
         let finding = finding.with_help(format!("did you mean `{}`?", keys.own_path(self.key)));
@@ -80,7 +83,9 @@ fn is_misspelling(name: &str, other: &str) -> bool {
     let [ours, theirs] =
         [name, other].map(|name| words(name).map(str::to_ascii_lowercase).collect::<Vec<_>>());
     let is_near = |(ours, theirs): (&String, &String)| {
-        strsim::osa_distance(ours, theirs) <= 1 + usize::from(ours.len().min(theirs.len()) >= 5)
+        // Opposites differ at the start, as `include` and `exclude` do.
+        let is_long = ours.len().min(theirs.len()) >= 5 && ours[..1] == theirs[..1];
+        strsim::osa_distance(ours, theirs) <= 1 + usize::from(is_long)
     };
     if ours.len() == theirs.len() {
         ours.iter().zip(&theirs).all(is_near)
@@ -102,11 +107,16 @@ pub fn is_spelt_alike(name: &str, other: &str) -> bool {
     letters(name).eq(letters(other))
 }
 
+/// Whether one name is the other, mistyped.
+pub fn is_slip(name: &str, other: &str) -> bool {
+    is_spelt_alike(name, other) || is_misspelling(name, other)
+}
+
 /// How the name of a sibling is like `name`.
 pub fn likeness(name: &str, other: &str) -> Option<Likeness> {
     if is_spelt_alike(name, other) {
         Some(Likeness::Case)
-    } else if SYNONYMS.iter().any(|group| group.contains(&name) && group.contains(&other)) {
+    } else if are_synonyms(name, other) {
         Some(Likeness::Synonym)
     } else if is_misspelling(name, other) {
         Some(Likeness::Spelling)
@@ -157,6 +167,13 @@ pub fn all(keys: &Keys, key: KeyId) -> Vec<Twin> {
         )
     });
     twins
+}
+
+/// Whether a template takes either key on purpose, as charts do with a key's old name.
+pub fn stands_in(reading: &Reading, key: KeyId, twin: KeyId) -> bool {
+    let is_under = |inner, outer| reading.keys.ancestry(inner).any(|above| above == outer);
+    let mut pairs = reading.seen.stand_ins.iter();
+    pairs.any(|&(absent, other)| is_under(absent, key) && is_under(other, twin))
 }
 
 pub fn of(keys: &Keys, key: KeyId) -> Option<Twin> {

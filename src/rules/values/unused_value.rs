@@ -1,3 +1,4 @@
+use super::mistyped_key;
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{KeyId, Keys, Reading, Written, has_anchor, is_anchor};
 use crate::rules::sites::read_finding;
@@ -34,16 +35,23 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         }
         for top in Written::documents(chart).flat_map(Written::parts) {
             if !SHARED.contains(&top.node.name()) {
-                visit(keys, top, &scopes, findings);
+                visit(reading, top, &scopes, findings);
             }
         }
     }
 }
 
 /// `parents` are the keys by which templates read the map that holds the entry.
-fn visit(keys: &Keys, entry: Written, parents: &[KeyId], findings: &mut Vec<Finding>) {
+fn visit(reading: &Reading, entry: Written, parents: &[KeyId], findings: &mut Vec<Finding>) {
+    let keys = &reading.keys;
     let readers = keys.readers(parents, entry.node.name());
     if readers.is_empty() && !has_anchor(entry.node) {
+        let siblings = parents.iter().flat_map(|&parent| &keys[parent].children);
+        let absent = siblings.filter(|&&key| keys[key].is_read && !keys[key].is_declared());
+        let mut slips = absent.filter_map(|&key| mistyped_key::check(reading, key));
+        if slips.any(|slip| slip.span == entry.key_span()) {
+            return;
+        }
         let message = format!("`{}` is never read", entry.node.path());
         let finding = read_finding(&RULE, RULE.severity, entry.key_span(), message);
         findings.push(
@@ -59,6 +67,6 @@ fn visit(keys: &Keys, entry: Written, parents: &[KeyId], findings: &mut Vec<Find
         entry
             .parts()
             .filter(is_written_here)
-            .for_each(|part| visit(keys, part, &readers, findings));
+            .for_each(|part| visit(reading, part, &readers, findings));
     }
 }

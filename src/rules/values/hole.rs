@@ -1,0 +1,60 @@
+//! An absent key that is printed as nothing, where something is needed.
+
+use super::twin;
+use crate::knowledge::key_words::is_addition;
+use crate::reading::{Hole, KeyId, Reading};
+
+/// Whether the action is the whole value of a field or a flag. Left empty, that reads as not set.
+fn is_whole_value(hole: &Hole) -> bool {
+    let (before, after) = hole.site.surroundings();
+    let (before, after) = (before.trim_ascii(), after.trim_ascii());
+    let is_quote = matches!(after, b"\"" | b"'");
+    let before = before.strip_suffix(after).unwrap_or(before).trim_ascii();
+    let is_flag = before.starts_with(b"- ") && before.ends_with(b"=");
+    !hole.site.is_in_notes()
+        && (after.is_empty() || is_quote)
+        && (before.ends_with(b":") || is_flag)
+}
+
+/// The holes that a key leaves, those in manifests first.
+pub fn all<'r, 'a>(reading: &'r Reading<'a>, key: KeyId) -> Vec<&'r Hole<'a>> {
+    let keys = &reading.keys;
+    let (Some(holes), Some(parent)) = (reading.seen.holes.get(&key), keys[key].parent) else {
+        return Vec::new();
+    };
+    // A key under a string or a list fails the render, which says so itself.
+    if keys[parent].default_value().is_some_and(|value| value.is_set() && !value.is_map()) {
+        return Vec::new();
+    }
+    let is_known = keys[key].is_known();
+    let is_optional = keys[key].is_tested || is_known || !keys.lists_entries(parent);
+    let mut holes: Vec<_> = holes
+        .iter()
+        .filter(|hole| hole.is_reached || !is_optional)
+        .filter(|hole| !is_known || !is_whole_value(hole))
+        .collect();
+    holes.sort_by_key(|hole| hole.site.is_in_notes());
+    holes
+}
+
+/// Why the holes may be meant, where no like key says otherwise.
+pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static str> {
+    let keys = &reading.keys;
+    let is_lost = |&other: &KeyId| keys[other].is_declared() && keys.is_unread(other);
+    let has_lost_sibling =
+        || keys[key].parent.is_some_and(|it| keys[it].children.iter().any(is_lost));
+    if twin::words(keys[key].name).any(is_addition) {
+        Some("by its name it is an addition, which may be left empty")
+    } else if holes.iter().all(|hole| reading.is_hidden_feature(key, hole.switch)) {
+        Some(HIDDEN_FEATURE)
+    } else if holes.iter().all(|hole| hole.is_reached && is_whole_value(hole))
+        && !has_lost_sibling()
+    {
+        Some("the default values leave it empty, which reads as not set")
+    } else {
+        None
+    }
+}
+
+pub const HIDDEN_FEATURE: &str =
+    "it takes another key that values.yaml lacks to get here, so the user may bring both";

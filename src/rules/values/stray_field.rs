@@ -1,0 +1,37 @@
+//! Fields that the root or `.Release` does not have, such as `.Release.name`.
+
+use std::collections::BTreeMap;
+
+use helm::{RELEASE_FIELDS, ROOT_FIELDS};
+use source::suggest::nearest;
+
+use super::undefined_value::RULE;
+use crate::diagnostic::Finding;
+use crate::reading::{Holder, Reading, Site};
+use crate::rules::sites::{explaining, read_finding};
+
+pub fn check(reading: &Reading, findings: &mut Vec<Finding>) {
+    let mut strays: BTreeMap<(Holder, &str), Vec<Site>> = BTreeMap::new();
+    for misread in
+        reading.seen.misreads.iter().filter(|misread| !misread.is_fatal && misread.site.is_own())
+    {
+        // A helper may look for optional arguments beside the root's fields.
+        if misread.holder == Holder::Release || misread.caller.is_none() {
+            strays.entry((misread.holder, misread.field_name())).or_default().push(misread.site);
+        }
+    }
+    for ((holder, name), sites) in strays {
+        let is_value = reading.root.default_at(&[name]).is_some();
+        let (holder, meant) = match holder {
+            Holder::Release => {
+                ("`.Release`", nearest(name, RELEASE_FIELDS).map(|near| format!(".Release.{near}")))
+            }
+            _ if is_value => ("the chart's root", Some(format!(".Values.{name}"))),
+            _ => ("the chart's root", nearest(name, ROOT_FIELDS).map(|near| format!(".{near}"))),
+        };
+        let message = format!("{holder} has no `.{name}`, so it is always empty");
+        let mut finding = read_finding(&RULE, RULE.severity, sites[0].span(), message);
+        finding.help = meant.map(|meant| format!("did you mean `{meant}`?"));
+        findings.push(explaining(finding, sites.iter().map(|site| site.span())));
+    }
+}
