@@ -2,9 +2,10 @@
 # that only deletes, and `verbose` shows warnings when the hook passes.
 - id: chartlint
   name: chartlint
-  description: Lint Helm charts and Kubernetes manifests. Builds chartlint with cargo.
+  description: Lint Helm charts and Kubernetes manifests. Builds chartlint from source.
   entry: chartlint --pre-commit
-  language: rust
+  # maturin builds with Cargo.lock, which `language: rust` would ignore.
+  language: python
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   always_run: true
   require_serial: true

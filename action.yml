@@ -15,6 +15,9 @@ inputs:
   values:
     description: Values files, one a line
     default: ""
+  changed-since:
+    description: Lint only what differs from this git revision (needs fetch-depth 0)
+    default: ""
   fail-on:
     description: The least level that fails the step (error, warning, note or never)
     default: ""
@@ -50,6 +53,7 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_K8S: ${{ inputs.k8s }}
         INPUT_VALUES: ${{ inputs.values }}
+        INPUT_CHANGED_SINCE: ${{ inputs.changed-since }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}

@@ -103,6 +103,8 @@ def check_findings(workspace: Path, binary: str, schema: Path) -> None:
     assert len(results) == 2 and all(result["relatedLocations"] for result in results), results
     assert len(rules) == 2 and all("## Bad" in rule["help"]["text"] for rule in rules), rules
     assert run_action(workspace, inputs | {"fail-on": "never"}).status == 0
+    run = run_action(workspace, inputs | {"changed-since": "main"})
+    assert run.status == 2 and "is in no git repository" in run.log, run
     print("action: the annotations, the summary and the SARIF are right")
 
 

@@ -8,6 +8,7 @@ mod explore;
 mod failure;
 #[cfg(any(fuzzing, test))]
 pub mod fuzz;
+mod git;
 mod knowledge;
 mod lint;
 mod mask;

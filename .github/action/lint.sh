@@ -15,6 +15,7 @@ add() {
 
 add --k8s= "$INPUT_K8S"
 add --values= "$INPUT_VALUES"
+add --changed-since= "$INPUT_CHANGED_SINCE"
 add --fail-on= "$INPUT_FAIL_ON"
 add --config= "$INPUT_CONFIG"
 add --report=sarif= "$INPUT_SARIF_FILE"

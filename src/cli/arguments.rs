@@ -1,8 +1,9 @@
 //! The flags and subcommands.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgMatches, Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::config::{HelmOptions, Layer, RuleName, RunOptions};
 
@@ -19,6 +20,48 @@ pub struct Arguments {
     pub command: Option<Command>,
     #[command(flatten)]
     pub lint: LintArguments,
+    /// When to use colour. Default: `auto`, which obeys `NO_COLOR` and `FORCE_COLOR`.
+    #[arg(long, value_name = "WHEN", global = true, help_heading = "Output")]
+    pub color: Option<ColorChoice>,
+}
+
+/// The flags that change what a rule finds, and that hold no secret.
+const CHECK_FLAGS: &[&str] = &[
+    "k8s",
+    "feature_gates",
+    "cluster",
+    "crds",
+    "pod_security",
+    "required_labels",
+    "budget",
+    "release_name",
+    "namespace",
+    "api_versions",
+    "is_upgrade",
+    "helm",
+];
+
+impl Arguments {
+    /// Exits on a bad flag, and after `--help`.
+    pub fn of_process() -> Self {
+        let mut words: Vec<OsString> = std::env::args_os().collect();
+        // A path of this name was linted before there was such a subcommand.
+        if let Some(word) = words.get_mut(1).filter(|it| *it == "init" && Path::new(it).exists()) {
+            *word = "./init".into();
+        }
+        let matches = Self::command().get_matches_from(words);
+        let mut arguments = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        arguments.lint.check_flags = check_flags(&matches);
+        arguments
+    }
+}
+
+fn check_flags(matches: &ArgMatches) -> String {
+    let flags = CHECK_FLAGS.iter().flat_map(|id| {
+        let values = matches.get_raw(id).into_iter().flatten();
+        values.map(|value| format!("--{}={}", id.replace('_', "-"), value.to_string_lossy()))
+    });
+    flags.collect::<Vec<_>>().join(" ")
 }
 
 #[derive(Subcommand)]
@@ -26,6 +69,8 @@ pub enum Command {
     /// Print what `helm template` prints.
     #[command(args_override_self = true)]
     Render(Box<RenderArguments>),
+    /// Write a first chartlint.toml, from the charts here and from a ct.yaml.
+    Init,
     /// Print a rule's page.
     Explain {
         /// The rule's name.
@@ -59,6 +104,10 @@ pub struct LintArguments {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub deployment: Vec<String>,
 
+    /// Lint only what differs from the merge base with this git revision, committed or not.
+    #[arg(long, value_name = "REF")]
+    pub changed_since: Option<String>,
+
     /// Take the paths as the files of a commit: add the charts that lose a file, and be silent if
     /// there is nothing to check.
     #[arg(long)]
@@ -85,6 +134,10 @@ pub struct LintArguments {
     /// Report the findings that the baseline knows too.
     #[arg(long, conflicts_with = "write_baseline", help_heading = "Output")]
     pub no_baseline: bool,
+
+    /// What was typed of `CHECK_FLAGS`.
+    #[arg(skip)]
+    pub check_flags: String,
 }
 
 #[derive(Args)]

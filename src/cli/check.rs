@@ -3,19 +3,81 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use source::{normalize, repository_root};
+use source::{checkout_of, display_path, normalize, top_of};
 
 use super::arguments::LintArguments;
-use super::gather::{self, Reach};
-use super::{Status, hook, jobs, known, output, progress, terminal};
-use crate::config::{Configs, FailOn, Loader};
-use crate::discover::{self, common_ancestor};
+use super::reach::Reach;
+use super::{Status, gather, hook, jobs, known, output, overwrite, progress, terminal, upkeep};
+use crate::config::{Configs, FailOn, Loader, has_yaml_extension};
+use crate::discover::{self, Cause, Changes, Found, common_ancestor};
 use crate::failure::Failure;
 use crate::report::{self, Report};
 
 pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
+    expand_shorthands(&mut arguments);
+    let paths: Vec<PathBuf> = arguments.paths.iter().map(|path| normalize(path)).collect();
+    let place = common_ancestor(paths.iter().map(PathBuf::as_path));
+    let mut configs = Configs::new(arguments.config.as_deref())?;
+    let config = configs.of(place)?;
+    let options = arguments.run.clone().or(&config.run);
+    let top = top_of(place).unwrap_or_else(|| normalize(Path::new(".")));
+    let home = if config.source.is_some() { &config.folder } else { &top };
+    let baseline = known::open(&arguments, options.baseline.as_deref(), place, home)?;
+    let changes = arguments.changed_since.as_ref().map(|name| Changes::since(name, place));
+    let changes = changes.transpose()?;
+
+    let mut loader = Loader::default();
+    let mut found = discover::discover(&arguments.paths, &mut configs, &mut loader)?;
+    let skipped = review_skipped(&mut found, &arguments, changes.as_ref());
+    if arguments.pre_commit && found.subjects.is_empty() && found.failures.is_empty() {
+        return Ok(Status::Passed);
+    }
+    let baseline_path = baseline.as_ref().map(|baseline| &*baseline.path);
+    overwrite::check(&options.report, &found.subjects, &arguments, baseline_path)?;
+    jobs::check_deployment_names(&found.subjects, &arguments)?;
+    let unmatched = upkeep::unmatched_deployments(&found.subjects, &paths);
+    if let Some(changes) = &changes
+        && !arguments.layer.files(None).iter().any(|file| changes.touch(file))
+    {
+        changes.narrow(&mut found.subjects);
+    }
+    let mut jobs = jobs::plan(&found.subjects, &arguments, &mut loader)?;
+    upkeep::add(&mut jobs, unmatched, changes.as_ref())?;
+    let results: Vec<_> = progress::show(jobs.len(), |progress| {
+        jobs.par_iter().with_max_len(1).map(|job| job.run(progress)).collect()
+    });
+
+    let mut report = Report {
+        failures: found.failures,
+        skipped,
+        changed_since: arguments.changed_since.clone(),
+        root: hosted_root(place).unwrap_or(top),
+        dismissed: options.show_dismissed.then(Vec::new),
+        show_notes: options.show_notes,
+        coverage: options.coverage,
+        ..Report::default()
+    };
+    let reach = Reach::new(&arguments, &paths, &jobs, &results);
+    gather::into(
+        &mut report,
+        jobs.iter().zip(results),
+        &reach,
+        options.fail_on.unwrap_or_default(),
+    );
+    report::fingerprint_all(&mut report);
+    if let Some(baseline) = baseline {
+        known::Run { arguments: &arguments, reach: &reach, place }.apply(baseline, &mut report);
+    }
+    output::publish(&report, &options)?;
+    if !report.failures.is_empty() {
+        return Ok(Status::Failed);
+    }
+    Ok(if report.fails() { Status::Findings } else { Status::Passed })
+}
+
+fn expand_shorthands(arguments: &mut LintArguments) {
     if arguments.pre_commit {
-        arguments.paths = hook::paths(arguments.paths);
+        arguments.paths = hook::paths(std::mem::take(&mut arguments.paths));
     } else if arguments.paths.is_empty() {
         arguments.paths.push(".".into());
     }
@@ -25,50 +87,41 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     if arguments.strict {
         arguments.run.fail_on = Some(FailOn::Warning);
     }
-    let paths: Vec<PathBuf> = arguments.paths.iter().map(|path| normalize(path)).collect();
-    let place = common_ancestor(paths.iter().map(PathBuf::as_path));
-    let mut configs = Configs::new(arguments.config.as_deref())?;
-    let config = configs.of(place)?;
-    let options = arguments.run.clone().or(&config.run);
-    let root = root_of(place);
-    let home = if config.source.is_some() { &config.folder } else { &root };
-    let baseline = known::open(&arguments, options.baseline.as_deref(), place, home)?;
-
-    let mut loader = Loader::default();
-    let found = discover::discover(&arguments.paths, &mut configs, &mut loader)?;
-    found.skipped.iter().for_each(|reason| terminal::warn(&format!("not checked: {reason}")));
-    if arguments.pre_commit && found.subjects.is_empty() && found.failures.is_empty() {
-        return Ok(Status::Passed);
-    }
-    let jobs = jobs::plan(&found.subjects, &arguments, &mut loader)?;
-    let results = progress::show(jobs.len(), |progress| {
-        jobs.par_iter().with_max_len(1).map(|job| (job, job.run(progress))).collect()
-    });
-
-    let mut report = Report {
-        failures: found.failures,
-        root,
-        dismissed: options.show_dismissed.then(Vec::new),
-        show_notes: options.show_notes,
-        coverage: options.coverage,
-        ..Report::default()
-    };
-    let reach = Reach::new(&arguments, &paths, &jobs);
-    gather::into(&mut report, results, &reach, options.fail_on.unwrap_or_default());
-    report::fingerprint_all(&mut report);
-    if let Some(baseline) = baseline {
-        known::apply(baseline, arguments.write_baseline, &mut report, &reach);
-    }
-    output::publish(&report, &options)?;
-    if !report.failures.is_empty() {
-        return Ok(Status::Failed);
-    }
-    Ok(if report.fails() { Status::Findings } else { Status::Passed })
 }
 
-/// The top of the repository. A CI job may have its files without `.git`.
-fn root_of(place: &Path) -> PathBuf {
-    let checkouts = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"].into_iter().filter_map(std::env::var_os);
-    let checkout = || checkouts.map(PathBuf::from).find(|checkout| place.starts_with(checkout));
-    repository_root(place).or_else(checkout).unwrap_or_else(|| normalize(Path::new(".")))
+/// Warns of what was not checked, and gives the warnings.
+fn review_skipped(
+    found: &mut Found,
+    arguments: &LintArguments,
+    changes: Option<&Changes>,
+) -> Vec<String> {
+    let is_named = |path: &Path| arguments.paths.iter().any(|given| normalize(given) == path);
+    let mut warnings = Vec::new();
+    for skipped in &found.skipped {
+        match skipped.cause {
+            Cause::NoInput | Cause::Excluded if arguments.pre_commit => {}
+            // The shell has made paths of all but the first file of `-f env/*.yaml`.
+            Cause::NoInput
+                if !arguments.layer.helm.values.is_empty() && has_yaml_extension(&skipped.path) =>
+            {
+                let help =
+                    format!("if it holds values, write `-f {}`", display_path(&skipped.path));
+                found.failures.push(Failure::new(skipped).with_help(help));
+            }
+            Cause::TooLarge if !arguments.pre_commit && is_named(&skipped.path) => {
+                found.failures.push(Failure::new(skipped));
+            }
+            _ if changes.is_some_and(|changes| !changes.touch(&skipped.path)) => {}
+            _ => warnings.push(skipped.to_string()),
+        }
+    }
+    warnings.iter().for_each(|warning| terminal::warn(&format!("not checked: {warning}")));
+    warnings
+}
+
+/// Where paths start for the code host of a CI job. The `.git` of a submodule is no folder.
+fn hosted_root(place: &Path) -> Option<PathBuf> {
+    let checkout = checkout_of(place)?;
+    let mut folders = place.ancestors().take_while(|folder| folder.starts_with(&checkout));
+    folders.find(|folder| folder.join(".git").is_dir()).map(Path::to_path_buf).or(Some(checkout))
 }

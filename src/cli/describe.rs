@@ -1,6 +1,7 @@
 //! The subcommands in which chartlint describes itself.
 
 use clap::CommandFactory;
+use clap::builder::PossibleValuesParser;
 use clap_mangen::Man;
 
 use super::arguments::Arguments;
@@ -33,8 +34,18 @@ pub fn rules() -> String {
 }
 
 pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
+    let rules = || rules::all().map(|rule| rule.name);
+    let groups = families().into_iter().map(|(family, _)| &*family_name(family).leak());
+    let selectors = PossibleValuesParser::new(rules().chain(groups).chain(["all", "default"]));
+    // The real parsers suggest a near name, and so cannot list the names themselves.
+    let mut command = Arguments::command()
+        .mut_arg("select", |flag| flag.value_parser(selectors.clone()))
+        .mut_arg("ignore", |flag| flag.value_parser(selectors))
+        .mut_subcommand("explain", |explain| {
+            explain.mut_arg("rule", |rule| rule.value_parser(PossibleValuesParser::new(rules())))
+        });
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "chartlint", &mut script);
+    clap_complete::generate(shell, &mut command, "chartlint", &mut script);
     script
 }
 

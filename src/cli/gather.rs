@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map;
-use std::path::{Path, PathBuf};
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use source::normalize;
+use source::{SourceFile, normalize};
 
-use super::arguments::LintArguments;
 use super::jobs::Job;
+use super::reach::Reach;
 use crate::config::{Config, FailOn, helm_flags};
 use crate::diagnostic::{Finding, Identity};
 use crate::discover::{Content, is_library};
@@ -19,41 +19,10 @@ use crate::mask::Mask;
 use crate::report::{Checked, Entry, Report, Sighting, Snippet};
 use crate::suppress::Suppressions;
 
-/// What a run has looked at, and so where the lack of a finding means something.
-pub struct Reach<'a> {
-    paths: FxHashSet<&'a Path>,
-    jobs: &'a [Job<'a>],
-    /// Whether flags kept the charts to only some of their values.
-    is_narrowed: bool,
-}
-
-impl<'a> Reach<'a> {
-    pub fn new(arguments: &LintArguments, given: &'a [PathBuf], jobs: &'a [Job<'a>]) -> Self {
-        let charts = jobs.iter().filter_map(|job| job.subject.chart());
-        let is_narrowed = arguments.no_explore
-            || arguments.layer.helm.gives_values()
-            || !arguments.deployment.is_empty();
-        let is_narrowed = is_narrowed && charts.clone().next().is_some();
-        Self {
-            paths: given.iter().map(PathBuf::as_path).chain(charts).collect(),
-            jobs,
-            is_narrowed,
-        }
-    }
-
-    pub fn covers(&self, path: &Path) -> bool {
-        !self.is_narrowed && path.ancestors().any(|holder| self.paths.contains(holder))
-    }
-
-    pub fn has_run(&self, rule: &str) -> bool {
-        self.jobs.iter().any(|job| job.selection.is_on(rule))
-    }
-}
-
 /// `fail_on` is for the inputs that have none of their own.
-pub fn into(
+pub fn into<'j>(
     report: &mut Report,
-    results: Vec<(&Job, Result<Outcome, Failure>)>,
+    results: impl Iterator<Item = (&'j Job<'j>, Result<Outcome, Failure>)>,
     reach: &Reach,
     fail_on: FailOn,
 ) {
@@ -92,7 +61,8 @@ pub fn into(
         if report.failures.is_empty() && !reviewed.iter().any(|other| Arc::ptr_eq(other, config)) {
             reviewed.push(config);
             faults.extend(
-                suppressions.review_config(config, &job.selection, |path| reach.covers(path)),
+                suppressions
+                    .review_config(config, &job.selection, |path| reach.covers_wholly(path)),
             );
         }
         let faults =
@@ -131,15 +101,24 @@ fn review_files(
     suppressions: &Suppressions,
     reach: &Reach,
 ) -> Vec<Finding> {
-    let is_whole = |path: &str| {
-        job.subject.chart().is_none_or(|chart| {
-            !reach.is_narrowed && normalize(path.as_ref()).starts_with(chart) && !is_library(chart)
-        })
+    let was_checked = |file: &SourceFile, scope| match job.subject.chart() {
+        Some(chart) => {
+            let path = normalize(file.path.as_ref());
+            path.starts_with(chart) && reach.covers_wholly(&path) && !is_library(chart)
+        }
+        None => all_parse(file, scope),
     };
     let files = outcome.files.iter().chain(&job.options.install.values_files);
     files
-        .flat_map(|file| suppressions.review_file(file, &job.selection, || is_whole(&file.path)))
+        .flat_map(|file| suppressions.review_file(file, &job.selection, |it| was_checked(file, it)))
         .collect()
+}
+
+/// No rule has run on a document that does not parse.
+fn all_parse(file: &SourceFile, scope: Range<usize>) -> bool {
+    let documents = yaml::split_documents(&file.bytes).into_iter();
+    let mut touched = documents.filter(|it| it.start < scope.end && scope.start < it.end);
+    touched.all(|range| yaml::parse_all(&file.bytes[range]).all(|(_, parsed)| parsed.is_ok()))
 }
 
 fn sighting(input: usize, finding: &Finding) -> Sighting {

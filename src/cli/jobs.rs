@@ -1,6 +1,5 @@
 //! Plans and does the linting: one job for each input, and one for each of its deployments.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -9,6 +8,7 @@ use super::arguments::LintArguments;
 use super::progress::Progress;
 use super::workers;
 use crate::config::{Deployment, FailOn, Layer, Loader, Selection, helm_flags};
+use crate::diagnostic::Finding;
 use crate::discover::{Content, Subject};
 use crate::failure::Failure;
 use crate::lint::{self, Input, Options, Outcome};
@@ -22,6 +22,8 @@ pub struct Job<'a> {
     pub fail_on: Option<FailOn>,
     /// Helm's flags for what the user gave, apart from the deployment.
     pub given_flags: Vec<String>,
+    /// What is wrong with its configuration or its history.
+    pub upkeep: Vec<Finding>,
 }
 
 pub fn plan<'a>(
@@ -45,12 +47,19 @@ pub fn plan<'a>(
             }
         }
     }
-    let is_planned = |name: &String| {
-        jobs.iter().filter_map(|job| job.deployment).any(|deployment| deployment.name == *name)
-    };
-    match wanted.iter().find(|name| !is_planned(name)) {
+    Ok(jobs)
+}
+
+pub fn check_deployment_names(
+    subjects: &[Subject],
+    arguments: &LintArguments,
+) -> Result<(), Failure> {
+    let charts = subjects.iter().filter(|subject| subject.chart().is_some());
+    let deployments = charts.flat_map(|chart| chart.config.deployments_of(&chart.path));
+    let is_known = |name: &&String| deployments.clone().any(|deployment| deployment.name == **name);
+    match arguments.deployment.iter().find(|name| !is_known(name)) {
         Some(name) => Err(Failure::new(format!("no chart here has a deployment named `{name}`"))),
-        None => Ok(jobs),
+        None => Ok(()),
     }
 }
 
@@ -74,7 +83,15 @@ impl<'a> Job<'a> {
         layers.push(&arguments.layer);
         let (options, selection) = loader.options(&layers, subject.chart())?;
         let fail_on = arguments.run.fail_on.or(subject.config.run.fail_on);
-        Ok(Self { subject, deployment, options, selection, fail_on, given_flags })
+        Ok(Self {
+            subject,
+            deployment,
+            options,
+            selection,
+            fail_on,
+            given_flags,
+            upkeep: Vec::new(),
+        })
     }
 
     /// The findings are those of the selected rules, at the user's levels.
@@ -85,6 +102,9 @@ impl<'a> Job<'a> {
         });
         progress.count_input();
         let mut outcome = outcome?;
+        // They are no reason for a version to fail.
+        let k8s = outcome.targets;
+        outcome.findings.extend(self.upkeep.iter().map(|it| Finding { k8s, ..it.clone() }));
         if let Content::Manifests { files, neighbours } = &self.subject.content {
             let others: FxHashSet<&str> = neighbours.iter().map(|file| &*file.path).collect();
             for findings in [&mut outcome.findings, &mut outcome.dismissed] {
@@ -107,11 +127,5 @@ impl<'a> Job<'a> {
                 Input::Manifests(files.iter().chain(neighbours).map(Arc::clone).collect())
             }
         }
-    }
-}
-
-impl Subject {
-    pub fn chart(&self) -> Option<&Path> {
-        matches!(self.content, Content::Chart { .. }).then_some(&self.path)
     }
 }

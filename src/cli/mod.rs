@@ -5,20 +5,23 @@ mod check;
 mod describe;
 mod gather;
 mod hook;
+mod init;
 mod jobs;
 mod known;
 mod output;
+mod overwrite;
 mod progress;
+mod reach;
 #[cfg(test)]
 mod reference;
 mod render;
 mod terminal;
+mod upkeep;
 mod workers;
 
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
-use clap::Parser;
 
 use crate::failure::Failure;
 
@@ -32,7 +35,7 @@ enum Status {
 
 /// Runs chartlint with the process's arguments.
 pub fn run() -> ExitCode {
-    let status = dispatch(Arguments::parse()).unwrap_or_else(|failure| {
+    let status = dispatch(Arguments::of_process()).unwrap_or_else(|failure| {
         terminal::complain(&failure);
         Status::Failed
     });
@@ -40,9 +43,11 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments) -> Result<Status, Failure> {
+    terminal::choose_colour(arguments.color);
     let text = match arguments.command {
         None => return workers::run(|| check::run(arguments.lint)),
         Some(Command::Render(arguments)) => return workers::run(|| render::run(&arguments)),
+        Some(Command::Init) => return init::run(),
         Some(Command::Explain { rule }) => describe::page(rule).into(),
         Some(Command::Rules) => describe::rules().into(),
         Some(Command::Completions { shell }) => describe::completions(shell),

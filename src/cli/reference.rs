@@ -110,8 +110,12 @@ fn the_command_line_is_described() {
 fn the_rules_are_listed() {
     let tables = describe::families().into_iter().map(|(family, rules)| {
         let rows = rules.iter().map(|rule| {
+            let mut pages = ["rules", "rules/changes"]
+                .into_iter()
+                .map(|it| format!("../{it}/{}.md", rule.name));
+            let page = pages.find(|page| path(page).exists()).expect("each rule has a page");
             vec![
-                format!("[`{0}`](../rules/{0}.md)", rule.name),
+                format!("[`{}`]({page})", rule.name),
                 rule.severity.to_string(),
                 rule.summary.into(),
             ]

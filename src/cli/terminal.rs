@@ -1,18 +1,36 @@
 //! Standard output and standard error.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
+
+use clap::ColorChoice;
 
 use crate::failure::Failure;
 use crate::report::{self, Look};
 
+static COLOUR: OnceLock<ColorChoice> = OnceLock::new();
+
+/// The flag wins, then `NO_COLOR`, then `FORCE_COLOR`.
+pub fn choose_colour(flag: Option<ColorChoice>) {
+    let setting = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let forced = setting("FORCE_COLOR").map(|value| value != "0" && value != "false");
+    COLOUR.get_or_init(|| match (flag.unwrap_or_default(), forced) {
+        (flag @ (ColorChoice::Always | ColorChoice::Never), _) => flag,
+        _ if setting("NO_COLOR").is_some() => ColorChoice::Never,
+        (_, Some(true)) => ColorChoice::Always,
+        (_, None) if setting("TERM").is_none_or(|term| term != "dumb") => ColorChoice::Auto,
+        _ => ColorChoice::Never,
+    });
+}
+
 /// How text should look on a stream.
 pub fn look(stream: &impl IsTerminal) -> Look {
-    if !stream.is_terminal() {
-        return Look::PLAIN;
-    }
-    let setting = |name| std::env::var_os(name).unwrap_or_default();
-    let width = terminal_size::terminal_size().map(|(width, _)| usize::from(width.0));
-    Look { colour: setting("NO_COLOR").is_empty() && setting("TERM") != "dumb", width }
+    let colour = match COLOUR.get().copied().unwrap_or_default() {
+        ColorChoice::Auto => stream.is_terminal(),
+        choice => choice == ColorChoice::Always,
+    };
+    let size = stream.is_terminal().then(terminal_size::terminal_size).flatten();
+    Look { colour, width: size.map(|(width, _)| usize::from(width.0)) }
 }
 
 /// A reader that has gone, such as `head`, has all that it wanted.

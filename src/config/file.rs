@@ -4,19 +4,22 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use helm::{Assignment, SetKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
-use source::{SourceFile, Span, normalize};
+use source::{SourceFile, Span, display_path, normalize};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::options::{Layer, RunOptions};
+use super::Bounds;
+use super::options::{Layer, RunOptions, is_in_chart, set_files};
 use super::patterns::Patterns;
 use super::schema;
 use super::selection::RuleName;
 use super::words::Parsed;
 use crate::failure::Failure;
+use crate::mask;
 
 // Serde loses the places of errors inside a flattened struct. So the options that a table shares
 // with others are skipped at first, and then read from that table in a pass of their own.
@@ -69,6 +72,16 @@ pub struct Deployment {
     #[serde(skip)]
     #[schemars(!skip, flatten)]
     pub layer: Layer,
+    #[serde(skip)]
+    pub places: Places,
+}
+
+/// Where a deployment is written, and each of its `paths` and `values`.
+#[derive(Default)]
+pub struct Places {
+    pub table: Range<usize>,
+    pub paths: Vec<Range<usize>>,
+    pub values: Vec<Range<usize>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -95,6 +108,13 @@ impl Config {
     }
 }
 
+/// Where a key's value is written, or each item of it.
+fn places(table: &Spanned<DeValue>, key: &str) -> Vec<Range<usize>> {
+    let Some(value) = table.get_ref().get(key) else { return Vec::new() };
+    let items = value.get_ref().as_array();
+    items.map_or_else(|| vec![value.span()], |items| items.iter().map(Spanned::span).collect())
+}
+
 struct Reader<'a> {
     source: &'a Arc<SourceFile>,
     folder: &'a Path,
@@ -112,7 +132,14 @@ impl Reader<'_> {
 
         let mut config: Config = self.part(&root)?;
         config.run = self.part(&root)?;
-        config.run.anchor(self.folder);
+        for (Parsed(file), place) in config.run.report.iter_mut().zip(places(&root, "report")) {
+            if !file.is_standard_output() {
+                self.anchor(&mut file.path, place)?;
+            }
+        }
+        for (path, place) in config.run.baseline.iter_mut().zip(places(&root, "baseline")) {
+            self.anchor(path, place)?;
+        }
         config.layer = self.layer(&root)?;
         let tables = |key| root.get_ref().get(key).and_then(|list| list.get_ref().as_array());
         for (entry, table) in
@@ -124,6 +151,8 @@ impl Reader<'_> {
             config.deployments.iter_mut().zip(tables("deployment").into_iter().flatten())
         {
             entry.layer = self.layer(table)?;
+            let [paths, values] = ["paths", "values"].map(|key| places(table, key));
+            entry.places = Places { table: table.span(), paths, values };
         }
         let mut reasons = config.suppressions.iter().map(|suppression| &suppression.reason);
         match reasons.find(|reason| reason.get_ref().trim().is_empty()) {
@@ -134,8 +163,29 @@ impl Reader<'_> {
 
     fn layer(&self, table: &Spanned<DeValue>) -> Result<Layer, Failure> {
         let mut layer = Layer { check: self.part(table)?, helm: self.part(table)? };
-        layer.anchor(self.folder);
+        let values = layer.helm.values.iter_mut().zip(places(table, "values"));
+        let crds = layer.check.crds.iter_mut().zip(places(table, "crds"));
+        for (path, place) in values.filter(|(path, _)| !is_in_chart(path)).chain(crds) {
+            self.anchor(path, place)?;
+        }
+        let flags = std::mem::take(&mut layer.helm.set_file);
+        for (flag, place) in flags.iter().zip(places(table, "set-file")) {
+            let files =
+                set_files(flag).ok_or_else(|| self.failure("write KEY=FILE", place.clone()));
+            for (key, mut path) in files? {
+                self.anchor(&mut path, place.clone())?;
+                let value = display_path(&path).into();
+                let [_, flag] = Assignment { kind: SetKind::File, path: key, value }.to_flag();
+                layer.helm.set_file.push(flag);
+            }
+        }
         Ok(layer)
+    }
+
+    /// Makes a path start at the configuration's folder.
+    fn anchor(&self, path: &mut PathBuf, place: Range<usize>) -> Result<(), Failure> {
+        *path = normalize(&self.folder.join(&path));
+        Bounds::around(self.folder).check(path).map_err(|it| it.at(Span::new(self.source, place)))
     }
 
     fn part<T: DeserializeOwned>(&self, table: &Spanned<DeValue>) -> Result<T, Failure> {
@@ -146,7 +196,7 @@ impl Reader<'_> {
         let message = error.message().trim().replace("a sequence", "a list in brackets");
         let message = message.replace("missing field", "this table lacks the key");
         let message = message.replace("unknown variant", "unknown value");
-        self.failure(&message, error.span().unwrap_or_default())
+        self.failure(&mask::without_credentials(&message), error.span().unwrap_or_default())
     }
 
     fn failure(&self, message: &str, range: Range<usize>) -> Failure {

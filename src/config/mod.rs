@@ -1,16 +1,19 @@
 //! What the user asks for, by flag and in chartlint.toml.
 
+mod confine;
 mod file;
 mod options;
 mod patterns;
 mod resolve;
 mod schema;
 mod selection;
+mod unmatched;
 mod words;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use confine::Bounds;
 pub use file::{Config, Deployment};
 pub use options::{HelmOptions, Layer, RunOptions};
 pub use patterns::Patterns;
@@ -19,7 +22,7 @@ use rustc_hash::FxHashMap;
 pub use schema::SCHEMA;
 pub use selection::{RuleName, Selection, family_name, rule_named};
 use source::normalize;
-pub use words::{FailOn, Format, Level, Parsed, PodSecurity};
+pub use words::{FailOn, Format, Level, Parsed, PodSecurity, ReportFile};
 
 use crate::failure::Failure;
 
@@ -59,7 +62,10 @@ impl Configs {
         }
         let path = folder.join(FILE_NAME);
         let nearest = match folder.parent() {
-            _ if path.is_file() => Some(Arc::new(Config::read(&path)?)),
+            _ if path.is_file() => {
+                Bounds::around(folder).check(&path)?;
+                Some(Arc::new(Config::read(&path)?))
+            }
             Some(parent) if !folder.join(".git").exists() => self.nearest(parent)?,
             _ => None,
         };
@@ -86,7 +92,7 @@ impl Config {
     }
 
     /// A deployment whose values lie in `{chart}` is one of the charts that have those files.
-    pub fn deployments_of(&self, chart: &Path) -> impl Iterator<Item = &Deployment> {
+    pub fn deployments_of(&self, chart: &Path) -> impl Iterator<Item = &Deployment> + Clone {
         self.deployments.iter().filter(move |deployment| {
             let values = deployment.layer.helm.values.iter();
             let mut own =
@@ -94,6 +100,17 @@ impl Config {
             deployment.paths.as_ref().is_none_or(|paths| paths.cover(self.relative(chart)))
                 && own.all(|path| chart.join(path).exists())
         })
+    }
+
+    /// This file, and those that it names for a chart or a manifest, whether they exist or not.
+    pub fn files_of(&self, path: &Path) -> Vec<PathBuf> {
+        let deployments = self.deployments.iter().filter(|deployment| {
+            let paths = deployment.paths.as_ref();
+            !has_yaml_extension(path) && paths.is_none_or(|paths| paths.cover(self.relative(path)))
+        });
+        let layers = self.layers_of(path).into_iter().chain(deployments.map(|it| &it.layer));
+        let own = self.source.iter().map(|source| normalize(source.path.as_ref()));
+        own.chain(layers.flat_map(|layer| layer.files(Some(path)))).collect()
     }
 
     /// Each layer of the file, whatever paths it is for.

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use helm::SetKind;
+use helm::{Assignment, Given, Install, Key, KeyPath, SetKind};
 use kube::Targets;
 use kube::api::FeatureGates;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use source::normalize;
 
 use super::selection::{RuleName, Selector};
 use super::words::{FailOn, Format, Helm, Level, Parsed, PodSecurity, ReportFile};
@@ -26,7 +27,7 @@ pub struct RunOptions {
     #[arg(long)]
     pub format: Option<Format>,
 
-    /// Also write a report, such as `sarif=chartlint.sarif`.
+    /// Also write a report, such as `sarif=chartlint.sarif`. The file `-` is standard output.
     #[arg(long, value_name = "FORMAT=FILE")]
     pub report: Vec<Parsed<ReportFile>>,
 
@@ -201,13 +202,6 @@ impl RunOptions {
             baseline: self.baseline.or_else(|| defaults.baseline.clone()),
         }
     }
-
-    pub(super) fn anchor(&mut self, folder: &Path) {
-        let reports = self.report.iter_mut().map(|report| &mut report.0.path);
-        for path in reports.chain(&mut self.baseline) {
-            *path = folder.join(&path);
-        }
-    }
 }
 
 impl HelmOptions {
@@ -228,16 +222,37 @@ impl HelmOptions {
 }
 
 impl Layer {
-    /// Makes the paths start at the configuration's folder.
-    pub(super) fn anchor(&mut self, folder: &Path) {
-        let paths = self.helm.values.iter_mut().chain(&mut self.check.crds);
-        for path in paths.filter(|path| !path.starts_with(CHART_PLACEHOLDER)) {
-            *path = folder.join(&path);
-        }
-        for flag in &mut self.helm.set_file {
-            if let Some((key, path)) = flag.split_once('=') {
-                *flag = format!("{key}={}", source::display_path(&folder.join(path)));
-            }
+    /// The files and folders that it reads. Those in `{chart}` need a chart.
+    pub fn files(&self, chart: Option<&Path>) -> Vec<PathBuf> {
+        let values = self.helm.values.iter().filter(|path| chart.is_some() || !is_in_chart(path));
+        let values = values.map(|path| chart.map_or(path.clone(), |chart| in_chart(path, chart)));
+        let set = self.helm.set_file.iter().flat_map(|flag| set_files(flag).unwrap_or_default());
+        let paths = values.chain(self.check.crds.clone()).chain(set.map(|(_, path)| path));
+        paths.map(|path| normalize(&path)).collect()
+    }
+}
+
+pub fn is_in_chart(path: &Path) -> bool {
+    path.starts_with(CHART_PLACEHOLDER)
+}
+
+pub fn in_chart(path: &Path, chart: &Path) -> PathBuf {
+    let inner = path.strip_prefix(CHART_PLACEHOLDER);
+    inner.map_or_else(|_| path.to_owned(), |rest| normalize(&chart.join(rest)))
+}
+
+/// Each key of one `--set-file`, with its file. The flag has the syntax of `--set-string`.
+pub fn set_files(flag: &str) -> Option<Vec<(KeyPath, PathBuf)>> {
+    let install = Install { sets: vec![(SetKind::String, flag.into())], ..Install::default() };
+    let mut files = Vec::new();
+    for Assignment { path, value, .. } in Given::new(&install, &mut Vec::new()).ok()?.assignments {
+        files.extend(value.as_str().map(|file| (path.clone(), file.into())));
+        for (index, file) in value.as_array().into_iter().flatten().enumerate() {
+            files.push((
+                KeyPath([&path.0[..], &[Key::Index(index)]].concat()),
+                file.as_str()?.into(),
+            ));
         }
     }
+    Some(files)
 }

@@ -51,6 +51,10 @@ impl Patterns {
         })
     }
 
+    pub fn each(&self) -> impl Iterator<Item = Self> {
+        self.0.iter().map(|pattern| Self(vec![pattern.clone()]))
+    }
+
     /// For each glob, the path under which all of its matches lie.
     pub fn stems(&self) -> impl Iterator<Item = &Path> {
         self.0.iter().map(|pattern| pattern.0.stem.as_path())

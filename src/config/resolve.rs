@@ -10,7 +10,8 @@ use kube::api::Crds;
 use rustc_hash::FxHashMap;
 use source::{SourceFile, Span, display_path, read_stream};
 
-use super::options::{CHART_PLACEHOLDER, CheckOptions, HelmOptions, Layer};
+use super::Bounds;
+use super::options::{CheckOptions, HelmOptions, Layer, in_chart, is_in_chart};
 use super::selection::Selection;
 use crate::failure::Failure;
 use crate::knowledge::image::Images;
@@ -61,6 +62,10 @@ impl Loader {
         chart: Option<&Path>,
     ) -> Result<Install, Failure> {
         let paths = joined(layers, |layer| &layer.values);
+        if let Some(chart) = chart {
+            let mut own = paths.iter().filter(|path| is_in_chart(path));
+            own.try_for_each(|path| Bounds::around(chart).check(&in_chart(path, chart)))?;
+        }
         let values = paths.iter().filter_map(|path| Some(in_chart(path, chart?)));
         let sets = layers.iter().flat_map(|layer| layer.sets());
         Ok(Install {
@@ -128,10 +133,6 @@ impl Loader {
     }
 }
 
-fn in_chart(path: &Path, chart: &Path) -> PathBuf {
-    path.strip_prefix(CHART_PLACEHOLDER).map_or_else(|_| path.to_owned(), |rest| chart.join(rest))
-}
-
 fn read_stdin() -> io::Result<Arc<SourceFile>> {
     Ok(SourceFile::decoded("<stdin>", read_stream(io::stdin(), 0)?))
 }
@@ -149,6 +150,9 @@ fn yaml_files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
         let entry = entry.map_err(|error| Failure::io("read", path, &error.into()))?;
         if has_yaml_extension(entry.path()) && entry.path().is_file() {
+            if entry.path_is_symlink() {
+                Bounds::around(path).check(entry.path())?;
+            }
             files.push(entry.into_path());
         }
     }

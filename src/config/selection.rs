@@ -107,6 +107,10 @@ impl Selection {
         self.levels.extend(layer.levels.iter().map(|(name, level)| (name.0.0, (*level).into())));
     }
 
+    pub fn turn_off(&mut self, rule: &'static str) {
+        self.choices.push((Selector::Rule(rule), false));
+    }
+
     fn choice(&self, rule: &str) -> Option<bool> {
         self.choices.iter().rev().find(|(selector, _)| selector.covers(rule)).map(|(_, on)| *on)
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::ValueEnum;
@@ -140,6 +140,20 @@ impl From<Helm> for HelmVersion {
 pub struct ReportFile {
     pub format: Format,
     pub path: PathBuf,
+}
+
+impl ReportFile {
+    pub fn is_standard_output(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    /// Whether it goes to something that is open already, and not to a file of its own.
+    pub fn is_stream(&self) -> bool {
+        let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+        self.is_standard_output()
+            || is_descriptor.iter().any(|start| self.path.starts_with(start))
+            || self.path.metadata().is_ok_and(|entry| !entry.is_file())
+    }
 }
 
 impl FromStr for ReportFile {

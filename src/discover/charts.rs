@@ -15,6 +15,16 @@ const ARCHIVE_PEEK: u64 = 16 << 20;
 
 pub fn is_chart(folder: &Path) -> bool {
     folder.join("Chart.yaml").symlink_metadata().is_ok()
+        || ["Chart.yml", "chart.yaml", "chart.yml"].iter().any(|name| is_misnamed(folder, name))
+}
+
+/// A manifest or some tool's settings may have such a name too.
+fn is_misnamed(folder: &Path, name: &str) -> bool {
+    document(folder, name).is_some_and(|document| {
+        let has = |key| document.root().get(key).is_set();
+        let is_marked = has("apiVersion") || folder.join("templates").is_dir();
+        has("name") && has("version") && !has("kind") && is_marked
+    })
 }
 
 pub fn has_archive_extension(path: &Path) -> bool {
@@ -52,7 +62,7 @@ fn parent_chart(chart: &Path) -> Option<&Path> {
     holder.parent().filter(|parent| is_chart(parent) && is_chart(chart))
 }
 
-fn document(chart: &Path, name: &str) -> Option<Document> {
+pub fn document(chart: &Path, name: &str) -> Option<Document> {
     let path = Some(chart.join(name)).filter(|path| path.is_file())?;
     yaml::parse_first(&SourceFile::read(&path).ok()?.bytes).ok()
 }

@@ -2,15 +2,18 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use memchr::memmem;
 use rustc_hash::FxHashSet;
+use serde::de::IgnoredAny;
 use source::{SourceFile, normalize};
-use yaml::{Kind, Node};
+use yaml::{Document, Kind, Node};
 
+use super::{Cause, Skipped};
 use crate::config::has_yaml_extension;
 use crate::failure::Failure;
 
@@ -39,8 +42,7 @@ pub struct Manifest {
 
 pub enum Verdict {
     Manifest(Manifest),
-    /// It would be a manifest once some other tool had filled it in.
-    Template(String),
+    Skipped(Skipped),
     Other,
 }
 
@@ -49,31 +51,89 @@ pub fn read(path: PathBuf) -> Result<Verdict, Failure> {
     if !has_yaml_extension(&path) && !starts_as_manifest(&path).map_err(unreadable)? {
         return Ok(Verdict::Other);
     }
-    let file = SourceFile::read(&path).map_err(unreadable)?;
+    let file = match SourceFile::read(&path) {
+        Err(error) if error.kind() == ErrorKind::FileTooLarge && !looks_like_one(&path) => {
+            return Ok(Verdict::Skipped(Skipped { path, cause: Cause::TooLarge }));
+        }
+        read => read.map_err(unreadable)?,
+    };
     Ok(if !holds_objects(&file.bytes) {
         Verdict::Other
     } else if is_template(&file) {
-        Verdict::Template(file.path.clone())
+        Verdict::Skipped(Skipped { path, cause: Cause::Template })
     } else {
-        Verdict::Manifest(Manifest { path, file })
+        Verdict::Manifest(Manifest { path, file: separate_json(file) })
     })
 }
 
-/// Whether there is nothing but comments and empty documents.
-pub fn is_blank(file: &SourceFile) -> bool {
-    yaml::parse_all(&file.bytes)
-        .all(|(_, parsed)| parsed.is_ok_and(|document| document.root().kind() == Kind::Null))
+/// Whether a stream has documents to check, and what is wrong with it. Its text is not quoted, as
+/// nothing tells what in it is secret.
+pub fn judge_stream(file: &SourceFile) -> (bool, Option<Failure>) {
+    let (mut has_objects, mut fault) = (false, None);
+    for (offset, parsed) in yaml::parse_all(&file.bytes) {
+        let root = parsed.as_ref().ok().map(Document::root);
+        let Some(root) = root.filter(|root| !root.is_map()) else {
+            has_objects = true;
+            continue;
+        };
+        let (what, help) = match root.kind() {
+            Kind::Null => continue,
+            Kind::List => ("a list", "kubectl takes single objects, or one with `kind: List`"),
+            _ => ("plain text", "the command before the pipe may have printed an error"),
+        };
+        let line = file.position(offset + root.range().start).line;
+        let message = format!("line {line} of `{}` starts {what}, not a manifest", file.path);
+        fault.get_or_insert(Failure::new(message).with_help(help));
+    }
+    let blank = || Failure::new(format!("`{}` holds no manifest", file.path));
+    (has_objects, fault.or_else(|| (!has_objects).then(blank)))
+}
+
+/// kubectl takes JSON objects that follow each other. Each gets a `---` on its own first line, so
+/// that all lines keep their numbers.
+pub fn separate_json(file: Arc<SourceFile>) -> Arc<SourceFile> {
+    if !file.bytes.trim_ascii_start().starts_with(b"{") {
+        return file;
+    }
+    let mut values = serde_json::Deserializer::from_slice(&file.bytes).into_iter::<IgnoredAny>();
+    let (mut text, mut done) = (Vec::new(), 0);
+    while let Some(Ok(_)) = values.next() {
+        let rest = file.bytes[values.byte_offset()..].trim_ascii_start();
+        if !rest.starts_with(b"{") {
+            break;
+        }
+        let start = file.bytes.len() - rest.len();
+        text.extend(file.bytes[done..start].iter());
+        text.truncate(text.trim_end_with(|letter| letter == ' ' || letter == '\t').len());
+        text.extend(if text.ends_with(b"}") { "\n--- " } else { "--- " }.bytes());
+        done = start;
+    }
+    if done == 0 {
+        file
+    } else {
+        SourceFile::new(&file.path, [&text, &file.bytes[done..]].concat())
+    }
+}
+
+fn head_of(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    File::open(path)?.take(4096).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+/// Judges a file by its start, where to read it all would take too long.
+pub fn looks_like_one(path: &Path) -> bool {
+    let head = head_of(path).unwrap_or_default();
+    shows_object(&head) || ["\"apiVersion\"", "\"kind\""].iter().all(|key| head.contains_str(key))
 }
 
 /// A file of another extension may be large, or prose that quotes a manifest.
 fn starts_as_manifest(path: &Path) -> std::io::Result<bool> {
-    let mut head = Vec::new();
-    File::open(path)?.take(4096).read_to_end(&mut head)?;
+    let head = head_of(path)?;
     let head = String::from_utf8_lossy(&head);
     let mut lines = head.lines().filter(|line| !line.is_empty() && !line.starts_with(['#', '-']));
-    Ok(lines
-        .next()
-        .is_some_and(|line| line.starts_with("apiVersion:") || line.starts_with("kind:")))
+    let starts = ["apiVersion:", "kind:", "{\"apiVersion\"", "{\"kind\""];
+    Ok(lines.next().is_some_and(|line| starts.iter().any(|start| line.starts_with(start))))
 }
 
 /// What follows a key that starts a line.
@@ -97,10 +157,14 @@ fn is_object(root: Node) -> bool {
     keys.count() >= 2 && is_for_cluster(root.get("apiVersion").text(), root.get("kind").text())
 }
 
-fn holds_objects(text: &[u8]) -> bool {
-    // Most manifests show what they are without being parsed, the broken ones too.
+/// Most manifests show what they are without being parsed, the broken ones too.
+fn shows_object(text: &[u8]) -> bool {
     let mut types = top_level(text, "apiVersion:").zip(top_level(text, "kind:"));
-    if types.any(|(api_version, kind)| is_for_cluster(api_version, kind)) {
+    types.any(|(api_version, kind)| is_for_cluster(api_version, kind))
+}
+
+fn holds_objects(text: &[u8]) -> bool {
+    if shows_object(text) {
         return true;
     }
     // UTF-16 that lacks its byte order mark is to be reported, not passed over.

@@ -1,22 +1,26 @@
 //! Finds the charts and manifests that the user's paths stand for.
 
+mod changes;
 mod charts;
 mod manifests;
 mod releases;
+mod strays;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fmt, fs};
 
-pub use charts::{is_foreign_archive, is_library, owner};
-use manifests::Manifest;
+pub use changes::Changes;
+pub use charts::{document, is_foreign_archive, is_library, owner};
+use manifests::{Manifest, Verdict};
 use rayon::prelude::*;
-use source::{SourceFile, display_path, normalize};
+use source::{MAX_BYTES, SourceFile, display_path, normalize};
+pub use walk::list;
 
-use crate::config::{self, Config, Configs, Loader};
+use crate::config::{self, Config, Configs, Loader, has_yaml_extension};
 use crate::failure::Failure;
 
 /// What is linted in one go.
@@ -36,12 +40,54 @@ pub enum Content {
     Manifests { files: Vec<Arc<SourceFile>>, neighbours: Vec<Arc<SourceFile>> },
 }
 
+impl Subject {
+    pub fn chart(&self) -> Option<&Path> {
+        matches!(self.content, Content::Chart { .. }).then_some(&self.path)
+    }
+}
+
 #[derive(Default)]
 pub struct Found {
     pub subjects: Vec<Subject>,
     pub failures: Vec<Failure>,
-    /// What was left unread although it may be a chart or a manifest, and why.
-    pub skipped: Vec<String>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// What was left unread although the user named it, or it may be a chart or a manifest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Skipped {
+    pub path: PathBuf,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    BrokenLink,
+    LinkLeaves,
+    Template,
+    TooLarge,
+    /// It is, or holds, a chart or a manifest that the chart around it does not install.
+    InsideChart,
+    /// The user named it, as with the next.
+    Excluded,
+    NoInput,
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cause = match self.cause {
+            Cause::BrokenLink => "is a broken link",
+            Cause::LinkLeaves => "is a link that leaves the repository or the given folder",
+            Cause::Template => "is a template outside any chart",
+            Cause::TooLarge => {
+                &format!("is over the limit of {MAX_BYTES} bytes, and seems to be data")
+            }
+            Cause::InsideChart => "is no part of the chart around it: name it, or exclude it",
+            Cause::Excluded => "is excluded by the configuration",
+            Cause::NoInput => "is no chart and no whole manifest",
+        };
+        write!(f, "`{}` {cause}", display_path(&self.path))
+    }
 }
 
 struct Finder<'a> {
@@ -52,6 +98,8 @@ struct Finder<'a> {
     manifests: BTreeMap<OsString, Manifest>,
     /// The charts of which single files were named.
     changed: BTreeSet<PathBuf>,
+    /// The charts and manifests that were met inside a chart, each with that chart.
+    strays: Vec<(PathBuf, PathBuf)>,
     found: Found,
 }
 
@@ -66,6 +114,7 @@ pub fn discover(
         charts: BTreeMap::new(),
         manifests: BTreeMap::new(),
         changed: BTreeSet::new(),
+        strays: Vec::new(),
         found: Found::default(),
     };
     let mut files = Vec::new();
@@ -79,28 +128,40 @@ pub fn discover(
             Ok(_) => finder.add_stream(loader.file(given)?)?,
         }
     }
-    finder.add_manifests(files);
+    finder.add_manifests(files.clone());
+    files.retain(|file| !finder.manifests.contains_key(file.as_os_str()));
+    files.into_iter().for_each(|file| finder.skip(file, Cause::NoInput));
     finder.finish()
 }
 
 impl Finder<'_> {
+    fn skip(&mut self, path: PathBuf, cause: Cause) {
+        self.found.skipped.push(Skipped { path, cause });
+    }
+
     fn add_stream(&mut self, file: Arc<SourceFile>) -> Result<(), Failure> {
-        if manifests::is_blank(&file) {
-            self.found.failures.push(Failure::new(format!("`{}` holds no manifest", file.path)));
-            return Ok(());
+        let file = manifests::separate_json(file);
+        let (has_objects, fault) = manifests::judge_stream(&file);
+        self.found.failures.extend(fault);
+        if has_objects {
+            let path = normalize(Path::new("."));
+            let (name, config) = (file.path.clone(), self.configs.of(&path)?);
+            let content = Content::Manifests { files: vec![file], neighbours: Vec::new() };
+            self.found.subjects.push(Subject { path, name, config, content });
         }
-        let path = normalize(Path::new("."));
-        let (name, config) = (file.path.clone(), self.configs.of(&path)?);
-        let content = Content::Manifests { files: vec![file], neighbours: Vec::new() };
-        self.found.subjects.push(Subject { path, name, config, content });
         Ok(())
     }
 
     fn add_folder(&mut self, folder: &Path) -> Result<(), Failure> {
-        if charts::is_chart(folder) {
+        if self.configs.of(folder)?.excludes(folder) {
+            self.skip(folder.to_owned(), Cause::Excluded);
+        } else if charts::is_chart(folder) {
             self.charts.insert(folder.to_owned(), folder.to_owned());
+            self.note_strays(folder);
         } else if let Some(owner) = charts::owner(folder) {
-            self.charts.insert(owner.clone(), owner);
+            if strays::is_part(&owner, folder) || !self.search(folder, true)? {
+                self.charts.insert(owner.clone(), owner);
+            }
         } else if !self.search(folder, true)? && !self.search(folder, false)? {
             let message = format!("`{}` holds no chart and no manifest", display_path(folder));
             let help = "a chart has a Chart.yaml, and a manifest has `apiVersion` and `kind`";
@@ -116,6 +177,10 @@ impl Finder<'_> {
         self.found.skipped.append(&mut listing.skipped);
         let has_charts = !listing.charts.is_empty();
         self.charts.extend(listing.charts.into_iter().map(|chart| (chart, folder.to_owned())));
+        listing.in_charts.into_iter().for_each(|(chart, files)| self.add_strays(&chart, files));
+        if let Some(owner) = charts::owner(folder) {
+            listing.files = strays::among(&owner, listing.files);
+        }
         let mut files = Vec::new();
         let mut has_excluded = false;
         for file in listing.files {
@@ -128,34 +193,48 @@ impl Finder<'_> {
         Ok(self.add_manifests(files) || has_charts || has_excluded)
     }
 
-    /// Gives the file back if it may be a manifest.
+    /// Who names one chart asks about that chart, so what else lies in its folder is only named.
+    fn note_strays(&mut self, chart: &Path) {
+        let mut listing = walk::list_chart(chart);
+        let inner = listing.charts.into_iter().filter(|inner| inner != chart);
+        self.strays.extend(inner.map(|inner| (chart.to_owned(), inner)));
+        self.add_strays(chart, listing.in_charts.remove(chart).unwrap_or_default());
+    }
+
+    fn add_strays(&mut self, chart: &Path, files: Vec<PathBuf>) {
+        let files = strays::among(chart, files).into_iter();
+        self.strays.extend(files.map(|file| (chart.to_owned(), file)));
+    }
+
+    /// Gives the file back if it has yet to show that it is a manifest.
     fn add_file(&mut self, file: PathBuf) -> Result<Option<PathBuf>, Failure> {
         let config = self.config_beside(&file)?;
-        let is_named = |layer: &config::Layer| {
-            layer.helm.values.iter().any(|values| normalize(values) == file)
-        };
         if config.excludes(&file) {
+            self.skip(file, Cause::Excluded);
             return Ok(None);
         }
-        if config.layers().any(is_named) {
-            for chart in walk::list(&config.folder, true).charts {
-                let deployed = config.deployments_of(&chart).map(|deployment| &deployment.layer);
-                if config.layers_of(&chart).into_iter().chain(deployed).any(is_named) {
-                    self.charts.insert(chart.clone(), chart);
-                }
-            }
+        let owner = charts::owner(&file);
+        let mut is_used = file.ends_with(config::FILE_NAME);
+        if is_used {
+            self.search(file.parent().unwrap_or(&file), true)?;
+        } else if config.layers().any(|layer| layer.files(None).contains(&file)) {
+            is_used = true;
+            let charts = walk::list(&config.folder, true).charts.into_iter();
+            let users = charts.filter(|chart| config.files_of(chart).contains(&file));
+            self.charts.extend(users.map(|chart| (chart.clone(), chart)));
         }
-        if let Some(owner) = charts::owner(&file) {
+        if let Some(owner) = owner {
+            is_used |= !has_yaml_extension(&file)
+                || strays::is_part(&owner, &file)
+                || strays::is_read(&owner, &file)
+                || config.files_of(&owner).contains(&file);
             self.changed.insert(owner.clone());
             self.charts.entry(owner.clone()).or_insert(owner);
         } else if charts::has_archive_extension(&file) {
-            self.charts.insert(file.clone(), file);
-        } else if file.ends_with(config::FILE_NAME) {
-            self.search(file.parent().unwrap_or(&file), true)?;
-        } else {
-            return Ok(Some(file));
+            is_used = true;
+            self.charts.insert(file.clone(), file.clone());
         }
-        Ok(None)
+        Ok((!is_used).then_some(file))
     }
 
     /// Says whether any of the files was a manifest.
@@ -165,14 +244,12 @@ impl Finder<'_> {
         let mut has_any = false;
         for verdict in read {
             match verdict {
-                Ok(manifests::Verdict::Manifest(manifest)) => {
+                Ok(Verdict::Manifest(manifest)) => {
                     has_any = true;
                     self.manifests.insert(manifest.path.clone().into(), manifest);
                 }
-                Ok(manifests::Verdict::Template(path)) => {
-                    self.found.skipped.push(format!("`{path}` is a template outside any chart"));
-                }
-                Ok(manifests::Verdict::Other) => {}
+                Ok(Verdict::Skipped(skipped)) => self.found.skipped.push(skipped),
+                Ok(Verdict::Other) => {}
                 Err(failure) => self.found.failures.push(failure),
             }
         }
@@ -187,6 +264,14 @@ impl Finder<'_> {
         for (user, within) in charts::users_of(&self.changed) {
             self.charts.entry(user).or_insert(within);
         }
+        for (chart, path) in std::mem::take(&mut self.strays) {
+            let is_checked =
+                self.charts.contains_key(&path) || self.manifests.contains_key(path.as_os_str());
+            if !is_checked && !self.config_beside(&path)?.excludes(&path) {
+                let top = path.ancestors().find(|top| top.parent() == Some(&chart));
+                self.skip(top.unwrap_or(&path).to_owned(), Cause::InsideChart);
+            }
+        }
         for (path, within) in std::mem::take(&mut self.charts) {
             let config = self.configs.of(&path)?;
             if !config.excludes(&path) {
@@ -197,7 +282,7 @@ impl Finder<'_> {
         let manifests = self.manifests.into_values().collect();
         self.found.subjects.extend(releases::group(manifests, self.configs)?);
         self.found.skipped.sort();
-        self.found.skipped.dedup();
+        self.found.skipped.dedup_by(|later, earlier| later.path == earlier.path);
         Ok(self.found)
     }
 }

@@ -1,16 +1,18 @@
 //! Lists the charts and the YAML files under a folder.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
 use ignore::{DirEntry, WalkBuilder};
-use rustc_hash::FxHashMap;
-use source::{SourceFile, display_path, repository_root};
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::{SourceFile, real_path, repository_root};
 
-use super::charts;
+use super::{Cause, Skipped, charts, strays};
 use crate::config::has_yaml_extension;
 use crate::failure::Failure;
+use crate::git::Repository;
 
 /// How many folders above an archive's own its index is looked for.
 const INDEX_REACH: usize = 3;
@@ -20,8 +22,10 @@ pub struct Listing {
     pub charts: Vec<PathBuf>,
     /// Outside the charts.
     pub files: Vec<PathBuf>,
+    /// By chart, the files in its folder that Helm does not read by itself.
+    pub in_charts: BTreeMap<PathBuf, Vec<PathBuf>>,
     pub failures: Vec<Failure>,
-    pub skipped: Vec<String>,
+    pub skipped: Vec<Skipped>,
 }
 
 #[derive(Default)]
@@ -31,48 +35,58 @@ struct Walk {
     boundary: PathBuf,
     /// The real folders that were entered, so that links lead nowhere twice.
     entered: Vec<PathBuf>,
+    chart_folders: FxHashSet<PathBuf>,
     /// The index of a chart repository that each folder has, if any.
     indexes: FxHashMap<PathBuf, Option<Arc<SourceFile>>>,
     listing: Listing,
 }
 
 pub fn list(folder: &Path, obey_gitignore: bool) -> Listing {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let boundary = real(repository_root(folder).as_deref().unwrap_or(folder));
-    let entered = vec![real(folder)];
-    let mut walk = Walk { obey_gitignore, boundary, entered, ..Walk::default() };
-    walk.enter(folder);
-    walk.listing
+    let mut walk = Walk::from(folder, obey_gitignore);
+    if obey_gitignore {
+        walk.add_tracked(folder);
+    }
+    walk.finish()
+}
+
+/// Asks git nothing, which would take as long as to lint the chart.
+pub fn list_chart(chart: &Path) -> Listing {
+    Walk::from(chart, true).finish()
 }
 
 fn is_folder(entry: &DirEntry) -> bool {
     entry.file_type().is_some_and(|kind| kind.is_dir())
 }
 
+/// Whether a walk goes to a path that it has come to.
+fn is_walked(path: &Path) -> bool {
+    let is_tooling = [".git", "node_modules"].iter().any(|name| path.ends_with(name));
+    let is_of_chart = strays::is_named_as_part(path) && path.parent().is_some_and(charts::is_chart);
+    !is_tooling && !is_of_chart
+}
+
 impl Walk {
+    fn from(folder: &Path, obey_gitignore: bool) -> Self {
+        let boundary = real_path(repository_root(folder).as_deref().unwrap_or(folder));
+        let entered = vec![real_path(folder)];
+        let mut walk = Self { obey_gitignore, boundary, entered, ..Self::default() };
+        walk.enter(folder);
+        walk
+    }
+
     fn enter(&mut self, folder: &Path) {
-        if charts::is_chart(folder) {
-            return self.listing.charts.push(folder.to_owned());
-        }
-        // Charts are taken as the walk turns back from them.
-        let (sender, charts) = std::sync::mpsc::channel();
         let entries = WalkBuilder::new(folder)
             .standard_filters(false)
             .git_ignore(self.obey_gitignore)
             .parents(self.obey_gitignore)
-            .filter_entry(move |entry| {
-                let is_tooling =
-                    [".git", "node_modules"].map(Some).contains(&entry.file_name().to_str());
-                if !is_tooling && is_folder(entry) && charts::is_chart(entry.path()) {
-                    return sender.send(entry.path().to_owned()).is_err();
-                }
-                !is_tooling
-            })
+            .filter_entry(|entry| is_walked(entry.path()))
             .build();
         let mut links = Vec::new();
         for entry in entries {
             match entry {
-                Ok(entry) if entry.depth() == 0 || is_folder(&entry) => {}
+                Ok(entry) if entry.depth() == 0 || is_folder(&entry) => {
+                    self.add_folder(entry.path())
+                }
                 Ok(entry) if entry.path_is_symlink() => links.push(entry.into_path()),
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
                     self.add_file(entry.into_path());
@@ -85,15 +99,56 @@ impl Walk {
                 Err(_) => {}
             }
         }
-        self.listing.charts.extend(charts.try_iter());
         links.sort();
         links.into_iter().for_each(|link| self.follow(link));
+    }
+
+    /// A `.gitignore` says nothing about what is committed. Without git, nothing is.
+    fn add_tracked(&mut self, folder: &Path) {
+        let tracked = Repository::around(folder).and_then(|it| it.tracked_but_ignored());
+        let real = real_path(folder);
+        for inner in tracked.iter().flatten().filter_map(|path| path.strip_prefix(&real).ok()) {
+            let path = folder.join(inner);
+            for step in path.ancestors().take(inner.iter().count()).collect::<Vec<_>>().iter().rev()
+            {
+                match step.symlink_metadata().ok().filter(|_| is_walked(step)) {
+                    Some(entry) if entry.is_dir() => self.add_folder(step),
+                    Some(entry) if entry.is_file() => self.add_file(step.to_path_buf()),
+                    Some(_) => self.follow(step.to_path_buf()),
+                    None => break,
+                }
+            }
+        }
+    }
+
+    fn finish(mut self) -> Listing {
+        if !self.chart_folders.is_empty() {
+            for file in std::mem::take(&mut self.listing.files) {
+                match self.chart_around(&file) {
+                    Some(chart) => self.listing.in_charts.entry(chart).or_default().push(file),
+                    None => self.listing.files.push(file),
+                }
+            }
+        }
+        self.listing
+    }
+
+    fn chart_around(&self, path: &Path) -> Option<PathBuf> {
+        path.ancestors().find(|holder| self.chart_folders.contains(*holder)).map(Into::into)
+    }
+
+    fn add_folder(&mut self, folder: &Path) {
+        if charts::is_chart(folder) && self.chart_folders.insert(folder.to_owned()) {
+            self.listing.charts.push(folder.to_owned());
+        }
     }
 
     fn add_file(&mut self, file: PathBuf) {
         if has_yaml_extension(&file) {
             self.listing.files.push(file);
         } else if charts::has_archive_extension(&file)
+            // `helm package .` leaves one in the chart.
+            && self.chart_around(&file).is_none()
             && !self.is_published(&file)
             && charts::may_be_packaged_chart(&file)
         {
@@ -119,15 +174,16 @@ impl Walk {
     }
 
     fn follow(&mut self, link: PathBuf) {
-        if !(link.is_dir() || has_yaml_extension(&link) || charts::has_archive_extension(&link)) {
+        let may_matter =
+            link.is_dir() || has_yaml_extension(&link) || charts::has_archive_extension(&link);
+        // Loading a chart follows its links.
+        if !may_matter || self.chart_around(&link).is_some() {
             return;
         }
-        let mut skip = |why| self.listing.skipped.push(format!("`{}` {why}", display_path(&link)));
+        let mut skip = |cause| self.listing.skipped.push(Skipped { path: link.clone(), cause });
         match link.canonicalize() {
-            Err(_) => skip("is a broken link"),
-            Ok(real) if !real.starts_with(&self.boundary) => {
-                skip("is a link that leaves the repository or the given folder");
-            }
+            Err(_) => skip(Cause::BrokenLink),
+            Ok(real) if !real.starts_with(&self.boundary) => skip(Cause::LinkLeaves),
             Ok(real) if real.is_file() => self.add_file(link),
             Ok(real) => {
                 let overlaps = |seen: &PathBuf| real.starts_with(seen) || seen.starts_with(&real);

@@ -19,7 +19,7 @@ const CREDENTIALS: &[&str] = &[
 
 /// The words that make the `key` after them a credential.
 const KINDS_OF_KEY: &[&str] =
-    &["access", "api", "encryption", "license", "master", "private", "secret", "signing"];
+    &["access", "api", "encryption", "jwt", "license", "master", "private", "secret", "signing"];
 
 const KINDS_OF_SECRET: &[&str] =
     &["api", "app", "client", "cookie", "jwt", "session", "shared", "signing", "webhook"];
@@ -38,6 +38,41 @@ const POINTERS: &[&str] = &[
     "path",
     "ref",
     "type",
+];
+
+/// Last words that say what Kubernetes is to do, which is no secret. They are few, as any word
+/// that is not here hides its value.
+const PUBLIC: &[&str] = &[
+    "add",
+    "app",
+    "class",
+    "cpu",
+    "drop",
+    "effect",
+    "group",
+    "groups",
+    "image",
+    "kind",
+    "memory",
+    "mode",
+    "modes",
+    "name",
+    "namespace",
+    "operator",
+    "policy",
+    "port",
+    "protocol",
+    "registry",
+    "repository",
+    "resources",
+    "schedule",
+    "scheme",
+    "size",
+    "storage",
+    "tag",
+    "type",
+    "verbs",
+    "version",
 ];
 
 /// The words of `DB_PASSWORD`, `db-password` or `dbPassword`, in lower case.
@@ -85,6 +120,9 @@ pub fn surely_holds_one(name: &str) -> bool {
 
 /// Whether a value under this name, however deep, had better not be shown.
 pub fn may_hold_one(name: &str) -> bool {
+    if name.eq_ignore_ascii_case("authorization") {
+        return true;
+    }
     if !has_any(name, &["pass", "pwd", "secret", "token", "key", "credential", "dsn", "salt"]) {
         return false;
     }
@@ -102,6 +140,10 @@ pub fn only_points_at_one(name: &str) -> bool {
     let words = words(name);
     words.iter().any(|word| word == "existing")
         || words.last().is_some_and(|last| POINTERS.contains(&&**last))
+}
+
+pub fn is_public(name: &str) -> bool {
+    name.ends_with("mountPath") || words(name).last().is_some_and(|last| PUBLIC.contains(&&**last))
 }
 
 /// A URL with a password, or a private key.

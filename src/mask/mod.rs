@@ -1,20 +1,23 @@
 //! Keeps the user's secrets out of what chartlint prints, which often ends up in a public log.
 
+mod excerpt;
 mod find;
+mod scan;
 
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use find::Secret;
+pub use excerpt::in_doubt;
+use find::{Content, Secret};
 use helm::{Install, SetKind};
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 use source::{SourceFile, Span};
 
-use crate::config::has_yaml_extension;
-use crate::diagnostic::Finding;
+use crate::config::{FILE_NAME, has_yaml_extension};
+use crate::diagnostic::{Finding, Resource};
 use crate::knowledge::credential::{has_password_inside, may_hold_one, only_points_at_one};
 
 pub const MASK: &str = "***";
@@ -28,7 +31,54 @@ pub struct Mask<'a> {
     /// Whether the files that findings point at are themselves what the user gave.
     is_manifests: bool,
     by_flag: Vec<Secret>,
-    by_file: FxHashMap<String, Rc<[Secret]>>,
+    by_file: FxHashMap<String, Rc<FileSecrets>>,
+}
+
+#[derive(Default)]
+struct FileSecrets {
+    all: Vec<Secret>,
+    /// For each, the furthest end of any up to it. One secret may lie inside another.
+    ends: Vec<usize>,
+}
+
+impl FileSecrets {
+    fn of(file: &SourceFile, content: Content) -> Self {
+        let all = find::secrets(&file.bytes, content);
+        let furthest = |end: &mut usize, secret: &Secret| {
+            *end = secret.range.end.max(*end);
+            Some(*end)
+        };
+        Self { ends: all.iter().scan(0, furthest).collect(), all }
+    }
+
+    fn within(&self, range: Range<usize>) -> impl Iterator<Item = &Secret> {
+        let later = &self.all[self.ends.partition_point(|&end| end <= range.start)..];
+        let near = later.iter().take_while(move |secret| secret.range.start < range.end);
+        near.filter(move |secret| secret.range.end > range.start)
+    }
+}
+
+/// What is masked of a manifest wherever a finding points.
+pub fn secrets_in(file: &Arc<SourceFile>) -> Vec<Span> {
+    let secrets = find::secrets(&file.bytes, Content::Manifests).into_iter();
+    secrets.filter(|it| it.is_certain).map(|secret| Span::new(file, secret.range)).collect()
+}
+
+/// For a message that may quote a flag or a setting.
+pub fn without_credentials(text: &str) -> String {
+    replace(text, find::assigned(text))
+}
+
+/// The ranges are sorted by their starts.
+fn replace(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> String {
+    let (mut masked, mut done) = (String::new(), 0);
+    for range in ranges {
+        if range.start >= done {
+            masked.extend([&text[done..range.start], MASK]);
+        }
+        done = done.max(range.end);
+    }
+    masked + &text[done..]
 }
 
 /// The texts to look for.
@@ -61,24 +111,24 @@ impl<'a> Mask<'a> {
                 None => spans.iter().any(|span| is_template_of_secret(&span.file)),
             };
         let mut hidden = Vec::new();
-        let mut given: Vec<_> =
+        let given: Vec<_> =
             self.install.values_files.iter().map(|file| self.secrets_of(file)).collect();
+        let mut shown: Vec<_> = finding.resource.iter().flat_map(wrapped_lines).collect();
         for span in &spans {
-            let is_given = self.install.values_files.iter().any(|file| file.path == span.file.path);
+            let is_given = self.is_given(&span.file);
             let secrets = self.secrets_of(&span.file);
-            let near = surroundings(span);
-            let first = secrets.partition_point(|secret| secret.range.end <= near.start);
-            let shown = secrets[first..].iter().take_while(|secret| secret.range.start < near.end);
-            let shown: Vec<_> = shown
-                .filter(|secret| secret.is_certain || (is_given && is_in_secret))
-                .cloned()
-                .collect();
-            hidden.extend(shown.iter().map(|secret| Span::new(&span.file, secret.range.clone())));
-            if self.is_manifests {
-                given.push(shown.into());
+            for secret in secrets.within(surroundings(span)) {
+                if secret.is_certain || (is_given && is_in_secret) {
+                    hidden.push(Span::new(&span.file, secret.range.clone()));
+                    // What a chart sets under a credential's name is often the name of a Secret.
+                    if self.is_manifests || finding.limits_check {
+                        shown.push(secret.clone());
+                    }
+                }
             }
         }
-        let secrets = given.iter().flat_map(|secrets| secrets.iter()).chain(&self.by_flag);
+        let secrets =
+            given.iter().flat_map(|secrets| &secrets.all).chain(&shown).chain(&self.by_flag);
         let needles = Needles::new(secrets.filter(|secret| secret.is_certain || is_in_secret));
         for span in &spans {
             let near = surroundings(span);
@@ -89,21 +139,40 @@ impl<'a> Mask<'a> {
             );
         }
         let labels = finding.labels.iter_mut().map(|label| &mut label.message);
-        for text in
-            labels.chain(&mut finding.help).chain(&mut finding.reason).chain([&mut finding.message])
+        let names = finding.resource.iter_mut().flat_map(|it| [&mut it.kind, &mut it.name]);
+        let remarks = finding.help.iter_mut().chain(&mut finding.reason);
+        for text in labels
+            .chain(remarks)
+            .chain(names.filter(|it| it.contains(' ')))
+            .chain([&mut finding.message])
         {
             *text = needles.mask(text);
         }
         hidden
     }
 
-    fn secrets_of(&mut self, file: &Arc<SourceFile>) -> Rc<[Secret]> {
-        let is_data = self.is_manifests
-            || self.install.values_files.iter().any(|given| given.path == file.path)
-            || (has_yaml_extension(file.path.as_ref()) && !is_template(file));
-        let read = || if is_data { find::secrets(&file.bytes, "").into() } else { Rc::default() };
+    fn is_given(&self, file: &SourceFile) -> bool {
+        self.install.values_files.iter().any(|given| given.path == file.path)
+    }
+
+    fn secrets_of(&mut self, file: &Arc<SourceFile>) -> Rc<FileSecrets> {
+        let content = match () {
+            () if self.is_given(file) => Some(Content::Values("")),
+            () if file.path.ends_with(FILE_NAME) => None,
+            () if self.is_manifests => Some(Content::Manifests),
+            () if is_template(file) => Some(Content::Template),
+            () => has_yaml_extension(file.path.as_ref()).then_some(Content::Values("")),
+        };
+        let read = || Rc::new(content.map(|it| FileSecrets::of(file, it)).unwrap_or_default());
         Rc::clone(self.by_file.entry(file.path.clone()).or_insert_with(read))
     }
+}
+
+/// A line of a Secret's data that has strayed below its kind or its name becomes a part of that.
+fn wrapped_lines(Resource { kind, name, .. }: &Resource) -> impl Iterator<Item = Secret> {
+    let tails = [kind, name].into_iter().filter_map(|text| Some(text.split_once(' ')?.1));
+    let tails = tails.filter(|_| find::may_be_secret(kind));
+    tails.map(|tail| Secret { range: 0..0, text: tail.into(), is_certain: true })
 }
 
 fn is_template(file: &SourceFile) -> bool {
@@ -138,9 +207,9 @@ fn secrets_of_flag(kind: SetKind, text: &str) -> Vec<Secret> {
     }
     let mut secrets = Vec::new();
     for (key, value) in pairs.into_iter().filter(|(key, _)| !only_points_at_one(key)) {
-        let texts = match kind {
+        let texts: Vec<String> = match kind {
             SetKind::Json => {
-                secrets.extend(find::secrets(value.as_bytes(), key));
+                secrets.extend(find::secrets(value.as_bytes(), Content::Values(key)));
                 continue;
             }
             SetKind::File => {
@@ -148,7 +217,12 @@ fn secrets_of_flag(kind: SetKind, text: &str) -> Vec<Secret> {
                 path.and_then(|path| std::fs::read_to_string(path).ok()).into_iter().collect()
             }
             _ if matches!(&*value, "true" | "false" | "null") => continue,
-            _ => vec![value.replace('\\', ""), value],
+            // Helm reads what follows a bare comma as another key, and may quote that.
+            _ => value
+                .split(',')
+                .map(String::from)
+                .chain([value.replace('\\', ""), value.clone()])
+                .collect(),
         };
         secrets.extend(texts.into_iter().map(|text| Secret {
             is_certain: may_hold_one(key) || has_password_inside(&text),
@@ -164,6 +238,11 @@ impl Needles {
         let mut needles = Vec::new();
         for Secret { text, .. } in secrets {
             needles.extend(text.lines().map(|line| line.trim().to_owned()));
+            // YAML takes what follows one of these signs for a name, and its errors quote that.
+            let name = text.strip_prefix(['*', '&', '!']).unwrap_or_default();
+            let is_of_name =
+                |letter: &char| letter.is_ascii_alphanumeric() || "_-".contains(*letter);
+            needles.push(name.chars().take_while(is_of_name).collect());
             needles.push(text.escape_debug().to_string());
             needles.push(BASE64_STANDARD.encode(text));
         }
@@ -191,7 +270,8 @@ impl Needles {
                         .sum::<usize>();
                 let (before, after) = (&text[..start], &text[end..]);
                 let is_whole = end - start == needle.len() || after.starts_with(['…', '.']);
-                let is_value = (before.ends_with(['`', '"', '\'', '=']) || before.ends_with(": "))
+                let is_value = (before.ends_with(['`', '"', '\'', '=', '&'])
+                    || before.ends_with(": "))
                     && (after.is_empty() || after.starts_with(['`', '"', '\'', ',', '\n', '\r']));
                 if is_whole && (is_distinctive || is_value) {
                     found.push(start..end);
@@ -203,14 +283,7 @@ impl Needles {
     }
 
     fn mask(&self, text: &str) -> String {
-        let (mut masked, mut done) = (String::new(), 0);
-        for range in self.find(text) {
-            if range.start >= done {
-                masked.extend([&text[done..range.start], MASK]);
-            }
-            done = done.max(range.end);
-        }
-        masked + &text[done..]
+        replace(text, self.find(text))
     }
 }
 

@@ -13,7 +13,7 @@ use unicode_width::UnicodeWidthChar;
 use super::escape;
 use super::look::{Look, fill};
 use crate::diagnostic::Severity;
-use crate::mask::MASK;
+use crate::mask::{self, MASK};
 
 /// The least room that a label's text gets beside its mark.
 const LABEL_ROOM: usize = 24;
@@ -74,13 +74,19 @@ impl Cell {
 }
 
 fn cells(span: &Span, line: Range<usize>, hidden: &[Span]) -> Vec<Cell> {
-    let hidden: Vec<_> = hidden.iter().filter(|it| it.file.path == span.file.path).collect();
+    let secrets = hidden.iter().filter(|it| it.file.path == span.file.path);
+    let mut is_hidden = vec![false; line.len()];
+    for range in secrets.map(|it| it.range.clone()).chain(mask::in_doubt(span, line.clone())) {
+        let [start, end] =
+            [range.start, range.end].map(|at| at.clamp(line.start, line.end) - line.start);
+        is_hidden[start..end].fill(true);
+    }
     let (mut cells, mut offset, mut is_masking) = (Vec::new(), line.start, false);
-    for chunk in span.file.bytes[line].utf8_chunks() {
+    for chunk in span.file.bytes[line.clone()].utf8_chunks() {
         let letters = chunk.valid().chars().map(|letter| (letter, letter.len_utf8()));
         for (letter, length) in letters.chain(chunk.invalid().iter().map(|_| ('\u{FFFD}', 1))) {
             let mut show = |letter| cells.push(Cell { letter, offset });
-            let is_secret = hidden.iter().any(|secret| secret.range.contains(&offset));
+            let is_secret = is_hidden[offset - line.start];
             match letter {
                 _ if is_secret && is_masking => {}
                 ' ' => show(' '),
@@ -150,7 +156,7 @@ impl Excerpt {
             let line = file.line_around(offset.filter(|_| mark.has_context)?);
             let cells = clip(cells(mark.span, line, hidden), shift, room);
             let text: String = cells.iter().map(|cell| cell.letter).collect();
-            (!text.trim().is_empty()).then(|| text + "\n")
+            (!text.trim().is_empty() && text.trim() != MASK).then(|| text + "\n")
         };
         let break_length = |text: &[u8]| if text == b"\r\n" { 2 } else { 1 };
         let before = &file.bytes[line.start.saturating_sub(2)..line.start];
@@ -231,13 +237,15 @@ mod tests {
 
     #[test]
     fn a_long_line_is_cut_around_its_mark() {
-        let file =
-            SourceFile::new("a", format!("{}key: é{}", "x".repeat(99), "y".repeat(99)).into());
+        let file = SourceFile::new(
+            "a",
+            format!("{}key: {{a: é, name: {}", "x".repeat(99), "y".repeat(99)).into(),
+        );
         let mark =
             Mark { span: &Span::new(&file, 99..102), label: Some("here"), has_context: true };
-        insta::assert_snapshot!(draw(&[mark], &[Span::new(&file, 104..108)], Severity::Error, NARROW), @r"
+        insta::assert_snapshot!(draw(&[mark], &[], Severity::Error, NARROW), @r"
           ╭─[a:1:100]
-        1 │ …xxxxxxxxxkey: ***yyyyyyyyyyyyyyyy…
+        1 │ …xxxxxxxxxkey: {a: ***, name: yyyy…
           ·           ─┬─
           ·            ╰── here
           ╰────
@@ -246,8 +254,8 @@ mod tests {
 
     #[test]
     fn a_mark_inside_a_line_break_is_on_the_line_before() {
-        let file = SourceFile::new("a", "key\r\nnext".into());
-        let mark = Mark { span: &Span::new(&file, 4..4), label: None, has_context: true };
+        let file = SourceFile::new("a", "key:\r\nnext".into());
+        let mark = Mark { span: &Span::new(&file, 5..5), label: None, has_context: true };
         assert!(draw(&[mark], &[], Severity::Error, NARROW).contains("1 │ key"));
     }
 

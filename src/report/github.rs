@@ -1,22 +1,10 @@
 //! `github`: workflow commands that annotate lines, and the step's summary.
 
-use std::cmp::Reverse;
-
 use super::{Entry, Look, Report, counted, escape, matrix, summary};
 use crate::diagnostic::Severity;
 
 /// GitHub drops a summary of more than 1 MiB, and other commands of the step may add to it.
 const SUMMARY_LIMIT: usize = 900 << 10;
-
-/// GitHub shows only the first ten of each level, so those that the given values show lead.
-fn gravest_first(report: &Report) -> Vec<&Entry> {
-    let mut entries: Vec<_> = report.shown().collect();
-    entries.sort_by_key(|entry| {
-        let needs_values = entry.sightings.iter().all(|sighting| sighting.needs_values);
-        (Reverse(entry.finding.severity), needs_values, Reverse(entry.finding.k8s.iter().count()))
-    });
-    entries
-}
 
 fn message(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A").replace("##[", r"##\[")
@@ -30,7 +18,8 @@ pub fn write(report: &Report) -> String {
     let failures = report.failures.iter().map(|failure| {
         format!("::error title=chartlint::{}\n", message(&escape::line(&failure.message)))
     });
-    let annotations = gravest_first(report).into_iter().map(|entry| annotation(report, entry));
+    // GitHub shows only the first ten of each level.
+    let annotations = report.gravest_first().into_iter().map(|entry| annotation(report, entry));
     failures.chain(annotations).chain([summary(report, Look::PLAIN)]).collect()
 }
 
@@ -54,11 +43,12 @@ fn annotation(report: &Report, entry: &Entry) -> String {
 pub fn step_summary(report: &Report) -> String {
     let mut text = "## chartlint\n\n".to_owned();
     let failures = report.failures.iter().map(|failure| format!("Error: {}", failure.message));
-    for sentence in summary::sentences(report).into_iter().chain(failures) {
+    let skipped = report.skipped.iter().map(|skipped| format!("Not checked: {skipped}"));
+    for sentence in summary::sentences(report).into_iter().chain(failures).chain(skipped) {
         text += &format!("{}\n\n", escape::markdown(&sentence));
     }
     text += &versions(report);
-    let entries = gravest_first(report);
+    let entries = report.gravest_first();
     if !entries.is_empty() {
         text += "| Level | Rule | Place | Finding |\n|---|---|---|---|\n";
     }

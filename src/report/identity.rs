@@ -1,10 +1,11 @@
 //! Names for a finding that stay the same when lines move or the working directory changes.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
-use source::{Span, is_path, normalize};
+use source::{SourceFile, Span, is_path, normalize};
 
 use super::Report;
 
@@ -38,6 +39,16 @@ pub fn line_digest(span: &Span, hidden: &[Span]) -> String {
     };
     let bytes = near.filter(|at| !is_secret(at)).map(|at| span.file.bytes[at]);
     digest(&[&bytes.filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>()], 4)
+}
+
+/// Whether a line of the file has this digest. That of a long line depends on its mark.
+pub fn may_have_line(file: &Arc<SourceFile>, hidden: &[Span], digest: &str) -> bool {
+    let mut start = 0;
+    file.bytes.split_inclusive(|byte| b"\r\n".contains(byte)).any(|line| {
+        let span = Span::new(file, start..start);
+        start += line.len();
+        line.len() > REACH || line_digest(&span, hidden) == digest
+    })
 }
 
 /// Findings that are alike in all but their place are told apart by their order.

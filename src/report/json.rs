@@ -71,6 +71,7 @@ struct Summary<'a> {
     in_baseline: usize,
     inputs: Vec<Input<'a>>,
     failures: Vec<&'a str>,
+    not_checked: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     unrendered: Option<Vec<Branch<'a>>>,
 }
@@ -115,6 +116,7 @@ pub fn write(report: &Report) -> String {
         in_baseline: report.known,
         inputs: matrix::rows(report).iter().map(input).collect(),
         failures: report.failures.iter().map(|failure| &*failure.message).collect(),
+        not_checked: &report.skipped,
         unrendered: report.coverage.then(|| {
             unrendered
                 .iter()

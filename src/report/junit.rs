@@ -1,5 +1,7 @@
 //! `junit`: a suite for each input, and a case for each finding.
 
+use rustc_hash::FxHashMap;
+
 use super::escape::xml;
 use super::{Entry, Report};
 
@@ -13,19 +15,28 @@ struct Suite {
 pub fn write(report: &Report) -> String {
     let suite = |name| (name, Suite::default());
     let mut suites: Vec<_> = report.inputs.iter().map(|input| suite(xml(&input.title()))).collect();
+    // GitLab keeps one case of each name.
+    let mut seen: FxHashMap<String, usize> = FxHashMap::default();
+    let mut unique =
+        |name: String| match seen.entry(name.clone()).and_modify(|it| *it += 1).or_insert(1) {
+            1 => name,
+            count => format!("{name} ({count})"),
+        };
     for entry in report.shown() {
         let (name, suite) = &mut suites[entry.sightings[0].input];
         let fails = report.is_failed_by(entry);
-        suite.cases.push(case(report, entry, name, fails));
+        suite.cases.push(case(report, entry, name, fails, &mut unique));
         suite.failures += usize::from(fails);
     }
     for (name, suite) in suites.iter_mut().filter(|(_, suite)| suite.cases.is_empty()) {
-        suite.cases.push(format!("    <testcase name=\"chartlint\" classname=\"{name}\"/>\n"));
+        let case = unique(format!("chartlint on {name}"));
+        suite.cases.push(format!("    <testcase name=\"{case}\" classname=\"{name}\"/>\n"));
     }
     if !report.failures.is_empty() {
         let cases = report.failures.iter().map(|failure| {
             let message = xml(&failure.message);
-            format!("    <testcase name=\"{message}\" classname=\"chartlint\"><error message=\"{message}\"/></testcase>\n")
+            let case = unique(message.clone());
+            format!("    <testcase name=\"{case}\" classname=\"chartlint\"><error message=\"{message}\"/></testcase>\n")
         });
         suites.push((
             "chartlint".into(),
@@ -50,7 +61,13 @@ pub fn write(report: &Report) -> String {
 }
 
 /// A finding below `--fail-on` is a case that passes, so that the report agrees with the status.
-fn case(report: &Report, entry: &Entry, suite: &str, fails: bool) -> String {
+fn case(
+    report: &Report,
+    entry: &Entry,
+    suite: &str,
+    fails: bool,
+    unique: impl FnOnce(String) -> String,
+) -> String {
     let finding = &entry.finding;
     let (file, start) = (xml(&report.hosted_path(&finding.span)), finding.span.start());
     let (rule, level, details) = (finding.rule.name, finding.severity, xml(&report.details(entry)));
@@ -63,7 +80,7 @@ fn case(report: &Report, entry: &Entry, suite: &str, fails: bool) -> String {
         format!("<system-out>{level}: {details}</system-out>")
     };
     let (line, column) = (start.line, start.column);
-    let name = format!("{rule} at {file}:{line}:{column}");
+    let name = unique(format!("{rule} at {file}:{line}:{column}"));
     format!(
         "    <testcase name=\"{name}\" classname=\"{suite}\" file=\"{file}\" line=\"{line}\">\n      \
          {body}\n    </testcase>\n"

@@ -17,10 +17,12 @@ mod summary;
 mod tests;
 mod text;
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
+use bstr::ByteSlice;
 pub use github::step_summary;
-pub use identity::{fingerprint_all, line_digest, path_from};
+pub use identity::{fingerprint_all, line_digest, may_have_line, path_from};
 use kube::{Minors, Targets};
 pub use look::Look;
 pub use snippet::Snippet;
@@ -41,6 +43,9 @@ pub struct Report {
     pub dismissed: Option<Vec<Entry>>,
     pub inputs: Vec<Checked>,
     pub failures: Vec<Failure>,
+    /// What was not checked, and why.
+    pub skipped: Vec<String>,
+    pub changed_since: Option<String>,
     pub suppressed: usize,
     /// How many findings the baseline knew.
     pub known: usize,
@@ -138,6 +143,16 @@ impl Report {
 
     fn shown(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| self.show_notes || self.is_prominent(entry))
+    }
+
+    /// For hosts that take only so many. Those that the given values show lead their level.
+    fn gravest_first(&self) -> Vec<&Entry> {
+        let mut entries: Vec<_> = self.shown().collect();
+        entries.sort_by_key(|Entry { finding, sightings, .. }| {
+            let needs_values = sightings.iter().all(|sighting| sighting.needs_values);
+            (Reverse(finding.severity), needs_values, Reverse(finding.k8s.iter().count()))
+        });
+        entries
     }
 
     fn charts(&self) -> usize {
@@ -240,6 +255,21 @@ impl Checked {
             None => self.name.clone(),
         }
     }
+}
+
+/// Whether a file's text is nothing, or what an earlier run wrote in this format.
+pub fn is_earlier(format: Format, text: &[u8]) -> bool {
+    let mark = match format {
+        Format::Text | Format::Github => "Checked ",
+        Format::Short => "]: ",
+        Format::Json => "\"in_baseline\"",
+        Format::Sarif => "\"name\": \"chartlint\"",
+        Format::Gitlab => "\"check_name\"",
+        Format::Junit => "name=\"chartlint\"",
+    };
+    matches!(text.trim_ascii(), b"" | b"[]")
+        || text.starts_with(b"Nothing to check")
+        || text.contains_str(mark)
 }
 
 /// `1 error`, or `2 errors`.

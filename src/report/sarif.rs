@@ -5,13 +5,24 @@ use std::collections::BTreeSet;
 use serde_json::{Value as Json, json};
 use source::Span;
 
-use super::{Entry, Report, escape};
+use super::{Entry, Report, counted, escape};
 use crate::config::{family_name, rule_named};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 
+/// GitHub refuses a file with more.
+pub const MOST_RESULTS: usize = 25_000;
+
 pub fn write(report: &Report) -> String {
-    let names: BTreeSet<&str> = report.shown().map(|entry| entry.finding.rule.name).collect();
+    let mut entries: Vec<&Entry> = report.shown().collect();
+    let left_out = entries.len().checked_sub(MOST_RESULTS + 1).map(|more| {
+        entries = report.gravest_first();
+        entries.truncate(MOST_RESULTS);
+        let text =
+            format!("{} left out, as GitHub takes {MOST_RESULTS}", counted(more + 1, "finding"));
+        json!({"level": "warning", "message": {"text": text}})
+    });
+    let names: BTreeSet<&str> = entries.iter().map(|entry| entry.finding.rule.name).collect();
     let notifications = report
         .failures
         .iter()
@@ -27,10 +38,10 @@ pub fn write(report: &Report) -> String {
             }},
             "invocations": [{
                 "executionSuccessful": report.failures.is_empty(),
-                "toolExecutionNotifications": notifications.collect::<Json>(),
+                "toolExecutionNotifications": notifications.chain(left_out).collect::<Json>(),
             }],
             "columnKind": "unicodeCodePoints",
-            "results": report.shown().map(|entry| result(report, entry)).collect::<Json>(),
+            "results": entries.iter().map(|entry| result(report, entry)).collect::<Json>(),
         }],
     }))
 }

@@ -139,8 +139,11 @@ fn verdict(report: &Report) -> Option<String> {
         of(report.total(|input| input.manifests.unwrap_or(0)), "manifest"),
     ]);
     let Some(checked) = checked else {
-        let nothing = "Nothing to check: these files are no charts or manifests, or are excluded.";
-        return report.failures.is_empty().then(|| nothing.to_owned());
+        let cause = match &report.changed_since {
+            Some(revision) => format!("no chart or manifest has changed since `{revision}`"),
+            None => "these files are no charts or manifests, or are excluded".into(),
+        };
+        return report.failures.is_empty().then(|| format!("Nothing to check: {cause}."));
     };
     let levels = [Severity::Error, Severity::Warning, Severity::Note].map(|level| {
         of(

@@ -26,6 +26,7 @@ fn report(levels: &[PodSecurityLevel]) -> Report {
     Report {
         entries: (0..levels.len()).map(|index| entry(index, "kept", "it is a guess")).collect(),
         inputs: levels.iter().enumerate().map(input).collect(),
+        root: source::normalize(".".as_ref()),
         ..Report::default()
     }
 }
@@ -85,4 +86,31 @@ fn the_summary_of_a_repository_fits_a_screen() {
     Checked 200 charts: 200 warnings.
     Pod Security level needed: privileged by `chart7`; restricted by 199 inputs.
     ");
+}
+
+#[test]
+fn sarif_keeps_the_gravest_findings_that_github_takes() {
+    let mut report = report(&[PodSecurityLevel::Baseline]);
+    report.entries.extend((0..sarif::MOST_RESULTS).map(|_| entry(0, "many", "")));
+    report.entries[sarif::MOST_RESULTS].finding.severity = Severity::Error;
+    let sarif = report.write(Format::Sarif, Look::PLAIN);
+    assert_eq!(sarif.matches("ruleId").count(), sarif::MOST_RESULTS);
+    assert!(sarif.contains("1 finding left out") && sarif.contains(r#""level": "error""#));
+}
+
+#[test]
+fn junit_names_each_case_once() {
+    let mut report = report(&[PodSecurityLevel::Baseline; 4]);
+    report.entries.truncate(2);
+    let junit = report.write(Format::Junit, Look::PLAIN);
+    let names = junit.split("<testcase name=\"").skip(1).filter_map(|rest| rest.split('"').next());
+    assert_eq!(
+        names.collect::<Vec<_>>(),
+        [
+            "unused-suppression at a.yaml:1:4",
+            "unused-suppression at a.yaml:1:4 (2)",
+            "chartlint on chart2",
+            "chartlint on chart3"
+        ]
+    );
 }

@@ -19,6 +19,7 @@ pub use context::{Absent, Context, Makeup, Mark, Provenance, Report};
 use helm::{ProblemKind, Renderer};
 pub use id::RuleId;
 use kube::{Object, Pod, Release};
+pub use policy::version_not_bumped;
 pub use settings::{PodSecurityLevel, Settings};
 use value::Arena;
 pub use wiring::Switch;

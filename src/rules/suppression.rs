@@ -1,9 +1,9 @@
-//! The rules about suppressions. They are reported once all inputs have been linted.
+//! The rules about what users tell chartlint. They are reported once all inputs are known.
 
 use super::{Check, Family, Rule};
 use crate::diagnostic::Severity;
 
-pub const RULES: &[&Rule] = &[&INVALID, &UNUSED];
+pub const RULES: &[&Rule] = &[&INVALID, &UNUSED, &UNMATCHED_DEPLOYMENT];
 
 pub static INVALID: Rule = Rule {
     name: "invalid-suppression",
@@ -20,5 +20,14 @@ pub static UNUSED: Rule = Rule {
     severity: Severity::Warning,
     summary: "A suppression suppresses nothing",
     page: include_str!("../../rules/unused-suppression.md"),
+    check: Check::Elsewhere,
+};
+
+pub static UNMATCHED_DEPLOYMENT: Rule = Rule {
+    name: "unmatched-deployment",
+    family: Family::Values,
+    severity: Severity::Warning,
+    summary: "A deployment of chartlint.toml matches no chart, or its values file is missing",
+    page: include_str!("../../rules/unmatched-deployment.md"),
     check: Check::Elsewhere,
 };

@@ -1,6 +1,6 @@
 //! The file of known findings.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,6 +24,15 @@ pub struct Record {
     pub message: String,
     /// A digest of the line that the finding points at.
     pub code: String,
+    /// The deployments that showed it, unless the input showed it as it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployments: Option<BTreeSet<String>>,
+    /// The flags that changed what its run could find, such as `--k8s`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub flags: String,
+    /// The folder of the manifests that were linted with it, unless that was the baseline's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
 }
 
 /// A finding of this run.
@@ -156,6 +165,19 @@ impl Baseline {
 }
 
 impl Record {
+    /// A fault that was accepted for some deployments is new when it reaches another.
+    pub fn excuses(&self, finding: &Self) -> bool {
+        self.deployments.as_ref().is_none_or(|accepted| {
+            finding.deployments.as_ref().is_some_and(|showing| showing.is_subset(accepted))
+        })
+    }
+
+    /// Takes in the deployments that an earlier run has seen.
+    pub fn widen(&mut self, earlier: &Self) {
+        let both = self.deployments.as_ref().zip(earlier.deployments.as_ref());
+        self.deployments = both.map(|(ours, theirs)| ours | theirs);
+    }
+
     fn key(&self, place: Place, likeness: Likeness) -> [Option<&str>; 4] {
         let file = match place {
             Place::Main | Place::Label => Some(&*self.file),
@@ -193,7 +215,8 @@ mod tests {
     fn record(words: &str) -> Record {
         let [file, message, code] = words.split(' ').collect::<Vec<_>>()[..] else { panic!() };
         let [file, message, code, rule] = [file, message, code, "rule"].map(String::from);
-        Record { file, rule, level: Level::Warning, message, code }
+        let (deployments, flags, within) = Default::default();
+        Record { file, rule, level: Level::Warning, message, code, deployments, flags, within }
     }
 
     /// Which of the findings a record of `Cargo.toml` or of a lost file knows. Labels follow a comma.

@@ -4,6 +4,7 @@
 pub mod baseline;
 mod directive;
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -56,21 +57,22 @@ impl Suppressions {
         uses
     }
 
-    /// The faults of a file's suppressions. Only a run that `is_whole` can call one unused.
+    /// The faults of a file's suppressions. One can be unused only if its scope `was_checked`.
     pub fn review_file(
         &self,
         file: &Arc<SourceFile>,
         selection: &Selection,
-        is_whole: impl Fn() -> bool,
+        was_checked: impl Fn(Range<usize>) -> bool,
     ) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for Directive { span, rules, .. } in directive::find_all(file) {
+        for Directive { span, rules, scope } in directive::find_all(file) {
+            let scope = if scope.is_empty() { span.range.clone() } else { scope };
             match rules {
                 Err(fault) => findings.push(
                     report(&INVALID, span, format!("this suppression has no effect, as {fault}"))
                         .with_help(format!("write `{IGNORE_ANNOTATION}: RULE -- REASON`")),
                 ),
-                Ok(rules) if is_whole() && !rules.contains(&UNUSED.name) => {
+                Ok(rules) if was_checked(scope) && !rules.contains(&UNUSED.name) => {
                     let judged = rules.into_iter().filter(|rule| selection.is_on(rule));
                     findings.extend(judged.filter_map(|rule| self.unused(&span, rule)));
                 }

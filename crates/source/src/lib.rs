@@ -15,8 +15,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use encoding::{decode_utf16, encoding_fault};
 pub use extent::Extent;
-pub use path::{display_path, is_path, normalize, repository_root};
-pub use read::{read_file, read_stream};
+pub use path::{checkout_of, display_path, is_path, normalize, real_path, repository_root, top_of};
+pub use read::{MAX_BYTES, read_file, read_stream};
 pub use remark::{Label, Severity};
 
 /// Stands in rendered text for whatever could not be worked out, such as a failed action.

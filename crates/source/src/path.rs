@@ -38,6 +38,28 @@ pub fn repository_root(path: &Path) -> Option<PathBuf> {
     normalize(path).ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_path_buf)
 }
 
+/// The folder of the CI job that holds `path`.
+pub fn checkout_of(path: &Path) -> Option<PathBuf> {
+    let checkouts = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"].into_iter().filter_map(std::env::var_os);
+    checkouts
+        .map(PathBuf::from)
+        .find(|checkout| checkout.is_absolute() && path.starts_with(checkout))
+}
+
+/// The top of the repository. A CI job may have its files without `.git`.
+pub fn top_of(path: &Path) -> Option<PathBuf> {
+    repository_root(path).or_else(|| checkout_of(path))
+}
+
+/// The absolute path with its links resolved, as far as it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let path = WORKING_DIRECTORY.join(path);
+    let real = path
+        .ancestors()
+        .find_map(|holder| Some(holder.canonicalize().ok()?.join(path.strip_prefix(holder).ok()?)));
+    normalize(real.as_ref().unwrap_or(&path))
+}
+
 /// Whether what is shown for a file is its path, and not `<stdin>` or a flag.
 pub fn is_path(shown: &str) -> bool {
     !shown.starts_with('<') && !shown.starts_with("--")

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 /// Helm's limit for a whole chart.
-const MAX_BYTES: u64 = 100 << 20;
+pub const MAX_BYTES: u64 = 100 << 20;
 
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
@@ -20,7 +20,8 @@ pub fn read_stream(stream: impl Read, expected_size: u64) -> io::Result<Vec<u8>>
         stream.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     }
     if expected_size.max(bytes.len() as u64) > MAX_BYTES {
-        return Err(io::Error::other(format!("it is over the limit of {MAX_BYTES} bytes")));
+        let message = format!("it is over the limit of {MAX_BYTES} bytes");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
     Ok(bytes)
 }

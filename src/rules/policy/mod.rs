@@ -9,6 +9,7 @@ mod missing_label;
 mod missing_limits;
 mod missing_probe;
 mod missing_requests;
+pub mod version_not_bumped;
 mod wildcard_rbac;
 mod writable_root;
 
@@ -26,6 +27,7 @@ pub const RULES: &[&Rule] = &[
     &missing_limits::RULE,
     &missing_probe::RULE,
     &missing_requests::RULE,
+    &version_not_bumped::RULE,
     &wildcard_rbac::RULE,
     &writable_root::RULE,
 ];

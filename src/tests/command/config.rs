@@ -104,3 +104,56 @@ fn each_input_fails_at_its_own_level() {
     project.run("a b --fail-on error").ends(0, "2 warnings");
     project.write("a/a.yaml", pod("a", "v1")).run("a b").ends(0, "1 warning");
 }
+
+#[test]
+fn a_deployment_that_matches_nothing_is_reported_at_its_line() {
+    let project = Project::new();
+    project.chart("web", "").chart("db", "").write("web/prod.yaml", "tag: v2\n").write(
+        "chartlint.toml",
+        "select = ['unmatched-deployment']\n[[deployment]]\nname = 'prod'\npaths = [\n'web',\n'wbe',\n'db']\nvalues = ['{chart}/prod.yaml']\n",
+    );
+    let lines = [6, 8].map(|line| format!("chartlint.toml:{line} warning[unmatched-deployment]"));
+    assert_eq!(project.findings("--no-explore"), lines);
+    assert_eq!(project.findings("web"), [""; 0]);
+}
+
+#[test]
+fn a_configuration_stays_inside_its_repository() {
+    let project = Project::new();
+    project.write("inner/.git/config", "").chart("inner/web", "").write("x", "tag: s3cr3t\n");
+    for setting in [
+        "report = ['json=../x']",
+        "report = ['json=.git/config']",
+        "baseline = '../x'",
+        "values = ['../x']",
+        "values = ['{chart}/../../x']",
+        "crds = ['..']",
+        "set-file = ['a=web/values.yaml,tag=../x']",
+        "set-file = ['tag={../x}']",
+    ] {
+        project
+            .write("inner/chartlint.toml", setting)
+            .run("inner")
+            .ends(2, "only the command line");
+    }
+    assert_eq!(project.read("x"), "tag: s3cr3t\n");
+    project.write("inner/chartlint.toml", "set-file = ['a=web/values.yaml,b=web/Chart.yaml']");
+    project.run("inner -f x --report json=y").ends(0, "Checked 1 chart");
+}
+
+#[cfg(unix)]
+#[test]
+fn nor_does_a_link_lead_it_out() {
+    for name in ["link", "chartlint-baseline.json", "chartlint.toml"] {
+        let project = Project::new();
+        project
+            .write("inner/.git/HEAD", "")
+            .write("inner/a.yaml", pod("a", "latest"))
+            .write("x", "");
+        project.write("inner/chartlint.toml", "report = ['json=link']");
+        project.write(&format!("inner/{name}"), "").remove(&format!("inner/{name}"));
+        std::os::unix::fs::symlink("../x", project.path("inner").join(name)).unwrap();
+        project.run("inner --write-baseline").ends(2, "leads out of the repository");
+        assert_eq!(project.read("x"), "");
+    }
+}

@@ -137,5 +137,70 @@ fn it_describes_itself() {
     project.run("explain floating-tag").ends(0, "# floating-tag\n");
     project.run("explain floting-tag").ends(2, "did you mean `floating-tag`?");
     project.run("completions bash").ends(0, "--write-baseline");
+    project.run("completions fish").ends(0, "floating-tag");
     project.run("man").ends(0, ".TH chartlint 1");
+}
+
+#[test]
+fn colour_follows_the_flag_and_then_the_environment() {
+    let project = project();
+    let has_colour = |flags, names: &[&str]| {
+        let mut command = project.command(flags);
+        Run::of(command.envs(names.iter().map(|name| (name, "1")))).stdout.contains('\u{1b}')
+    };
+    assert!(has_colour("--color always", &["NO_COLOR"]) && has_colour("", &["FORCE_COLOR"]));
+    assert!(!has_colour("", &[]) && !has_colour("", &["FORCE_COLOR", "NO_COLOR"]));
+    assert!(!has_colour("--color never", &["FORCE_COLOR"]));
+    assert!(!has_colour("--color always --format json", &[]));
+}
+
+#[test]
+fn a_report_overwrites_no_input() {
+    let project = project();
+    project.chart("web", "").write("web/files/a.json", "{}").write("prod.yaml", "tag: v2\n");
+    for file in
+        ["k8s/web.yaml", "web/values.yaml", "web/files/a.json", "prod.yaml", "chartlint.toml"]
+    {
+        let before = project.read(file);
+        project
+            .run(&format!("-f prod.yaml --report json={file}"))
+            .ends(2, "would overwrite an input");
+        assert_eq!(project.read(file), before);
+    }
+    project.run("--report json=a --report sarif=./a").ends(2, "would overwrite another report");
+    for _ in 0..2 {
+        project.run("--report json=web/report.json").ends(1, "Checked");
+    }
+}
+
+#[test]
+fn a_report_can_go_to_standard_output() {
+    let project = project();
+    let run = project.run("--report gitlab=-");
+    assert!(serde_json::from_str::<serde_json::Value>(&run.stdout).unwrap().is_array());
+    assert!(run.stderr.contains("Checked 2 manifests") && !project.path("-").exists());
+    for name in if cfg!(unix) { &["log", "/dev/stdout"][..] } else { &["log"] } {
+        let log = std::fs::File::create(project.path("log")).unwrap();
+        Run::of(project.command(&format!("--report gitlab={name}")).stdout(log));
+        let log = project.read("log");
+        assert!(log.contains("Checked 2 manifests") && log.ends_with(&run.stdout), "{log}");
+    }
+}
+
+#[test]
+fn paths_in_a_submodule_start_at_the_workspace() {
+    let project = Project::new();
+    project
+        .write("vendor/.git", "gitdir: ../.git/modules/vendor")
+        .write("vendor/a.yaml", pod("a", "latest"));
+    let mut command = project.command("vendor --format github");
+    let workspace = project.path("").canonicalize().unwrap();
+    Run::of(command.env("GITHUB_WORKSPACE", workspace)).ends(1, "::warning file=vendor/a.yaml,");
+}
+
+#[test]
+fn the_hook_builds_with_the_lock_file() {
+    // pre-commit's `rust` runs `cargo install` without `--locked`.
+    assert!(include_str!("../../../.pre-commit-hooks.yaml").contains("language: python"));
+    assert!(include_str!("../../../pyproject.toml").contains("locked = true"));
 }

@@ -127,3 +127,92 @@ fn published_archives_are_skipped_unless_named() {
     assert_eq!(project.inputs(""), ["docs/drafts/web-2.tgz", "web"]);
     assert_eq!(project.inputs("docs/web-1.tgz"), ["docs/web-1.tgz"]);
 }
+
+#[test]
+fn what_lies_in_a_chart_s_folder_is_checked_or_named() {
+    let project = Project::new();
+    project
+        .chart("web", "")
+        .chart("web/examples/demo", "")
+        .write("web/deploy/a.yaml", pod("a", "latest"));
+    project
+        .write("web/files/b.yaml", pod("b", "latest"))
+        .write("web/templates/b.yaml", "{{/* .Files.Get \"files/b.yaml\" */}}");
+    let not_checked =
+        |paths| project.json(paths)["summary"]["not_checked"].as_array().unwrap().len();
+    assert_eq!(project.inputs(""), ["web", "web/examples/demo"]);
+    project.run("").ends(0, "not checked: `web/deploy` is no part of the chart around it");
+    assert_eq!(["", "web", "web web/deploy web/examples"].map(not_checked), [1, 2, 0]);
+    for path in ["web/deploy", "web/deploy/a.yaml"] {
+        assert_eq!(project.findings(path), ["web/deploy/a.yaml:8 warning[floating-tag]"]);
+    }
+    assert_eq!(project.inputs("web/files/b.yaml web/files"), ["web"]);
+}
+
+#[test]
+fn a_values_file_is_no_path_to_lint() {
+    let project = Project::new();
+    project.chart("web", "");
+    for file in ["env/b.yaml", "web/values-b.yaml"] {
+        project.write("env/a.yaml", "tag: v2\n").write(file, "tag: latest\n");
+        project.run(&format!("web -f env/a.yaml {file}")).ends(2, &format!("write `-f {file}`"));
+        project.run(&format!("web {file}")).ends(0, &format!("not checked: `{file}`"));
+        assert_eq!(project.run(&format!("--pre-commit {file}")).stderr, "");
+    }
+}
+
+#[test]
+fn what_git_tracks_is_linted_although_it_is_ignored() {
+    let Some(project) = Project::with_git() else { return };
+    project.chart("web", "").chart("build/db", "").write("build/a.yaml", pod("a", "v1")).commit();
+    project.write(".gitignore", "build/\n").chart("build/scratch", "");
+    assert_eq!(project.inputs(""), ["build/db", "web", "build/a.yaml"]);
+}
+
+#[test]
+fn all_of_standard_input_is_checked_or_refused() {
+    let project = Project::new();
+    let run = |text: &str| {
+        let input = File::open(project.write("a.txt", text).path("a.txt")).unwrap();
+        Run::of(project.command("- --format short").stdin(input))
+    };
+    run("Error from server\n").ends(2, "line 1 of `<stdin>` starts plain text");
+    run(&(pod("a", "v1") + "---\nError from server\n")).ends(2, "line 10 of");
+    let json = r#"{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},"spec":{"containers":[{"name":"a","image":"a:v1"}]}}"#;
+    run(&format!("[{json}]")).ends(2, "starts a list");
+    run(&format!("{json}\n{json}\n\n {}\n", json.replace("a:v1", "a:latest")))
+        .ends(1, "<stdin>:4:");
+}
+
+#[test]
+fn a_misnamed_chart_is_no_folder_of_manifests() {
+    let project = Project::new();
+    project.write("flux/chart.yaml", pod("a", "v1"));
+    for (chart, name) in [("a", "Chart.yml"), ("b", "chart.yaml")] {
+        let metadata = project.chart(chart, "").read(&format!("{chart}/Chart.yaml"));
+        project.remove(&format!("{chart}/Chart.yaml")).write(&format!("{chart}/{name}"), metadata);
+    }
+    assert_eq!(project.inputs(""), ["a", "b", "flux/chart.yaml"]);
+    project.run("").ends(1, "Chart.yaml");
+}
+
+#[test]
+fn a_huge_data_file_is_passed_over() {
+    let project = Project::new();
+    project.write("a.yaml", pod("a", "v1"));
+    File::create(project.path("data.json")).unwrap().set_len(101 << 20).unwrap();
+    project.run("").ends(0, "not checked: `data.json` is over the limit");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_maze_of_links_is_walked_once() {
+    let project = Project::new();
+    project.write("25/a.yaml", pod("a", "latest"));
+    for (index, name) in (0..25).flat_map(|index| [(index, "left"), (index, "right")]) {
+        let link = project.write(&format!("{index}/keep"), "").path(&format!("{index}/{name}"));
+        std::os::unix::fs::symlink(format!("../{}", index + 1), link).unwrap();
+    }
+    project.run("0").ends(1, "Checked 1 manifest");
+    project.run("").ends(1, "Checked 1 manifest");
+}

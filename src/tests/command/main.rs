@@ -1,12 +1,15 @@
 //! Runs the binary as a user would, on small projects in a temporary folder.
 
 mod baseline;
+mod changes;
 mod config;
 mod formats;
+mod init;
 mod inputs;
 mod limits;
 mod project;
 mod readme;
 mod saved_files;
+mod secrets;
 mod suppressions;
 mod untrusted;

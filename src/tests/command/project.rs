@@ -30,6 +30,31 @@ impl Project {
         project
     }
 
+    /// A real repository on the branch `main`, or `None` on a machine without git.
+    pub fn with_git() -> Option<Self> {
+        Command::new("git").arg("--version").output().ok()?;
+        let project = Self::new();
+        project.remove(".git").git("init -q -b main");
+        Some(project)
+    }
+
+    pub fn git(&self, arguments: &str) -> &Self {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        git.args(["-c", "commit.gpgsign=false"]).env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE");
+        Run::of(git.args(arguments.split(' ')).current_dir(&self.0)).ends(0, "");
+        self
+    }
+
+    pub fn commit(&self) -> &Self {
+        self.git("add --all").git("commit -q --allow-empty -m change")
+    }
+
+    pub fn remove(&self, name: &str) -> &Self {
+        fs::remove_file(self.path(name)).or_else(|_| fs::remove_dir_all(self.path(name))).unwrap();
+        self
+    }
+
     pub fn configure(&self, rest: &str) -> &Self {
         let start = "select = [\"floating-tag\", \"suppressions\"]\nfail-on = \"warning\"\n";
         self.write("chartlint.toml", format!("{start}{rest}"))
@@ -68,7 +93,10 @@ impl Project {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_chartlint"));
         command.current_dir(&self.0).args(arguments.split_whitespace()).stdin(Stdio::null());
-        command.env_remove("GITHUB_STEP_SUMMARY");
+        for name in ["GITHUB_STEP_SUMMARY", "FORCE_COLOR", "NO_COLOR", "GIT_DIR", "GIT_INDEX_FILE"]
+        {
+            command.env_remove(name);
+        }
         command
     }
 

@@ -75,3 +75,16 @@ fn a_table_covers_a_finding_by_its_label() {
         project.configure(&format!("[[suppress]]\n{table}")).run("").ends(0, "1 suppressed");
     }
 }
+
+#[test]
+fn one_is_not_unused_where_no_rule_could_run() {
+    let project = Project::new();
+    let text = |name| format!("# {IGNORE}\n{}", pod(name, "v1"));
+    project.write("a.yaml", text("a") + "\tbroken: [\n---\n" + &text("b"));
+    assert_eq!(
+        project.findings(""),
+        ["a.yaml:10 error[invalid-yaml]", "a.yaml:12 warning[unused-suppression]"]
+    );
+    project.chart("web", "").write("web/templates/pod.yaml", text("web") + "\tbroken: [\n");
+    assert_eq!(project.findings("web"), ["web/templates/pod.yaml:10 error[invalid-yaml]"]);
+}

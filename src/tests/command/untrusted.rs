@@ -34,9 +34,10 @@ fn no_format_can_be_escaped_from() {
     }
 }
 
-fn assert_masked(project: &Project, arguments: &str) {
+pub fn assert_masked(project: &Project, arguments: &str) {
     for (format, output) in outputs(project, arguments) {
-        assert!(!output.contains("s3cr3t"), "{format}: {output}");
+        let leaks: Vec<_> = output.split("\n\n").filter(|it| it.contains("s3cr3t")).collect();
+        assert!(leaks.is_empty(), "{format}: {}", leaks.join("\n\n"));
     }
 }
 
