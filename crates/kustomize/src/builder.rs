@@ -17,8 +17,8 @@ use crate::{Build, Options};
 
 /// Of all nodes that are read or made. A base counts each time that it is used.
 const MAX_WEIGHT: usize = 8_000_000;
-/// Bounds a build to some thousands of reads, however small the files.
-const WEIGHT_OF_A_READ: usize = 100;
+/// Bounds a build to 20,000 reads, however small the files.
+const WEIGHT_OF_A_READ: usize = 400;
 const MAX_PROBLEMS: usize = 1000;
 
 pub(crate) struct Builder<'a> {
@@ -63,7 +63,14 @@ impl<'a> Builder<'a> {
     pub fn new(options: Options<'a>) -> Self {
         let top = normalize(options.top);
         let top = options.files.find(&top).map_or(top, |found| found.path);
-        Self { options, build: Build::default(), schema: None, has_read_objects: false, top, weight: 0 }
+        Self {
+            options,
+            build: Build::default(),
+            schema: None,
+            has_read_objects: false,
+            top,
+            weight: 0,
+        }
     }
 
     pub fn run(mut self, root: &Path) -> Build {
@@ -172,7 +179,9 @@ impl<'a> Builder<'a> {
         self.spend(WEIGHT_OF_A_READ, entry)?;
         let shown = display_path(&found.path);
         if found.is_folder {
-            return Err(ProblemKind::Missing.at(entry, format!("`{shown}` is a folder, not a file")));
+            return Err(
+                ProblemKind::Missing.at(entry, format!("`{shown}` is a folder, not a file"))
+            );
         } else if !self.options.is_unrestricted && !found.path.starts_with(folder) {
             let message = format!("`{shown}` is outside the folder of its kustomization");
             let help = "move it there, or list a folder with a kustomization that holds it";

@@ -32,12 +32,14 @@ const OLD_FIELDS: [(&str, &str); 7] = [
 impl Step<'_, '_> {
     pub fn inflate_charts(&mut self) {
         let folder = self.folder;
-        let (own, old) = (&folder.kustomization, folder.kustomization.items_at("helmChartInflationGenerator"));
+        let (own, old) =
+            (&folder.kustomization, folder.kustomization.items_at("helmChartInflationGenerator"));
         let home = own.get("helmGlobals").into_iter().chain(old.iter().rev());
         let home = home.filter_map(|holder| holder.given("chartHome")).next();
         let namespace = folder.chain().find_map(|it| it.kustomization.given("namespace"));
         let renamed = old.iter().map(|entry| {
-            let fields = OLD_FIELDS.iter().filter_map(|(old, new)| Some((*new, entry.get(old)?.clone())));
+            let fields =
+                OLD_FIELDS.iter().filter_map(|(old, new)| Some((*new, entry.get(old)?.clone())));
             Node::map(fields, &entry.span)
         });
         for entry in own.items_at("helmCharts").iter().cloned().chain(renamed) {
@@ -46,7 +48,12 @@ impl Step<'_, '_> {
         }
     }
 
-    pub fn inflate(&mut self, entry: &Node, home: Option<&Node>, namespace: Option<&Node>) -> Result<()> {
+    pub fn inflate(
+        &mut self,
+        entry: &Node,
+        home: Option<&Node>,
+        namespace: Option<&Node>,
+    ) -> Result<()> {
         let Some(Node { span, .. }) = entry.given("name") else {
             return Err(ProblemKind::Chart.at(&entry.span, "a chart needs a `name`"));
         };
@@ -75,7 +82,11 @@ impl Step<'_, '_> {
             release_name: text(entry.given("releaseName").or(entry.given("nameTemplate"))),
             namespace: text(entry.given("namespace").or(namespace)),
             api_versions: entry.items_at("apiVersions").iter().map(|it| it.text().into()).collect(),
-            values_files: self.with_inline(entry, main, &path)?.into_iter().chain(further).collect(),
+            values_files: self
+                .with_inline(entry, main, &path)?
+                .into_iter()
+                .chain(further)
+                .collect(),
             ..Install::default()
         };
         let output = OutputOptions {
@@ -90,9 +101,12 @@ impl Step<'_, '_> {
         self.builder.build.releases.push(Release { folder, install, entry: span.clone() });
         let (resources, problems) = match printed {
             Ok(printed) => self.builder.objects(&Text::made(&printed.text, span)),
-            Err(problems) => (Vec::new(), problems.into_iter().map(|it| of_helm(it, span)).collect()),
+            Err(problems) => {
+                (Vec::new(), problems.into_iter().map(|it| of_helm(it, span)).collect())
+            }
         };
-        problems.into_iter().for_each(|problem| drop(self.or_partial::<()>(Err(problem))));
+        self.layer.is_partial |= !problems.is_empty();
+        problems.into_iter().for_each(|problem| self.builder.refuse(problem));
         for mut resource in resources {
             resource.notes.is_from_chart = true;
             resource.origin = self.origin_of_generator("HelmChartInflationGenerator");
@@ -107,11 +121,19 @@ impl Step<'_, '_> {
         let mut read = |name| self.builder.read_yaml(&self.folder.path, name);
         let main = entry.given("valuesFile").map(&mut read);
         let further: Vec<_> = entry.items_at("additionalValuesFiles").iter().map(read).collect();
-        Some((main.map_or(Some(None), |it| it.map(Some))?, further.into_iter().collect::<Option<_>>()?))
+        Some((
+            main.map_or(Some(None), |it| it.map(Some))?,
+            further.into_iter().collect::<Option<_>>()?,
+        ))
     }
 
     /// The first values file that Helm gets.
-    fn with_inline(&mut self, entry: &Node, main: Option<File>, chart: &str) -> Result<Option<File>> {
+    fn with_inline(
+        &mut self,
+        entry: &Node,
+        main: Option<File>,
+        chart: &str,
+    ) -> Result<Option<File>> {
         let mode = entry.given("valuesMerge").map_or("override", Node::text);
         if !matches!(mode, "override" | "merge" | "replace") {
             let message = "`valuesMerge` must be `override`, `merge` or `replace`";
@@ -132,7 +154,9 @@ impl Step<'_, '_> {
             None => (inline.clone(), None),
         };
         let mut merger = Merger::new(None);
-        winner.into_iter().for_each(|winner| drop(merger.merge_object(&mut values, &winner)));
+        if let Some(winner) = winner {
+            merger.merge_object(&mut values, &winner);
+        }
         merger.problems.into_iter().for_each(|problem| self.builder.refuse(problem));
         let name = format!("{} (valuesInline)", inline.span.file.path);
         Ok(Some(SourceFile::new(name, values.to_yaml()?.into_bytes())))

@@ -75,7 +75,8 @@ impl Table {
         let scaled = "Deployment ReplicationController ReplicaSet StatefulSet";
         self.sets(&Purpose::Replicas, scaled, "spec/replicas");
         for pod in ["spec", "spec/template/spec"] {
-            for image in ["containers[]/image", "initContainers[]/image", "volumes[]/image/reference"]
+            for image in
+                ["containers[]/image", "initContainers[]/image", "volumes[]/image/reference"]
             {
                 self.sets(&Purpose::Images, ANY, &format!("{pod}/{image}"));
             }
@@ -207,7 +208,10 @@ const REFERENCES: &[(&str, &[(&str, &str)])] = &[
             ("StorageClass", "parameters/adminSecretName"),
             ("StorageClass", "parameters/userSecretName"),
             ("StorageClass", "parameters/secretRef"),
-            ("serving.knative.dev/v1/Service", "POD/spec/containers/env/valueFrom/secretKeyRef/name"),
+            (
+                "serving.knative.dev/v1/Service",
+                "POD/spec/containers/env/valueFrom/secretKeyRef/name",
+            ),
             ("PersistentVolume", "spec/azureFile/secretName"),
         ],
     ),
@@ -230,7 +234,10 @@ const REFERENCES: &[(&str, &[(&str, &str)])] = &[
             ),
         ],
     ),
-    ("rbac.authorization.k8s.io/Role", &[("rbac.authorization.k8s.io/RoleBinding", "roleRef/name")]),
+    (
+        "rbac.authorization.k8s.io/Role",
+        &[("rbac.authorization.k8s.io/RoleBinding", "roleRef/name")],
+    ),
     ("rbac.authorization.k8s.io/ClusterRole", &[(BINDINGS, "roleRef/name")]),
     ("/v1/ServiceAccount", &[(BINDINGS, "subjects")]),
     (

@@ -167,7 +167,8 @@ pub(crate) fn of_definitions(file: &Node) -> Vec<(Purpose, FieldSpec)> {
     /// Definitions may refer to each other in circles.
     const MAX_VISITS: usize = 10_000;
     let properties = |name: &str| file.get(name)?.get("Schema")?.get("properties");
-    let is_kind = |it: &Node| ["apiVersion", "kind", "metadata"].iter().all(|k| it.get(k).is_some());
+    let is_kind =
+        |it: &Node| ["apiVersion", "kind", "metadata"].iter().all(|k| it.get(k).is_some());
     let mut open: Vec<_> = (file.entries().iter())
         .filter_map(|it| Some((it.key.rsplit('.').next()?, String::new(), properties(&it.key)?)))
         .filter(|(_, _, properties)| is_kind(properties))

@@ -26,6 +26,10 @@ const INTERNAL: &[&str] = &[
 
 impl Step<'_, '_> {
     pub fn finish(&mut self) {
+        if self.builder.is_spent() {
+            self.layer.is_partial = true;
+            return;
+        }
         self.add_hashes();
         self.follow_references();
         self.expand_vars();
@@ -80,7 +84,9 @@ impl Step<'_, '_> {
         for option in self.folder.kustomization.items_at("buildMetadata") {
             let (table, key, text) = match option.text() {
                 "originAnnotations" => ("annotations", ORIGIN, resource.origin.clone()),
-                "managedByLabel" => ("labels", "app.kubernetes.io/managed-by", "kustomize-v5.8.1".into()),
+                "managedByLabel" => {
+                    ("labels", "app.kubernetes.io/managed-by", "kustomize-v5.8.1".into())
+                }
                 _ => continue,
             };
             if let Some(table) = resource.table_mut(table, &option.span) {
@@ -108,7 +114,9 @@ fn settle(node: &mut Node, builder: &mut Builder) {
         Data::Scalar(scalar) => {
             let message = format!("a replacement puts this where {} stands", scalar.tag.name());
             let problem = ProblemKind::Replacement.at(&node.span, message);
-            builder.refuse(problem.with_help("a field keeps its type: quote the value that is replaced"));
+            builder.refuse(
+                problem.with_help("a field keeps its type: quote the value that is replaced"),
+            );
             scalar.tag = Tag::Open;
         }
         Data::List(items) => items.iter_mut().for_each(|item| settle(item, builder)),
@@ -118,7 +126,7 @@ fn settle(node: &mut Node, builder: &mut Builder) {
                 settle(&mut entry.value, builder);
                 let fault = match entry.flaw {
                     None => continue,
-                    Some(KeyFlaw::NotText) => "needs quotes, as kustomize takes only strings for keys",
+                    Some(KeyFlaw::NotText) => "does not read as a string, as kustomize needs",
                     Some(KeyFlaw::Repeated) => {
                         repeated.push(index);
                         "is in this map twice"

@@ -166,7 +166,7 @@ impl Step<'_, '_> {
             Err(raw) => (if is_secret { "data" } else { "binaryData" }, encode(raw.as_bytes())),
         };
         if let Some(table) = object.ensure(field, || Node::map([], generator)) {
-            table.set(&pair.key, &pair.key_span, Node::string(text, &pair.value_span));
+            table.set_plain(&pair.key, &pair.key_span, Node::string(text, &pair.value_span));
         }
     }
 
@@ -227,7 +227,7 @@ fn overlay<'n>(tables: impl Iterator<Item = &'n Node>) -> Option<Node> {
             let text = if value.is_null() { "" } else { value.text() };
             let all = all.get_or_insert_with(|| Node::map([], &table.span));
             all.remove(key);
-            all.set(key, span, Node::string(text, &value.span));
+            all.set_plain(key, span, Node::string(text, &value.span));
         }
     }
     all
@@ -238,7 +238,11 @@ fn encode(bytes: &[u8]) -> String {
     if encoded.len() < LINE_LENGTH {
         return encoded;
     }
-    encoded.as_bytes().chunks(LINE_LENGTH).map(|line| String::from_utf8_lossy(line) + "\n").collect()
+    encoded
+        .as_bytes()
+        .chunks(LINE_LENGTH)
+        .map(|line| String::from_utf8_lossy(line) + "\n")
+        .collect()
 }
 
 fn hash(object: &Node) -> String {

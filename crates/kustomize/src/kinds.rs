@@ -106,4 +106,5 @@ pub(crate) const FIRST: &[&str] = &[
     "PodDisruptionBudget",
 ];
 
-pub(crate) const LAST: &[&str] = &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
+pub(crate) const LAST: &[&str] =
+    &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];

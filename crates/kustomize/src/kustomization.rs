@@ -28,7 +28,8 @@ const GVK: Fields = &[("group", Text), ("version", Text), ("kind", Text)];
 const NAME: Fields = &[("name", Text), ("namespace", Text)];
 const MARKS: Fields = &[("labels", Table), ("annotations", Table)];
 const HEAD: Fields = &[("apiVersion", Text), ("kind", Text), ("metadata", Record(&[NAME, MARKS]))];
-const SELECTOR: Type = Record(&[GVK, NAME, &[("labelSelector", Text), ("annotationSelector", Text)]]);
+const SELECTOR: Type =
+    Record(&[GVK, NAME, &[("labelSelector", Text), ("annotationSelector", Text)]]);
 const SPECS: Type = List(&Record(&[GVK, &[("path", Text), ("create", Flag)]]));
 const REPLICA: Type = Record(&[&[("name", Text), ("count", Integer)]]);
 
@@ -224,7 +225,9 @@ impl Checker<'_> {
             (Flag, Data::Scalar(it)) if it.tag == Tag::Bool => {}
             (Integer, Data::Scalar(it)) if it.tag == Tag::Int => it.normalize(),
             (Any, Data::Map(_)) => {}
-            (Table, Data::Map(all)) => all.retain_mut(|it| self.check(&mut it.value, Text, &it.key)),
+            (Table, Data::Map(all)) => {
+                all.retain_mut(|it| self.check(&mut it.value, Text, &it.key))
+            }
             (List(item), Data::List(all)) => all.retain_mut(|it| self.check(it, *item, name)),
             (Record(fields), Data::Map(all)) => all.retain_mut(|it| self.field(it, fields)),
             _ => {
@@ -280,7 +283,9 @@ pub(crate) fn head_problem(kustomization: &Node) -> Option<Problem> {
 
 pub(crate) fn is_empty(kustomization: &Node) -> bool {
     kustomization.entries().iter().all(|Entry { key, value, .. }| {
-        key == "apiVersion" || key == "kind" || value.as_scalar().is_some_and(|it| it.text.is_empty())
+        key == "apiVersion"
+            || key == "kind"
+            || value.as_scalar().is_some_and(|it| it.text.is_empty())
     })
 }
 

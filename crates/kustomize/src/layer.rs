@@ -53,7 +53,8 @@ impl Step<'_, '_> {
 
     fn adopt_schema(&mut self) {
         let entry = self.folder.kustomization.get("openapi").and_then(|it| it.given("path"));
-        if let Some(document) = entry.and_then(|it| self.builder.read_settings(&self.folder.path, it))
+        if let Some(document) =
+            entry.and_then(|it| self.builder.read_settings(&self.folder.path, it))
         {
             let keeps_built_in = self.builder.has_read_objects;
             self.builder.schema.get_or_insert_with(|| CustomSchema::new(document, keeps_built_in));
@@ -122,7 +123,7 @@ impl Step<'_, '_> {
         let (path, bytes) = self.builder.read_found(&self.folder.path, found, &entry.span)?;
         let file = SourceFile::decoded(path, bytes);
         let (mut resources, problems) = self.builder.objects(&Text::of_file(&file));
-        if !problems.is_empty() && self.builder.is_opaque(&String::from_utf8_lossy(&file.bytes)) {
+        if !problems.is_empty() && self.builder.is_opaque(&Text::of_file(&file).lossy()) {
             self.omit(OmissionKind::Opaque, entry.text(), &entry.span);
         } else {
             for problem in problems {
@@ -140,13 +141,17 @@ impl Step<'_, '_> {
         Self: 'f,
     {
         let (name, span, parent) = (entry.text(), &entry.span, self.folder);
-        let refuse = |kind: ProblemKind, fault: &str| Err(kind.at(span, format!("`{name}` {fault}")));
+        let refuse =
+            |kind: ProblemKind, fault: &str| Err(kind.at(span, format!("`{name}` {fault}")));
         if !found.is_folder {
             return refuse(ProblemKind::Field, "is a file, and a component is a folder");
         } else if Path::new(name).is_absolute() {
             return refuse(ProblemKind::Outside, "is absolute, which a folder may not be");
         } else if parent.chain().any(|user| user.path.starts_with(&found.path)) {
-            return refuse(ProblemKind::Cycle, "is or holds a folder that uses it: that is a cycle");
+            return refuse(
+                ProblemKind::Cycle,
+                "is or holds a folder that uses it: that is a cycle",
+            );
         } else if parent.chain().count() >= MAX_NESTING {
             let fault = format!("is nested past chartlint's limit of {MAX_NESTING} kustomizations");
             return refuse(ProblemKind::Limit, &fault);
@@ -156,8 +161,7 @@ impl Step<'_, '_> {
         self.layer.is_partial |= self.builder.build.problems.len() > known;
         self.builder.build.folders.insert(found.path.clone());
         if is_component(&kustomization) != as_component {
-            let (is, list) =
-                if as_component { ("no", "resources") } else { ("a", "components") };
+            let (is, list) = if as_component { ("no", "resources") } else { ("a", "components") };
             let problem = ProblemKind::Field.at(span, format!("`{name}` is {is} Component"));
             return Err(problem.with_help(format!("list it under `{list}`")));
         }
@@ -227,7 +231,7 @@ impl Step<'_, '_> {
 
     /// Logs a problem that may have cost the layer an object.
     pub fn or_partial<T>(&mut self, result: Result<T>) -> Option<T> {
-        self.layer.is_partial |= result.is_err();
+        self.layer.is_partial |= result.as_ref().is_err_and(|it| it.kind != ProblemKind::Duplicate);
         self.builder.attempt(result)
     }
 

@@ -32,7 +32,9 @@ impl Step<'_, '_> {
                 Some(shape) if self.builder.check(&mut config, shape, Rigour::Loose) => {
                     configs.push(config);
                 }
-                _ => self.omit(OmissionKind::Plugin, config.text_at("kind"), config.span_at("kind")),
+                _ => {
+                    self.omit(OmissionKind::Plugin, config.text_at("kind"), config.span_at("kind"))
+                }
             }
         }
         configs

@@ -54,7 +54,8 @@ impl Step<'_, '_> {
     fn remark_on_stale_references(&mut self, all: &[Resource]) {
         let mut hashed: FxHashMap<&str, Vec<&Resource>> = FxHashMap::default();
         for head in all.iter().filter(|head| head.notes.needs_hash) {
-            let is_free = |name: &&str| !all.iter().any(|it| it.name() == *name && it.kind() == head.kind());
+            let is_free =
+                |name: &&str| !all.iter().any(|it| it.name() == *name && it.kind() == head.kind());
             for name in head.earlier_ids().map(|id| id.name).filter(is_free) {
                 hashed.entry(name).or_default().push(head);
             }
@@ -65,7 +66,8 @@ impl Step<'_, '_> {
                 namespaces[0] == namespaces[1] || namespaces.contains(&"")
             };
             let mut check = |name: &Node, context: &str| {
-                let names_kind = |it: &Resource| context.to_lowercase().contains(&it.kind().to_lowercase());
+                let names_kind =
+                    |it: &Resource| context.to_lowercase().contains(&it.kind().to_lowercase());
                 let mut targets = hashed.get(name.text()).into_iter().flatten();
                 if let Some(target) = targets.find(|it| is_near(it) && names_kind(it)) {
                     let kind = RemarkKind::StaleReference {
@@ -76,7 +78,11 @@ impl Step<'_, '_> {
                     self.builder.remark(Remark { kind, span: name.span.clone() });
                 }
             };
-            let body = resource.node.entries().iter().filter(|it| !matches!(&*it.key, "metadata" | "data"));
+            let body = resource
+                .node
+                .entries()
+                .iter()
+                .filter(|it| !matches!(&*it.key, "metadata" | "data"));
             body.for_each(|entry| scalars(&entry.value, &entry.key, &mut check));
         }
     }
@@ -91,7 +97,8 @@ fn scalars(node: &Node, context: &str, each: &mut dyn FnMut(&Node, &str)) {
     node.items().iter().for_each(|item| scalars(item, context, each));
     for entry in node.entries() {
         let is_name = entry.key == "name";
-        let context = if is_name { node.given("kind").map_or(context, Node::text) } else { &entry.key };
+        let context =
+            if is_name { node.given("kind").map_or(context, Node::text) } else { &entry.key };
         scalars(&entry.value, context, each);
     }
 }
@@ -125,7 +132,8 @@ impl<'d> Referrer<'d> {
     }
 
     fn can_see(&self, other: &Resource) -> bool {
-        self.shares_namespace(other) || self.subject_namespaces.iter().any(|it| it == other.namespace())
+        self.shares_namespace(other)
+            || self.subject_namespaces.iter().any(|it| it == other.namespace())
     }
 
     /// A field holds a name, a map with `name` and perhaps `namespace`, or a list of those.
@@ -159,7 +167,8 @@ impl<'d> Referrer<'d> {
         spec: &FieldSpec,
     ) -> Result<Option<&'d Resource>> {
         let Some(named) = self.directory.by_earlier_name.get(name.text()) else { return Ok(None) };
-        let is_role = matches!(&spec.path[..], [.., holder, key] if holder == "roleRef" && key == "name");
+        let is_role =
+            matches!(&spec.path[..], [.., holder, key] if holder == "roleRef" && key == "name");
         let role = self.role.as_ref().filter(|_| is_role).map(Gvk::borrowed);
         let was = |it: &Resource, kind: Gvk<&str>| it.earlier_ids().any(|id| kind.admits(id.gvk));
         let mut found = named.clone();
@@ -173,7 +182,9 @@ impl<'d> Referrer<'d> {
             // It means the namespace that objects first had, if any had it.
             let began_there = |it: &Resource| it.first_id().namespace == namespace;
             let is_first = self.directory.all.iter().any(|it| began_there(it) && self.can_see(it));
-            found.retain(|it| if is_first { began_there(it) } else { it.id().namespace == namespace });
+            found.retain(
+                |it| if is_first { began_there(it) } else { it.id().namespace == namespace },
+            );
         }
         for is_lenient in [true, false] {
             if found.len() > 1 {

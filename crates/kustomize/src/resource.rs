@@ -132,7 +132,7 @@ impl Resource {
         let Some(table) = self.meta_mut(key) else { return };
         let mut strings = Node::map([], &table.span);
         for Entry { key, span, value, .. } in table.entries() {
-            strings.set(key, span, Node::string(value.text(), &value.span));
+            strings.set_plain(key, span, Node::string(value.text(), &value.span));
         }
         self.set_meta(key, Some(strings).filter(|strings| !strings.is_empty()));
     }

@@ -51,7 +51,11 @@ impl Selector {
         let pattern = |key| Pattern::read(node.given(key));
         let requirements = |key| node.given(key).map_or(Ok(Vec::new()), Requirement::read_all);
         Ok(Self {
-            gvk: Gvk { group: pattern("group")?, version: pattern("version")?, kind: pattern("kind")? },
+            gvk: Gvk {
+                group: pattern("group")?,
+                version: pattern("version")?,
+                kind: pattern("kind")?,
+            },
             name: pattern("name")?,
             namespace: pattern("namespace")?,
             labels: requirements("labelSelector")?,
@@ -94,7 +98,8 @@ impl Selector {
     /// Under `reject`, the id and the selectors each suffice.
     pub fn rejects(&self, resource: &Resource) -> bool {
         let Gvk { group, version, kind } = &self.gvk;
-        let has_id = [group, version, kind, &self.name, &self.namespace].iter().any(|it| it.0.is_some());
+        let has_id =
+            [group, version, kind, &self.name, &self.namespace].iter().any(|it| it.0.is_some());
         let has_marks = !self.labels.is_empty() || !self.annotations.is_empty();
         (has_id && self.matches_an_id(resource)) || (has_marks && self.matches_marks(resource))
     }
@@ -128,15 +133,18 @@ impl Requirement {
 
     fn read(term: &str) -> Option<Self> {
         let is_letter = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-        let (is_absent, term) = term.strip_prefix('!').map_or((false, term), |it| (true, it.trim()));
-        let (key, rest) = term.split_at(term.find(|c| !is_letter(c) && c != '/').unwrap_or(term.len()));
+        let (is_absent, term) =
+            term.strip_prefix('!').map_or((false, term), |it| (true, it.trim()));
+        let (key, rest) =
+            term.split_at(term.find(|c| !is_letter(c) && c != '/').unwrap_or(term.len()));
         let among = |values: &str| {
             let values: Vec<_> = values.split(',').map(|value| value.trim().to_owned()).collect();
             values.iter().all(|value| value.chars().all(is_letter)).then_some(Test::Among(values))
         };
         let set = |text: &str| among(text.trim().strip_prefix('(')?.strip_suffix(')')?);
         let rest = rest.trim();
-        let operator = ["==", "=", "!=", "in", "notin", "<", ">"].into_iter().find(|it| rest.starts_with(it));
+        let operator =
+            ["==", "=", "!=", "in", "notin", "<", ">"].into_iter().find(|it| rest.starts_with(it));
         let operand = rest[operator.map_or(0, str::len)..].trim();
         let (test, is_negated) = match operator {
             None if rest.is_empty() => (Test::Exists, is_absent),
@@ -157,7 +165,9 @@ impl Requirement {
         let passes = value.is_some_and(|value| match &self.test {
             Test::Exists => true,
             Test::Among(values) => values.iter().any(|known| known == value),
-            Test::Compares(order, bound) => value.parse().is_ok_and(|it: i64| it.cmp(bound) == *order),
+            Test::Compares(order, bound) => {
+                value.parse().is_ok_and(|it: i64| it.cmp(bound) == *order)
+            }
         });
         passes != self.is_negated
     }

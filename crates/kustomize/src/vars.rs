@@ -94,12 +94,14 @@ fn value_of(var: &Node, resource: &Resource) -> Result<Node> {
 }
 
 fn expand_field(field: &mut Node, values: &Values, builder: &mut Builder) -> Result<()> {
-    let is_string = |it: &Node| it.as_scalar().is_some_and(|it| matches!(it.tag, Tag::String | Tag::Open));
+    let is_string =
+        |it: &Node| it.as_scalar().is_some_and(|it| matches!(it.tag, Tag::String | Tag::Open));
     if let Some(item) = field.items().iter().find(|item| !is_string(item)) {
         let message = format!("with `vars`, kustomize needs a string here, not {}", item.shape());
         return Err(ProblemKind::Object.at(&item.span, message));
     }
-    let mut expand = |it: &mut Node| if is_string(it) { expand(it, values, builder) } else { Ok(()) };
+    let mut expand =
+        |it: &mut Node| if is_string(it) { expand(it, values, builder) } else { Ok(()) };
     match &mut field.data {
         Data::Scalar(_) => expand(field),
         Data::List(items) => items.iter_mut().try_for_each(expand),
@@ -114,7 +116,9 @@ fn expand(string: &mut Node, values: &Values, builder: &mut Builder) -> Result<(
         expanded.push_str(before);
         let reference = after.strip_prefix('(').and_then(|inner| inner.split_once(')'));
         rest = match reference.map(|(name, tail)| (name, values.get(name), tail)) {
-            Some((_, Some(value), "")) if after.len() + 1 == string.text().len() && !value.is_null() => {
+            Some((_, Some(value), ""))
+                if after.len() + 1 == string.text().len() && !value.is_null() =>
+            {
                 builder.spend(value.weight(), &string.span)?;
                 *string = value.clone();
                 return Ok(());

@@ -17,7 +17,8 @@ impl<'o> Pointer<'o> {
         let written = operation.get(field).ok_or_else(|| needs(&operation.span, "is missing"))?;
         // Whatever stands before the first slash is skipped.
         let parts = written.text().split('/').skip(1);
-        let mut parents: Vec<_> = parts.map(|it| it.replace("~1", "/").replace("~0", "~")).collect();
+        let mut parents: Vec<_> =
+            parts.map(|it| it.replace("~1", "/").replace("~0", "~")).collect();
         let key = parents.pop().ok_or_else(|| needs(&written.span, "must start with `/`"))?;
         Ok(Self { written, parents, key })
     }
@@ -106,7 +107,9 @@ pub(super) fn apply(
     let (name, path) = (operation.text_at("op"), || Pointer::read(operation, "path"));
     spend(value.weight())?;
     match name {
-        "replace" if value.is_map() && operation.get("path").is_some_and(|it| it.text().is_empty()) => {
+        "replace"
+            if value.is_map() && operation.get("path").is_some_and(|it| it.text().is_empty()) =>
+        {
             *root = value.clone();
             Ok(())
         }

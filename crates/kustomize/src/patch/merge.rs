@@ -94,7 +94,12 @@ impl<'s> Merger<'s> {
         self.merge(&mut node, Some(patch), schema).then_some(node)
     }
 
-    fn merge_maps(&mut self, map: &mut Node, patch: Option<&Node>, schema: Option<Schema<'s>>) -> bool {
+    fn merge_maps(
+        &mut self,
+        map: &mut Node,
+        patch: Option<&Node>,
+        schema: Option<Schema<'s>>,
+    ) -> bool {
         let schema = schema
             .or_else(|| Schema::of(map, self.custom))
             .or_else(|| Schema::of(patch?, self.custom));
@@ -108,7 +113,10 @@ impl<'s> Merger<'s> {
         let mut added = Vec::new();
         for Entry { key, span, value, flaw } in patch.map_or(&[][..], Node::entries) {
             let is_known = entries.iter().chain(&added).any(|known| known.key == *key);
-            if !is_known && key != DIRECTIVE && let Some(value) = self.adopt(value, field(key)) {
+            if !is_known
+                && key != DIRECTIVE
+                && let Some(value) = self.adopt(value, field(key))
+            {
                 added.push(Entry { flaw: *flaw, ..Entry::new(key, span, value) });
             }
         }
@@ -142,7 +150,8 @@ impl<'s> Merger<'s> {
         let used: Vec<_> = keys.iter().copied().filter(is_used).collect();
         let keys = if used.is_empty() { keys } else { &used };
         let identity = |item: &Node| keys.iter().map(|key| value_of(item, key)).collect();
-        let changes: Vec<(Identity, _)> = changes.into_iter().map(|it| (identity(it), it)).collect();
+        let changes: Vec<(Identity, _)> =
+            changes.into_iter().map(|it| (identity(it), it)).collect();
         let mut old: Vec<(Identity, _)> = items.drain(..).map(|it| (identity(&it), it)).collect();
 
         // The patch's items lead. A place without a node is kept for an old item.

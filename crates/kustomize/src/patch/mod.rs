@@ -13,7 +13,7 @@ use crate::layer::Step;
 use crate::problem::{OmissionKind, ProblemKind, RemarkKind, Result};
 use crate::resource::{Notes, Resource};
 use crate::select::Selector;
-use crate::tree::{Dialect, Node, Text};
+use crate::tree::{Node, Text};
 
 /// Stands among the annotations for those that kustomize keeps there, while a patch runs.
 const NOTES: &str = "internal.config.kubernetes.io/notes";
@@ -50,7 +50,9 @@ impl Step<'_, '_> {
                 for index in self.targets(entry)?.into_iter().rev() {
                     let version = self.layer.resources[index].node.get("apiVersion").cloned();
                     patch.node.remove("apiVersion");
-                    version.into_iter().for_each(|it| patch.node.set("apiVersion", &target.span, it));
+                    version
+                        .into_iter()
+                        .for_each(|it| patch.node.set("apiVersion", &target.span, it));
                     self.merge_at(index, &patch.node, allowed);
                 }
             }
@@ -107,12 +109,13 @@ impl Step<'_, '_> {
         let Some(problem) = problems.into_iter().next() else {
             return Ok(Some(Patch::Merge(patches)));
         };
-        match text.first(Dialect::Json) {
+        match text.operations() {
             Ok(operations) if operations.is_list() => Ok(Some(Patch::Json(operations))),
             _ if self.builder.is_opaque(&text.lossy()) => {
                 self.omit(OmissionKind::Opaque, entry.text_at("path"), &entry.span);
                 Ok(None)
             }
+            Err(as_list) if as_list.kind == ProblemKind::Patch => Err(as_list),
             _ => Err(problem),
         }
     }
@@ -168,7 +171,8 @@ impl Step<'_, '_> {
                 let is_near = |it: &&Resource| it.kind() == id.gvk.kind && it.name() == id.name;
                 if let Some(near) = self.layer.resources.iter().find(is_near) {
                     let key = if near.gvk() == id.gvk { "namespace" } else { "apiVersion" };
-                    problem = problem.with_label(near.name_span(), format!("this has another `{key}`"));
+                    problem =
+                        problem.with_label(near.name_span(), format!("this has another `{key}`"));
                 }
                 self.refuse_missing(id.name, problem);
             }
@@ -204,7 +208,8 @@ impl Step<'_, '_> {
         if !allowed.name {
             resource.set_meta("name", name);
         }
-        resource.set_meta("namespace", namespace.filter(|it| !it.is_null() && !it.text().is_empty()));
+        resource
+            .set_meta("namespace", namespace.filter(|it| !it.is_null() && !it.text().is_empty()));
     }
 }
 

@@ -86,7 +86,12 @@ const BUILT_IN: &[(&str, &[&str], &str, Shape)] = &[
     ("rbac.authorization.k8s.io", BOTH, "Role ClusterRole RoleBinding ClusterRoleBinding", PLAIN),
     ("scheduling.k8s.io", BOTH, "PriorityClass", PLAIN),
     ("storage.k8s.io", BOTH, "StorageClass CSIDriver VolumeAttachment", PLAIN),
-    ("storage.k8s.io", BOTH, "CSINode", map(&[METADATA, ("spec", map(&[("drivers", by(&["name"]))]))])),
+    (
+        "storage.k8s.io",
+        BOTH,
+        "CSINode",
+        map(&[METADATA, ("spec", map(&[("drivers", by(&["name"]))]))]),
+    ),
 ];
 const PLAIN: Shape = map(&[METADATA]);
 const V1: &[&str] = &["v1"];
@@ -111,7 +116,8 @@ impl CustomSchema {
                 .filter_map(|path| path.value.get("get")?.get(KINDS).map(Gvk::of_fields))
         };
         let namespaced: Vec<_> = kinds(true).collect();
-        let global_kinds = kinds(false).filter(|it| !namespaced.contains(it)).map(Gvk::owned).collect();
+        let global_kinds =
+            kinds(false).filter(|it| !namespaced.contains(it)).map(Gvk::owned).collect();
         Self { document, keeps_built_in, global_kinds }
     }
 
@@ -132,7 +138,8 @@ impl<'s> Schema<'s> {
         let defined = custom.and_then(|custom| {
             let definitions = custom.document.get("definitions")?;
             let mut all = definitions.entries().iter().map(|entry| &entry.value);
-            let node = all.find(|it| it.items_at(KINDS).iter().any(|it| Gvk::of_fields(it) == gvk))?;
+            let node =
+                all.find(|it| it.items_at(KINDS).iter().any(|it| Gvk::of_fields(it) == gvk))?;
             Some(Self::Custom { definitions, node })
         });
         let built_in = BUILT_IN.iter().find(|(group, versions, kinds, _)| {
@@ -146,16 +153,19 @@ impl<'s> Schema<'s> {
 
     fn resolved(definitions: &'s Node, node: &'s Node) -> Option<Self> {
         const MAX_REFERENCES: usize = 16;
-        let target = |node: &&'s Node| definitions.get(node.given("$ref")?.text().rsplit('/').next()?);
+        let target =
+            |node: &&'s Node| definitions.get(node.given("$ref")?.text().rsplit('/').next()?);
         let mut chain = std::iter::successors(Some(node), target).take(MAX_REFERENCES);
         chain.find(|node| node.get("$ref").is_none()).map(|node| Self::Custom { definitions, node })
     }
 
     pub fn field(self, key: &str) -> Option<Self> {
         match self {
-            Self::BuiltIn(shape) => {
-                shape.fields.iter().find(|field| field.0 == key).map(|field| Self::BuiltIn(&field.1))
-            }
+            Self::BuiltIn(shape) => shape
+                .fields
+                .iter()
+                .find(|field| field.0 == key)
+                .map(|field| Self::BuiltIn(&field.1)),
             Self::Custom { definitions, node } => {
                 let named = node.get("properties").and_then(|properties| properties.get(key));
                 Self::resolved(definitions, named.or(node.get("additionalProperties"))?)

@@ -79,6 +79,7 @@ fn retag(image: &mut Node, entry: &Node) {
             text.extend([sign, part]);
         }
     }
-    let cause = ["newTag", "digest", "tagSuffix", "newName"].iter().find_map(|key| entry.given(key));
+    let cause =
+        ["newTag", "digest", "tagSuffix", "newName"].iter().find_map(|key| entry.given(key));
     image.assign(Node::string(text, &cause.unwrap_or(image).span));
 }

@@ -78,7 +78,8 @@ impl Step<'_, '_> {
             let gvk = resource.first_id().gvk;
             let has_fixed_name = matches!(gvk.kind, "CustomResourceDefinition" | "Namespace")
                 || (gvk.kind, gvk.group) == ("APIService", "apiregistration.k8s.io");
-            let specs: Vec<_> = specs.iter().filter(|it| !has_fixed_name && it.admits(gvk)).collect();
+            let specs: Vec<_> =
+                specs.iter().filter(|it| !has_fixed_name && it.admits(gvk)).collect();
             for spec in specs {
                 if spec.has_path(NAME) {
                     resource.remember_id();
@@ -130,7 +131,7 @@ impl Step<'_, '_> {
                 return Err(ProblemKind::Object.at(&table.span, message));
             }
             for Entry { key, span, value, .. } in pairs.entries() {
-                table.set(key, span, value.clone());
+                table.set_plain(key, span, value.clone());
             }
             Ok(())
         };

@@ -18,7 +18,11 @@ impl Step<'_, '_> {
             self.builder.attempt(patched);
         }
         if let Some(namespace) = own.given("namespace") {
-            self.set_namespace(namespace, &self.specs(&Purpose::Namespace), NamespaceRule::default());
+            self.set_namespace(
+                namespace,
+                &self.specs(&Purpose::Namespace),
+                NamespaceRule::default(),
+            );
         }
         if let Some(prefix) = own.given("namePrefix") {
             self.affix(Affix::Prefix, prefix, &self.specs(&Purpose::Prefix));

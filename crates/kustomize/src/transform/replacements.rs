@@ -51,7 +51,9 @@ impl Step<'_, '_> {
     fn replace_one(&mut self, entry: &Node) -> Result<()> {
         let value = match (entry.get("source"), entry.get("sourceValue"), entry.get("targets")) {
             (Some(source), None, Some(_)) => self.source_value(source)?,
-            (None, Some(value), Some(_)) => Some(Node::scalar(value.text(), Tag::Open, &value.span)),
+            (None, Some(value), Some(_)) => {
+                Some(Node::scalar(value.text(), Tag::Open, &value.span))
+            }
             _ => {
                 let message = "a replacement needs `targets`, and `source` or else `sourceValue`";
                 return refuse(&entry.span, message);
@@ -74,7 +76,8 @@ impl Step<'_, '_> {
                 && gvk.admits(id.gvk)
         };
         let is_source = |it: &Resource| {
-            it.earlier_ids().any(fits) || fits(Id { namespace: or_default(it.namespace()), ..it.id() })
+            it.earlier_ids().any(fits)
+                || fits(Id { namespace: or_default(it.namespace()), ..it.id() })
         };
         let span = source.span_at("name");
         let Some(index) = self.only(span, &"this source", is_source)? else {
@@ -83,12 +86,17 @@ impl Step<'_, '_> {
         };
         let resource = &self.layer.resources[index];
         let path = source.given("fieldPath").map_or(DEFAULT_PATH, Node::text);
-        let Some(value) = resource.node.follow(&path::parse(path)).filter(|it| !it.is_empty()) else {
-            return refuse(source.span_at("fieldPath"), format!("{} has no `{path}`", resource.id()));
+        let Some(value) = resource.node.follow(&path::parse(path)).filter(|it| !it.is_empty())
+        else {
+            return refuse(
+                source.span_at("fieldPath"),
+                format!("{} has no `{path}`", resource.id()),
+            );
         };
         let cut = cut_of(source).filter(|_| !self.builder.is_opaque(value.text()));
         let Some((delimiter, index)) = cut else { return Ok(Some(value.clone())) };
-        let mut parts = value.as_scalar().into_iter().flat_map(|it| it.text.split(delimiter.text()));
+        let mut parts =
+            value.as_scalar().into_iter().flat_map(|it| it.text.split(delimiter.text()));
         match usize::try_from(index).ok().and_then(|index| parts.nth(index)) {
             Some(part) => Ok(Some(Node::scalar(part, Tag::Open, &value.span))),
             None => refuse(&delimiter.span, format!("`{path}` has no part with the index {index}")),
@@ -103,7 +111,8 @@ impl Step<'_, '_> {
         let rejections: Vec<_> =
             target.items_at("reject").iter().map(Selector::read).collect::<Result<_>>()?;
         let default = [Node::string(DEFAULT_PATH, &select.span)];
-        let paths = Some(target.items_at("fieldPaths")).filter(|it| !it.is_empty()).unwrap_or(&default);
+        let paths =
+            Some(target.items_at("fieldPaths")).filter(|it| !it.is_empty()).unwrap_or(&default);
         let creates = target.get("options").is_some_and(|options| options.flag("create"));
         let mut is_found = false;
         for resource in &mut self.layer.resources {
@@ -111,6 +120,9 @@ impl Step<'_, '_> {
             is_found |= is_selected;
             if !is_selected || rejections.iter().any(|it| it.rejects(resource)) {
                 continue;
+            }
+            if resource.has_notes() {
+                resource.table_mut("annotations", &target.span);
             }
             for written in paths {
                 let cut = cut_of(target);
@@ -166,6 +178,10 @@ impl Writer<'_, '_> {
         let span = &self.written.span;
         match (part, &mut node.data) {
             (_, Data::Scalar(scalar)) if scalar.tag == Tag::String => self.write_inside(node, path),
+            // kustomize creates the field in a copy of the `null`, and loses it.
+            (Part::Key(_), Data::Scalar(it)) if it.tag == Tag::Null && !it.text.is_empty() => {
+                Ok(self.creates)
+            }
             (Part::Key(key), Data::Map(_)) => {
                 if self.creates && node.get(key).is_none() {
                     node.set(key, span, self.blank(rest));
@@ -189,7 +205,8 @@ impl Writer<'_, '_> {
                     return Ok(is_found);
                 }
                 let name = Node::scalar(value, Tag::Open, span);
-                let mut item = if key.is_empty() { name } else { Node::map([(&**key, name)], span) };
+                let mut item =
+                    if key.is_empty() { name } else { Node::map([(&**key, name)], span) };
                 let is_found = self.descend(&mut item, rest)?;
                 items.push(item);
                 Ok(is_found)

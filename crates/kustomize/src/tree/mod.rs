@@ -8,10 +8,10 @@ mod scalar;
 use source::Span;
 
 pub(crate) use parse::{Dialect, Text};
-pub(crate) use scalar::{Meaning, Scalar, Tag};
+pub(crate) use scalar::{Meaning, Scalar, Style, Tag};
 
-/// As deep as the YAML reader goes. It bounds every recursion over a node.
-pub(crate) const MAX_DEPTH: usize = 500;
+/// How deep a build may nest values. With the YAML reader's limit, it bounds every recursion.
+pub(crate) const MAX_DEPTH: usize = 400;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -64,7 +64,7 @@ impl Node {
     }
 
     pub(crate) fn scalar(text: impl Into<String>, tag: Tag, span: &Span) -> Self {
-        let scalar = Scalar { text: text.into(), tag, is_quoted: false };
+        let scalar = Scalar { text: text.into(), tag, style: Style::Plain };
         Self { data: Data::Scalar(scalar), span: span.clone() }
     }
 
@@ -171,6 +171,15 @@ impl Node {
         }
     }
 
+    /// As kustomize sets labels and data: it writes a new key without quotes, whatever that holds.
+    pub(crate) fn set_plain(&mut self, key: &str, span: &Span, value: Self) {
+        let known = self.entries().len();
+        self.set(key, span, value);
+        if let Some(added) = self.entries_mut().get_mut(known) {
+            added.flaw = (Tag::of_plain(key) != Tag::String).then_some(KeyFlaw::NotText);
+        }
+    }
+
     pub(crate) fn remove(&mut self, key: &str) -> Option<Entry> {
         let Data::Map(entries) = &mut self.data else { return None };
         entries.iter().position(|entry| entry.key == key).map(|index| entries.remove(index))
@@ -188,8 +197,8 @@ impl Node {
     /// Takes another value, and keeps its own quotes, which make a number a string.
     pub(crate) fn assign(&mut self, mut value: Self) {
         if let (Some(old), Data::Scalar(new)) = (self.as_scalar(), &mut value.data) {
-            new.is_quoted = old.is_quoted;
-            if old.is_quoted {
+            new.style = old.style;
+            if old.style != Style::Plain {
                 new.tag = Tag::String;
             }
         }

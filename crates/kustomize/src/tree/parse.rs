@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use source::{SourceFile, Span};
 use yaml::Kind;
 
-use super::{Data, Entry, KeyFlaw, Node, Scalar, Tag};
+use super::{Data, Entry, KeyFlaw, Node, Scalar, Style, Tag};
 use crate::problem::{ProblemKind, Result};
 
 /// Past this length, a string that is no literal block is one place, as aligning it is quadratic.
@@ -100,6 +100,26 @@ impl<'t> Text<'t> {
         documents.filter(|document| !document.as_ref().is_ok_and(Node::is_null))
     }
 
+    /// The operations of a JSON patch. Text that starts with `[` must be JSON, escapes and all.
+    pub fn operations(&self) -> Result<Node> {
+        if !self.bytes.starts_with(b"[") {
+            return self.first(Dialect::Json);
+        }
+        let refuse = |cause: &dyn std::fmt::Display| {
+            let message = format!("a patch that starts with `[` must be JSON: {cause}");
+            ProblemKind::Patch.at(&self.whole, message)
+        };
+        serde_json::from_slice::<serde_json::Value>(self.bytes).map_err(|error| refuse(&error))?;
+        // The YAML reader takes JSON's escapes only in a map.
+        let opening = br#"{"":"#;
+        let wrapped = [opening, self.bytes, b"}"].concat();
+        let parsed = yaml::parse_all(&wrapped).next().map(|(_, parsed)| parsed);
+        let document = parsed.ok_or_else(|| refuse(&"it is empty"))?;
+        let document = document.map_err(|error| refuse(&error.message))?;
+        let locate = |at: Range<usize>| self.span(at.start - opening.len()..at.end - opening.len());
+        Ok(Node::from_yaml(document.root().get(""), &locate))
+    }
+
     /// The first document, which is null if there is none.
     pub fn first(&self, dialect: Dialect) -> Result<Node> {
         let null = || Ok(Node::scalar("", Tag::Null, &self.whole));
@@ -189,7 +209,14 @@ impl<'r> Reader<'r> {
             (Kind::String, _) if !node.is_plain() => (node.text(), Tag::String),
             _ => (node.text(), Tag::of_plain(node.text())),
         };
-        Scalar { text: text.to_owned(), tag, is_quoted: tag == Tag::String && !node.is_plain() }
+        let style = if tag != Tag::String || node.is_plain() {
+            Style::Plain
+        } else if self.dialect == Dialect::Object && written(node).starts_with('>') {
+            Style::Folded
+        } else {
+            Style::Quoted
+        };
+        Scalar { text: text.to_owned(), tag, style }
     }
 }
 

@@ -25,7 +25,10 @@ pub(crate) enum Part {
     /// `*`
     Each,
     /// `[key=value]`, or `[=value]` in a list of scalars.
-    Item { key: String, value: String },
+    Item {
+        key: String,
+        value: String,
+    },
 }
 
 /// Reads a path with dots, in which brackets keep a key with dots whole.
@@ -59,9 +62,10 @@ impl Node {
             Part::Key(key) => node.get(key.trim()),
             Part::Index(index) => node.items().get(*index),
             Part::Each => None,
-            Part::Item { key, value } => node.items().iter().find(|item| {
-                item.field_or_self(key).is_some_and(|field| field.text() == value)
-            }),
+            Part::Item { key, value } => node
+                .items()
+                .iter()
+                .find(|item| item.field_or_self(key).is_some_and(|field| field.text() == value)),
         })
     }
 

@@ -21,7 +21,8 @@ impl Node {
                 Value::list(arena, ListType::Any, items.iter().map(|item| item.to_value(arena)))
             }
             Data::Map(entries) => {
-                let entries = entries.iter().map(|it| (it.key.as_bytes(), it.value.to_value(arena)));
+                let entries =
+                    entries.iter().map(|it| (it.key.as_bytes(), it.value.to_value(arena)));
                 Map::of(arena, MapType::Any, None, entries).into()
             }
         }

@@ -45,8 +45,16 @@ impl Tag {
 pub(crate) struct Scalar {
     pub text: String,
     pub tag: Tag,
-    /// In quotes, or a block.
-    pub is_quoted: bool,
+    pub style: Style,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    Plain,
+    /// In quotes, or after `|`.
+    Quoted,
+    /// After `>`.
+    Folded,
 }
 
 #[derive(Debug, PartialEq)]
@@ -61,7 +69,9 @@ pub(crate) enum Meaning<'a> {
 impl Scalar {
     pub fn meaning(&self) -> Meaning<'_> {
         let text = self.text.as_str();
-        if self.tag == Tag::String || self.is_quoted {
+        if self.style == Style::Folded {
+            return Meaning::String(refolded(text));
+        } else if self.tag == Tag::String || self.style == Style::Quoted {
             return Meaning::String(text.into());
         }
         match resolve_plain(text) {
@@ -90,16 +100,40 @@ impl Scalar {
             Meaning::Int(number) => (Some(number.to_string()), Tag::Int),
             Meaning::Float(number) if number.fract() == 0.0 => (Some(number.to_string()), Tag::Int),
             Meaning::Float(_) => (None, Tag::Float),
-            Meaning::String(Cow::Owned(time)) => (Some(time), Tag::String),
+            Meaning::String(Cow::Owned(text)) => (Some(text), Tag::String),
             Meaning::String(_) => (None, Tag::String),
         };
         if let Some(text) = text {
             self.text = text;
         }
         self.tag = tag;
-        self.is_quoted = tag == Tag::String
+        let is_quoted = tag == Tag::String
             && (self.text.contains('\n') || resolve_plain(&self.text) != Plain::String);
+        self.style = if is_quoted { Style::Quoted } else { Style::Plain };
     }
+}
+
+/// kustomize writes a folded block and reads it again. go-yaml decides whether a line break needs
+/// doubling by the block's first line in place of the next, so the text can change.
+fn refolded(text: &str) -> Cow<'_, str> {
+    let is_flush = |line: &str| !line.is_empty() && !line.starts_with([' ', '\t']);
+    let is_unprintable = |c: char| (c.is_control() && !"\n\t".contains(c)) || c > '\u{FFFF}';
+    if text.contains(" \n") || text.ends_with(' ') || text.contains(is_unprintable) {
+        return text.into();
+    }
+    let doubles = is_flush(text.trim_start_matches('\n'));
+    let (mut result, mut rest) = (String::new(), text);
+    while let Some((line, tail)) = rest.split_once('\n') {
+        rest = tail.trim_start_matches('\n');
+        let mut breaks = 1 + tail.len() - rest.len();
+        if is_flush(line) {
+            let is_clipped = rest.is_empty() && breaks == 1;
+            breaks += usize::from(doubles && !is_clipped);
+            breaks -= usize::from(is_flush(rest));
+        }
+        result.extend([line, &if breaks == 0 { " ".to_owned() } else { "\n".repeat(breaks) }]);
+    }
+    (result + rest).into()
 }
 
 /// A date or a time without quotes, as Go writes it to JSON.
@@ -114,7 +148,8 @@ fn timestamp(text: &str) -> Option<String> {
     }
     let parts = PATTERN.captures(text)?;
     let part = |index| parts.get(index).map_or("", |part| part.as_str());
-    let [month, day, hour, minute, second] = [2, 3, 5, 6, 7].map(|at| part(at).parse().unwrap_or(0));
+    let [month, day, hour, minute, second] =
+        [2, 3, 5, 6, 7].map(|at| part(at).parse().unwrap_or(0));
     let time =
         jiff::civil::DateTime::new(part(1).parse().ok()?, month, day, hour, minute, second, 0);
     let fraction = part(8).get(..9).unwrap_or(part(8)).trim_end_matches('0');
