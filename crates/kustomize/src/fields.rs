@@ -3,7 +3,7 @@
 use source::Span;
 
 use crate::defaults::DEFAULTS;
-use crate::kinds::Gvk;
+use crate::kinds::{FIRST, Gvk, LAST};
 use crate::problem::{ProblemKind, Result};
 use crate::tree::{Data, MAX_DEPTH, Node, path};
 
@@ -128,14 +128,43 @@ impl FieldSpec {
 }
 
 /// What a kustomization and its bases add to the defaults.
-#[derive(Default)]
 pub(crate) struct Config {
     pub added: Vec<(Purpose, FieldSpec)>,
+    /// Places among the defaults and the added specs.
+    dropped: Vec<usize>,
+    /// No base or kustomization has been merged into it yet.
+    pub is_fresh: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { added: Vec::new(), dropped: Vec::new(), is_fresh: true }
+    }
 }
 
 impl Config {
     pub fn all(&self) -> impl Iterator<Item = &(Purpose, FieldSpec)> {
-        DEFAULTS.iter().chain(&self.added)
+        let all = DEFAULTS.iter().chain(&self.added).enumerate();
+        all.filter(|(place, _)| !self.dropped.contains(place)).map(|(_, spec)| spec)
+    }
+
+    /// When kustomize merges specs into a fresh set, one for a single kind pushes out a wider one
+    /// with the same path, also a default.
+    pub fn narrow(&mut self) -> Result<()> {
+        self.is_fresh = false;
+        let rank = |spec: &FieldSpec| spec.gvk.borrowed().rank(FIRST, LAST);
+        for (place, (purpose, wide)) in DEFAULTS.iter().chain(&self.added).enumerate() {
+            let narrower = self.added.iter().filter(|(other, spec)| {
+                spec.path == wide.path && other == purpose && rank(spec) < rank(wide)
+            });
+            if !matches!(purpose, Purpose::Reference(_))
+                && !self.dropped.contains(&place)
+                && !wide.is_new(narrower.map(|(_, spec)| spec))?
+            {
+                self.dropped.push(place);
+            }
+        }
+        Ok(())
     }
 
     pub fn specs(&self, purpose: &Purpose) -> impl Iterator<Item = &FieldSpec> {

@@ -86,6 +86,7 @@ impl Step<'_, '_> {
             node.set("data", span, Node::map([], span));
         }
         for pair in self.pairs(entry) {
+            self.builder.spend(node.get("data").map_or(0, Node::search_weight), span)?;
             self.add_pair(node, pair, span);
         }
         resource.notes.is_generated = true;

@@ -52,7 +52,14 @@ impl Step<'_, '_> {
     }
 
     fn adopt_schema(&mut self) {
-        let entry = self.folder.kustomization.get("openapi").and_then(|it| it.given("path"));
+        let Some(openapi) = self.folder.kustomization.get("openapi") else { return };
+        let entry = openapi.given("path");
+        if let Some(version) = openapi.given("version")
+            && (entry.is_some() || version.text() != "v1.21.2")
+        {
+            let message = "`version` can only be `v1.21.2`, and only without `path`";
+            self.builder.refuse(ProblemKind::Field.at(&version.span, message));
+        }
         if let Some(document) =
             entry.and_then(|it| self.builder.read_settings(&self.folder.path, it))
         {
@@ -69,6 +76,9 @@ impl Step<'_, '_> {
             {
                 self.add_specs(fields::configured(&file));
             }
+        }
+        if self.layer.config.is_fresh {
+            self.builder.attempt(self.layer.config.narrow());
         }
         for entry in kustomization.items_at("crds") {
             if let Some(file) = self.builder.read_settings(path, entry) {
@@ -98,6 +108,9 @@ impl Step<'_, '_> {
         self.layer.resources.append(&mut base.resources);
         self.layer.is_partial |= base.is_partial;
         self.add_specs(base.config.added);
+        if self.layer.config.is_fresh {
+            self.builder.attempt(self.layer.config.narrow());
+        }
         base.vars.into_iter().for_each(|var| self.add_var(var));
     }
 
@@ -107,11 +120,15 @@ impl Step<'_, '_> {
         };
         if let Some(folder) = self.or_partial(folder) {
             Step { builder: self.builder, folder: &folder, layer: self.layer }.accumulate();
+            self.builder.attempt(self.layer.config.narrow());
         }
     }
 
     fn locate(&mut self, entry: &Node) -> Option<Found> {
-        let found = self.builder.find(&self.folder.path, entry.text(), &entry.span);
+        let found = match entry.text() {
+            "" => Err(ProblemKind::Field.at(&entry.span, "this entry is empty")),
+            name => self.builder.find(&self.folder.path, name, &entry.span),
+        };
         if is_remote(entry.text()) && found.is_err() {
             self.omit(OmissionKind::Remote, entry.text(), &entry.span);
             return None;

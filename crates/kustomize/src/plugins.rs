@@ -84,7 +84,7 @@ impl Step<'_, '_> {
             "PatchJson6902Transformer" => self.old_json_patch(&config, "jsonOp")?,
             "PatchStrategicMergeTransformer" => {
                 let patches = config.items_at("paths").iter().chain(config.given("patches"));
-                patches.for_each(|patch| self.old_merge_patch(patch));
+                self.old_merge_patches(patches);
             }
             "ReplacementTransformer" => {
                 config.items_at("replacements").iter().for_each(|entry| self.replace(entry));

@@ -43,6 +43,10 @@ impl Step<'_, '_> {
         specs.sort_by_cached_key(|(target, _)| target.rank(FIRST, LAST));
         for (resource, head) in self.layer.resources.iter_mut().zip(&all) {
             let (gvk, referrer) = (head.first_id().gvk, Referrer::new(&directory, head, resource));
+            if let Some(blank) = subject_namespaces(resource).find(|it| it.is_null()) {
+                let message = "the namespace of this ServiceAccount is blank";
+                self.builder.refuse(ProblemKind::Object.at(&blank.span, message));
+            }
             for (target, spec) in specs.iter().filter(|(_, spec)| spec.admits(gvk)) {
                 let follow = &mut |field: &mut Node| referrer.follow(field, *target, spec);
                 self.builder.attempt(spec.descend(&mut resource.node, &spec.path, None, follow));
@@ -103,13 +107,19 @@ fn scalars(node: &Node, context: &str, each: &mut dyn FnMut(&Node, &str)) {
     }
 }
 
+/// The namespaces in which a RoleBinding has ServiceAccounts.
+fn subject_namespaces(binding: &Resource) -> impl Iterator<Item = &Node> {
+    (binding.node.items_at("subjects").iter())
+        .filter(|it| binding.kind() == "RoleBinding" && it.text_at("kind") == "ServiceAccount")
+        .filter_map(|subject| subject.get("namespace"))
+}
+
 /// An object that may name others.
 struct Referrer<'d> {
     directory: &'d Directory<'d>,
     head: &'d Resource,
     /// What its `roleRef` names.
     role: Option<Gvk<String>>,
-    /// The namespaces in which a RoleBinding has ServiceAccounts.
     subject_namespaces: Vec<String>,
 }
 
@@ -119,10 +129,7 @@ impl<'d> Referrer<'d> {
             let (group, kind) = (role.get("apiGroup")?.text(), role.get("kind")?.text());
             Some(Gvk { group, version: "", kind }.owned())
         });
-        let subject_namespaces = (whole.node.items_at("subjects").iter())
-            .filter(|it| head.kind() == "RoleBinding" && it.text_at("kind") == "ServiceAccount")
-            .filter_map(|subject| Some(subject.get("namespace")?.text().to_owned()))
-            .collect();
+        let subject_namespaces = subject_namespaces(whole).map(|it| it.text().into()).collect();
         Self { directory, head, role, subject_namespaces }
     }
 

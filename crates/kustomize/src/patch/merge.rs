@@ -8,6 +8,8 @@ use crate::problem::{Problem, ProblemKind, Remark, RemarkKind};
 use crate::tree::{Data, Entry, Node};
 
 const DIRECTIVE: &str = "$patch";
+/// Merging compares each item with each other.
+const MAX_ITEMS: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Directive {
@@ -21,13 +23,15 @@ type Identity = Vec<Option<String>>;
 
 pub(crate) struct Merger<'s> {
     custom: Option<&'s CustomSchema>,
+    /// Whether the merge is inside a part that the object lacks.
+    is_adopting: bool,
     pub problems: Vec<Problem>,
     pub remarks: Vec<Remark>,
 }
 
 impl<'s> Merger<'s> {
     pub fn new(custom: Option<&'s CustomSchema>) -> Self {
-        Self { custom, problems: Vec::new(), remarks: Vec::new() }
+        Self { custom, is_adopting: false, problems: Vec::new(), remarks: Vec::new() }
     }
 
     /// False if the patch deletes the object.
@@ -90,8 +94,24 @@ impl<'s> Merger<'s> {
         if patch.as_scalar().is_some() {
             return (!patch.is_null()).then(|| patch.clone());
         }
-        let mut node = blank_like(patch);
-        self.merge(&mut node, Some(patch), schema).then_some(node)
+        // Where the list is the very field that is new, kustomize takes a directive for an item.
+        let key = schema.and_then(|schema| schema.merge_keys().first().copied());
+        if let Some((key, item)) = key.zip(patch.items().iter().rfind(is_directive))
+            && !self.is_adopting
+        {
+            self.remark_on_keyless(item, key);
+            return Some(Node::list(vec![item.clone()], &patch.span));
+        }
+        let (mut node, was_adopting) = (blank_like(patch), self.is_adopting);
+        self.is_adopting = true;
+        let stays = self.merge(&mut node, Some(patch), schema);
+        self.is_adopting = was_adopting;
+        stays.then_some(node)
+    }
+
+    fn remark_on_keyless(&mut self, item: &Node, key: &str) {
+        let kind = RemarkKind::ItemWithoutKey { key: key.to_owned() };
+        self.remarks.push(Remark { kind, span: item.span.first_line() });
     }
 
     fn merge_maps(
@@ -135,7 +155,11 @@ impl<'s> Merger<'s> {
         schema: Option<Schema<'s>>,
     ) -> bool {
         let Data::List(items) = &mut list.data else { return true };
-        let is_directive = |item: &&Node| matches!(item.entries(), [only] if only.key == DIRECTIVE);
+        if items.len() + patch.map_or(0, |patch| patch.items().len()) > MAX_ITEMS {
+            let message = format!("chartlint merges lists of at most {MAX_ITEMS} items");
+            self.problems.push(ProblemKind::Limit.at(&list.span, message));
+            return true;
+        }
         let (directives, changes): (Vec<_>, Vec<_>) =
             patch.map_or(&[][..], Node::items).iter().partition(is_directive);
         match directives.first().map(|item| self.directive(item)) {
@@ -153,15 +177,20 @@ impl<'s> Merger<'s> {
         let changes: Vec<(Identity, _)> =
             changes.into_iter().map(|it| (identity(it), it)).collect();
         let mut old: Vec<(Identity, _)> = items.drain(..).map(|it| (identity(&it), it)).collect();
+        let loses_items = old.len() + changes.len() > 1;
+        if old.is_empty() {
+            // kustomize merges a new list with itself, which keeps an item without a key.
+            let keyless = changes.iter().filter(|it| it.0.iter().all(Option::is_none));
+            old.extend(keyless.map(|(id, item)| (id.clone(), (*item).clone())));
+        }
 
         // The patch's items lead. A place without a node is kept for an old item.
         let mut merged: Vec<(Identity, Option<Node>)> = Vec::new();
         for id in identities(changes.iter().map(|it| &it.0).chain(old.iter().map(|it| &it.0))) {
             let change = changes.iter().find(|it| covers(&id, &it.0)).map(|it| it.1);
             if id.iter().all(Option::is_none) {
-                if let Some((_, item)) = changes.iter().find(|it| it.0 == id && !old.is_empty()) {
-                    let kind = RemarkKind::ItemWithoutKey { key: keys[0].to_owned() };
-                    self.remarks.push(Remark { kind, span: item.span.first_line() });
+                if let Some((_, item)) = changes.iter().find(|it| it.0 == id && loses_items) {
+                    self.remark_on_keyless(item, keys[0]);
                 }
                 old.retain(|it| it.0.contains(&None));
                 continue;
@@ -188,6 +217,10 @@ impl<'s> Merger<'s> {
         items.extend(merged.into_iter().filter_map(|(_, item)| item));
         true
     }
+}
+
+fn is_directive(item: &&Node) -> bool {
+    matches!(item.entries(), [only] if only.key == DIRECTIVE)
 }
 
 fn blank_like(patch: &Node) -> Node {

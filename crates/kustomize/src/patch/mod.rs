@@ -60,18 +60,32 @@ impl Step<'_, '_> {
         Ok(())
     }
 
-    /// An entry of `patchesStrategicMerge`: a file's name, or the patch itself.
-    pub fn old_merge_patch(&mut self, entry: &Node) {
+    /// The entries of `patchesStrategicMerge`.
+    pub fn old_merge_patches<'e>(&mut self, entries: impl IntoIterator<Item = &'e Node>) {
+        let (mut first, mut are_empty) = (None, true);
+        for entry in entries {
+            first.get_or_insert(entry);
+            are_empty &= !self.old_merge_patch(entry);
+        }
+        if let Some(first) = first.filter(|_| are_empty) {
+            self.builder.refuse(ProblemKind::Patch.at(&first.span, "these patches are all empty"));
+        }
+    }
+
+    /// A file's name, or the patch itself. False if it is known to be empty.
+    fn old_merge_patch(&mut self, entry: &Node) -> bool {
         let (mut patches, mut problems) = self.builder.objects(&Text::of_string(entry));
         if !problems.is_empty() && !entry.text().trim_end().contains('\n') {
-            let Some(file) = self.builder.read_yaml(&self.folder.path, entry) else { return };
+            let Some(file) = self.builder.read_yaml(&self.folder.path, entry) else { return true };
             (patches, problems) = self.builder.objects(&Text::of_file(&file));
         }
+        let is_empty = patches.is_empty() && problems.is_empty();
         problems.into_iter().for_each(|problem| self.builder.refuse(problem));
         for patch in &mut patches {
             stringify_marks(patch);
             self.merge_by_name(patch, Allowed::default());
         }
+        !is_empty
     }
 
     /// An entry of `patchesJson6902`, whose text stands under `key`.

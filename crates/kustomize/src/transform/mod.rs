@@ -12,7 +12,7 @@ use crate::layer::Step;
 impl Step<'_, '_> {
     pub fn transform(&mut self) {
         let own = &self.folder.kustomization;
-        own.items_at("patchesStrategicMerge").iter().for_each(|entry| self.old_merge_patch(entry));
+        self.old_merge_patches(own.items_at("patchesStrategicMerge"));
         for entry in own.items_at("patches") {
             let patched = self.patch(entry);
             self.builder.attempt(patched);

@@ -210,10 +210,18 @@ impl Node {
         self.assign(Self::string(text, &self.span));
     }
 
-    /// About how many nodes' worth of memory it takes.
+    /// What it costs, in nodes: its memory, and for a huge map the search for its keys.
     pub(crate) fn weight(&self) -> usize {
+        let searches = self.entries().len() * self.search_weight();
         let entries = self.entries().iter().map(|it| weigh(&it.key) + it.value.weight());
-        weigh(self.text()) + entries.chain(self.items().iter().map(Self::weight)).sum::<usize>()
+        searches
+            + weigh(self.text())
+            + entries.chain(self.items().iter().map(Self::weight)).sum::<usize>()
+    }
+
+    /// What it costs to look for one key.
+    pub(crate) fn search_weight(&self) -> usize {
+        self.entries().len() / 256
     }
 
     pub(crate) fn depth(&self) -> usize {
@@ -222,6 +230,6 @@ impl Node {
     }
 }
 
-pub(crate) fn weigh(text: &str) -> usize {
+fn weigh(text: &str) -> usize {
     1 + text.len() / size_of::<Node>()
 }
