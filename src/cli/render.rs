@@ -59,10 +59,12 @@ fn build(
 ) -> Result<Status, Failure> {
     let RenderArguments { chart: root, include_crds, skip_tests, no_hooks, show_only, .. } =
         arguments;
-    let has_values = !arguments.helm.values.is_empty() || !install.sets.is_empty();
-    if has_values || *include_crds || *skip_tests || *no_hooks || !show_only.is_empty() {
+    let has_values = !install.values_files.is_empty() || !install.sets.is_empty();
+    let has_release = install.release_name.is_some() || install.namespace.is_some();
+    let is_for_chart = has_values || has_release || !install.api_versions.is_empty();
+    if is_for_chart || *include_crds || *skip_tests || *no_hooks || !show_only.is_empty() {
         return Err(Failure::new(
-            "a kustomization takes no values, and no flag that picks templates",
+            "of the flags for charts, a kustomization takes only `--helm` and `--k8s`",
         ));
     }
     // Bases lie beside their overlays, so without a repository no smaller folder will do.

@@ -113,12 +113,12 @@ impl FieldSpec {
             return Err(ProblemKind::Object.at(&node.span, message));
         }
         let field = match (key.strip_suffix("[]"), blank) {
-            (Some(key), _) => node.get_mut(key).map(|list| {
-                if list.is_null() {
-                    list.data = Data::List(Vec::new());
+            (Some(key), _) => {
+                if let Some(null) = node.get_mut(key).filter(|list| list.is_null()) {
+                    null.data = Data::List(Vec::new());
                 }
-                list
-            }),
+                node.get_mut(key)
+            }
             (None, Some(blank)) if rest.is_empty() => node.ensure(key, || blank.clone()),
             (None, Some(blank)) => node.ensure(key, || Node::map([], &blank.span)),
             (None, None) => node.get_mut(key),

@@ -41,6 +41,7 @@ impl Step<'_, '_> {
         self.builder.attempt(sorted);
         for mut resource in std::mem::take(&mut self.layer.resources) {
             self.add_build_metadata(&mut resource);
+            resource.node.quote_in_flow(false);
             settle(&mut resource.node, self.builder);
             let object = check_head(&resource).and_then(|()| Object::new(resource.node));
             let object = self.or_partial(object);

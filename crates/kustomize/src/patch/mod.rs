@@ -169,6 +169,7 @@ impl Step<'_, '_> {
                     break;
                 }
             }
+            resource.node.quote_in_flow(false);
             json::normalize(&mut resource.node);
             resource.stringify("annotations");
         }

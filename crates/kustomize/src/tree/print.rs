@@ -3,10 +3,23 @@
 use value::encode::{self, YamlStyle};
 use value::{Arena, ListType, Map, MapType, Value};
 
-use super::{Data, Meaning, Node};
+use super::{Data, Meaning, Node, Style, Tag};
 use crate::problem::{ProblemKind, Result};
 
 impl Node {
+    /// Between braces or brackets go-yaml writes a blank as `''`, and a folded block in quotes.
+    pub(crate) fn quote_in_flow(&mut self, is_in_flow: bool) {
+        let is_in_flow = is_in_flow || matches!(self.span.text().first(), Some(b'{' | b'['));
+        match &mut self.data {
+            Data::Scalar(it) if is_in_flow && (it.text.is_empty() || it.style == Style::Folded) => {
+                (it.tag, it.style) = (Tag::String, Style::Quoted);
+            }
+            Data::Scalar(_) => {}
+            Data::List(items) => items.iter_mut().for_each(|it| it.quote_in_flow(is_in_flow)),
+            Data::Map(all) => all.iter_mut().for_each(|it| it.value.quote_in_flow(is_in_flow)),
+        }
+    }
+
     fn to_value<'a>(&'a self, arena: &'a Arena) -> Value<'a> {
         match &self.data {
             Data::Scalar(scalar) => match scalar.meaning() {
