@@ -3,6 +3,7 @@
 pub mod duration;
 pub mod number;
 pub mod text;
+pub mod url;
 pub mod versions;
 
 pub const MONTHS: [&str; 12] = [

@@ -134,7 +134,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Gives a call's result its origin.
-    fn result(
+    pub(super) fn result(
         &mut self,
         name: &'a str,
         arguments: &'a [Value<'a>],

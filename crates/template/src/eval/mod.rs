@@ -2,6 +2,7 @@
 
 mod call;
 mod control;
+mod growing;
 mod include;
 mod limits;
 mod memo;
@@ -115,6 +116,8 @@ pub struct Evaluator<'a> {
     output_start: usize,
     pieces: Vec<Piece<'a>>,
     variables: Vec<Value<'a>>,
+    /// By their index in `variables`.
+    growing: FxHashMap<usize, growing::Growing<'a>>,
     calls: Vec<(Place<'a>, &'a [u8])>,
     within: Option<u32>,
     /// How often each call of a random function ran.
@@ -156,6 +159,7 @@ impl<'a> Evaluator<'a> {
             output_start: 0,
             pieces: Vec::with_capacity(256),
             variables: Vec::with_capacity(64),
+            growing: FxHashMap::default(),
             calls: Vec::new(),
             within: None,
             random_calls: FxHashMap::default(),
@@ -169,6 +173,7 @@ impl<'a> Evaluator<'a> {
         self.output.clear();
         self.pieces.clear();
         self.variables.clear();
+        self.growing.clear();
         self.calls.clear();
         self.within = None;
         self.nesting = 0;
@@ -244,6 +249,7 @@ impl<'a> Evaluator<'a> {
                     self.output.extend_from_slice(frame.text(*extent));
                     self.end_piece(frame.place(*extent), None);
                 }
+                Node::Action(pipeline, _) if self.grow(frame, dot, pipeline)? => {}
                 Node::Action(pipeline, extent) => {
                     let value = self.pipeline(frame, dot, pipeline)?;
                     if pipeline.variables.is_empty() {

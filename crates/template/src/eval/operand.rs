@@ -106,7 +106,9 @@ impl<'a> Evaluator<'a> {
     ) -> Option<Value<'a>> {
         let mut value = match operand.term {
             Term::Dot => dot,
-            Term::Variable(slot) => self.variables[frame.variables + slot],
+            Term::Variable(slot) if self.growing.is_empty() => {
+                self.variables[frame.variables + slot]
+            }
             Term::Verbatim(content) => self.literal(frame, frame.text(content).into(), content),
             _ => return None,
         };
@@ -136,7 +138,7 @@ impl<'a> Evaluator<'a> {
             }
             Term::Function(callee) => self.call(frame, dot, *callee, Given::nothing(extent))?,
             Term::Dot => dot,
-            Term::Variable(slot) => self.variables[frame.variables + slot],
+            Term::Variable(slot) => self.variable(frame.variables + slot),
             Term::LapsedVariable => {
                 let written = frame.quote(extent);
                 let name = written.split('.').next().unwrap_or_default();

@@ -5,7 +5,8 @@ use std::io::Write;
 use go::text;
 
 use super::builtin::sprint;
-use super::urls::{Part, escape};
+use go::url::{Part, escape};
+
 use crate::function::Param::Any;
 use crate::function::{Call, Function, Outcome};
 

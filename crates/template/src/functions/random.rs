@@ -10,10 +10,11 @@ use crate::function::Param::{Int, Str};
 use crate::function::{Call, Function, Outcome};
 
 pub static FUNCTIONS: &[Function] = &[
-    Function::new("randAlphaNum", &[Int], |call| drawn(call, u8::is_ascii_alphanumeric)).random(),
-    Function::new("randAlpha", &[Int], |call| drawn(call, u8::is_ascii_alphabetic)).random(),
-    Function::new("randNumeric", &[Int], |call| drawn(call, u8::is_ascii_digit)).random(),
-    Function::new("randAscii", &[Int], |call| drawn(call, |byte| matches!(byte, b' '..=b'~')))
+    Function::new("randAlphaNum", &[Int], |call| drawn(call, "Q", u8::is_ascii_alphanumeric))
+        .random(),
+    Function::new("randAlpha", &[Int], |call| drawn(call, "Q", u8::is_ascii_alphabetic)).random(),
+    Function::new("randNumeric", &[Int], |call| drawn(call, "7", u8::is_ascii_digit)).random(),
+    Function::new("randAscii", &[Int], |call| drawn(call, "@\"'Q", |it| matches!(it, b' '..=b'~')))
         .random(),
     Function::new("randBytes", &[Int], |call| {
         let count = usize::try_from(call.int(0)).map_err(|_| "the count is negative")?;
@@ -55,10 +56,12 @@ fn generator(call: &Call) -> Result<fastrand::Rng, String> {
     Ok(fastrand::Rng::with_seed(u64::from_le_bytes(array(call)?)))
 }
 
-fn drawn<'a>(call: &Call<'a, '_>, is_allowed: fn(&u8) -> bool) -> Outcome<'a> {
+/// A lint draws once, so its text starts with `telling`: what the function often gives, and some
+/// places do not take. That way no finding depends on luck.
+fn drawn<'a>(call: &Call<'a, '_>, telling: &str, is_allowed: fn(&u8) -> bool) -> Outcome<'a> {
     let count = call.int(0).max(0) as usize;
     limits::check_bytes(count)?;
-    let mut out = Vec::new();
+    let mut out = Vec::from(if call.environment.fresh { "" } else { telling });
     while out.len() < count {
         out.extend(array::<128>(call)?.iter().map(|byte| byte & 0x7f).filter(is_allowed));
     }
@@ -67,6 +70,10 @@ fn drawn<'a>(call: &Call<'a, '_>, is_allowed: fn(&u8) -> bool) -> Outcome<'a> {
 
 fn uuid<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let mut bytes = array::<16>(call)?;
+    if !call.environment.fresh {
+        // It starts with a letter, as a part of it would else be a number by luck.
+        bytes[0] |= 0xc0;
+    }
     bytes[6] = bytes[6] & 0x0f | 0x40;
     bytes[8] = bytes[8] & 0x3f | 0x80;
     let groups = [0..4, 4..6, 6..8, 8..10, 10..16].map(|group| HEXLOWER.encode(&bytes[group]));

@@ -19,7 +19,7 @@ const HTML_DATE: &str = "2006-01-02";
 
 pub static FUNCTIONS: &[Function] = &[
     Function::new("now", &[], |call| {
-        Ok(object::new(call.arena, &call.environment.now.to_zoned_datetime(local(call))))
+        Ok(object::local(call.arena, &call.environment.now.to_zoned_datetime(local(call))))
     })
     .random(),
     Function::new("date", &[Str, Any], |call| written(call, &call.text(0), 1, "Local")),
@@ -90,7 +90,7 @@ fn modified<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let change = duration::parse(&text).ok_or_else(|| format!("`{text}` is not a duration"))?;
     let time = object::read(call.any(1)).ok_or("expected a time")?;
     let later = time.checked_add(SignedDuration::from_nanos(change));
-    Ok(object::new(call.arena, &later.map_err(|_| object::OUT_OF_RANGE)?))
+    Ok(object::like(call.arena, &later.map_err(|_| object::OUT_OF_RANGE)?, call.any(1)))
 }
 
 fn to_date<'a>(call: &Call<'a, '_>) -> Outcome<'a> {

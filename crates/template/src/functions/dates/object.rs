@@ -9,6 +9,7 @@ use super::{duration_value, layout};
 use crate::function::Outcome;
 
 pub const TYPE_NAME: &str = "time.Time";
+const LOCATION_TYPE_NAME: &str = "*time.Location";
 pub const OUT_OF_RANGE: &str = "the time is past chartlint's limit of the year 9999";
 
 /// The start of the year 1.
@@ -19,18 +20,47 @@ pub fn zero() -> ZonedDateTime {
 }
 
 pub fn new<'a>(arena: &'a Arena, time: &ZonedDateTime) -> Value<'a> {
+    located(arena, time, time.time_zone().iana_name().unwrap_or_default())
+}
+
+/// A time in the machine's zone, which Go names after `TZ` if that is set.
+pub fn local<'a>(arena: &'a Arena, time: &ZonedDateTime) -> Value<'a> {
+    located(arena, time, std::env::var("TZ").as_deref().unwrap_or("Local"))
+}
+
+/// A time whose zone has the name of `model`'s.
+pub fn like<'a>(arena: &'a Arena, time: &ZonedDateTime, model: Value) -> Value<'a> {
+    let name = if let Data::Struct(model) = model.data { model.field("location") } else { None };
+    located(arena, time, name.and_then(Value::as_str).unwrap_or_default())
+}
+
+fn located<'a>(arena: &'a Arena, time: &ZonedDateTime, location: &str) -> Value<'a> {
     let written = |layout| Value::copied(arena, layout::format(layout, time));
     let fields = [
         ("seconds", Value::int64(time.timestamp().as_second())),
         ("nanoseconds", Value::int(time.timestamp().subsec_nanosecond().into())),
         ("offset", Value::int(time.offset().seconds().into())),
         ("zone", Value::copied(arena, time.time_zone().iana_name().unwrap_or_default())),
+        ("location", Value::copied(arena, location)),
         (Struct::MARSHALLED, written("2006-01-02T15:04:05.999999999Z07:00")),
     ];
     let fields = arena.alloc(fields.map(|(name, value)| Field { name, json_name: None, value }));
     let text = written("2006-01-02 15:04:05.999999999 -0700 MST").as_bytes();
     let object = Struct { type_name: TYPE_NAME, fields, text, methods: Some(method) };
     Value::new(Data::Struct(arena.alloc(object)))
+}
+
+/// Go's `*time.Location`, which holds the time that it was taken from.
+fn location<'a>(arena: &'a Arena, time: &'a Struct<'a>) -> Value<'a> {
+    let value = Value::new(Data::Struct(time));
+    Value::new(Data::Struct(arena.alloc(Struct {
+        type_name: LOCATION_TYPE_NAME,
+        fields: arena.alloc([Field { name: "time", json_name: None, value }]),
+        text: time.field("location").and_then(Value::as_bytes),
+        methods: Some(|_, this, name, arguments| {
+            this.text.filter(|_| name == "String" && arguments.is_empty()).map(|it| Ok(it.into()))
+        }),
+    })))
 }
 
 fn integer(value: Value) -> Option<i64> {
@@ -72,7 +102,8 @@ fn method<'a>(
     let time = read(Value::new(Data::Struct(this)))?;
     let result = match name {
         "Format" | "Add" | "AddDate" | "Truncate" | "Round" | "Sub" | "Before" | "After"
-        | "Equal" | "Compare" => with_arguments(arena, &time, name, arguments),
+        | "Equal" | "Compare" | "In" => with_arguments(arena, this, &time, name, arguments),
+        "Location" => arguments.is_empty().then(|| location(arena, this)),
         "String" => this.text.map(Value::from).filter(|_| arguments.is_empty()),
         _ => Some(property(arena, &time, name)?).filter(|_| arguments.is_empty()),
     };
@@ -99,19 +130,22 @@ fn property<'a>(arena: &'a Arena, time: &ZonedDateTime, name: &str) -> Option<Va
         "UnixNano" => since_1970(1),
         "IsZero" => (time.timestamp() == ZERO).into(),
         "UTC" => new(arena, &time.with_time_zone(TimeZone::UTC)),
-        "Local" => new(arena, &time.with_time_zone(TimeZone::system())),
+        "IsDST" => time.time_zone().to_offset_info(time.timestamp()).dst().is_dst().into(),
+        "Local" => local(arena, &time.with_time_zone(TimeZone::system())),
         _ => return None,
     })
 }
 
 fn with_arguments<'a>(
     arena: &'a Arena,
+    this: &'a Struct<'a>,
     time: &ZonedDateTime,
     name: &str,
     arguments: &[Value],
 ) -> Option<Value<'a>> {
+    let moved = |time: &ZonedDateTime| like(arena, time, Value::new(Data::Struct(this)));
     let shifted = |nanoseconds: i64| {
-        Some(new(arena, &time.checked_add(SignedDuration::from_nanos(nanoseconds)).ok()?))
+        Some(moved(&time.checked_add(SignedDuration::from_nanos(nanoseconds)).ok()?))
     };
     let since = |other: &Value| Some(between(read(*other)?.timestamp(), time.timestamp()));
     match (name, arguments) {
@@ -123,7 +157,7 @@ fn with_arguments<'a>(
             let days = integer(*days)?.checked_add(i64::from(time.day()) - 1)?;
             let month =
                 time.first_of_month().ok()?.checked_add(Span::new().try_months(months).ok()?);
-            Some(new(arena, &month.ok()?.checked_add(Span::new().try_days(days).ok()?).ok()?))
+            Some(moved(&month.ok()?.checked_add(Span::new().try_days(days).ok()?).ok()?))
         }
         ("Truncate" | "Round", [unit]) => {
             let unit = integer(*unit)?.max(1);
@@ -134,6 +168,12 @@ fn with_arguments<'a>(
             } else {
                 -excess
             })
+        }
+        ("In", [Value { data: Data::Struct(zone), .. }])
+            if zone.type_name == LOCATION_TYPE_NAME =>
+        {
+            let model = zone.field("time")?;
+            Some(like(arena, &time.with_time_zone(read(model)?.time_zone().clone()), model))
         }
         ("Sub", [other]) => since(other).map(duration_value),
         ("Before", [other]) => Some((since(other)? < 0).into()),
