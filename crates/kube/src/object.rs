@@ -50,6 +50,35 @@ impl<'a> Object<'a> {
         super::api::is_built_in_group(self.group())
     }
 
+    /// Whether it was read from a cluster, as by `kubectl get`, with the fields that a server wrote.
+    pub fn is_stored(&self) -> bool {
+        let has = |key| !self.metadata().get(key).text().is_empty();
+        self.chart.is_empty() && has("uid") && (has("resourceVersion") || has("creationTimestamp"))
+    }
+
+    /// Whether it is a file that one of Kubernetes' programs reads, and no server takes. Helm sends
+    /// all that a chart renders to the server.
+    pub fn is_component_configuration(&self) -> bool {
+        let group = self.group();
+        let is_kubernetes_own =
+            [".k8s.io", ".x-k8s.io", ".kubernetes.io"].iter().any(|end| group.ends_with(end));
+        let is_bare = self.metadata().is_absent() && self.spec().is_absent();
+        // Some files of these groups have a name or a `spec`, as objects do.
+        let is_for_files = group.ends_with(".config.k8s.io")
+            || matches!(
+                group,
+                "apiserver.k8s.io"
+                    | "audit.k8s.io"
+                    | "kubeadm.k8s.io"
+                    | "abac.authorization.kubernetes.io"
+            );
+        let is_old_form = self.api_version == "v1"
+            && matches!(self.kind, "Config" | "EncryptionConfig" | "Policy");
+        self.chart.is_empty()
+            && (is_for_files
+                || (is_bare && (is_old_form || (is_kubernetes_own && !self.is_built_in()))))
+    }
+
     pub fn metadata(&self) -> Node<'a> {
         self.node.get("metadata")
     }

@@ -28,6 +28,14 @@ pub fn has_type<'a>(object: &Object<'a>, server: &mut Server<'a, '_>) -> bool {
     is_named("apiVersion") && is_named("kind")
 }
 
+/// The status of a stored object is the server's own work.
+pub fn resource<'a>(object: &Object<'a>, schema: &'static Type, server: &mut Server<'a, '_>) {
+    let (level, is_stored) = (Level { node: object.node, schema, outer: None }, server.is_stored);
+    for (name, node) in object.node.entries().filter(|(name, _)| !is_stored || *name != "status") {
+        field(name, node, &level, server);
+    }
+}
+
 pub fn object<'a>(node: Node<'a>, schema: &'static Type, server: &mut Server<'a, '_>) {
     value(node, &Shape::Object(schema), None, server);
 }
@@ -48,21 +56,20 @@ fn value<'a>(
         Shape::Map(entry) if node.is_map() => {
             node.entries().for_each(|(_, node)| value(node, entry, outer, server));
         }
-        Shape::Object(schema) if node.is_map() => fields(&Level { node, schema, outer }, server),
+        Shape::Object(schema) if node.is_map() => {
+            let level = Level { node, schema, outer };
+            node.entries().for_each(|(name, node)| field(name, node, &level, server));
+        }
         Shape::List(_) => wrong_type::report(node, wrong_type::LIST, server),
         Shape::Map(_) | Shape::Object(_) => wrong_type::report(node, wrong_type::MAP, server),
     }
 }
 
-fn fields<'a>(level: &Level<'a, '_>, server: &mut Server<'a, '_>) {
-    for (name, node) in level.node.entries() {
-        let Some(field) = level.schema.field(name) else {
-            unknown_field::report(node, level, server);
-            continue;
-        };
-        if sidecar_version::is_sidecar_policy(node) {
-            continue;
-        }
+fn field<'a>(name: &str, node: Node<'a>, level: &Level<'a, '_>, server: &mut Server<'a, '_>) {
+    let Some(field) = level.schema.field(name) else {
+        return unknown_field::report(node, level, server);
+    };
+    if !sidecar_version::is_sidecar_policy(node) {
         let present = gated_field::check(node, field, level.schema, server);
         server.on(present, |server| value(node, &field.shape, Some(level), server));
     }

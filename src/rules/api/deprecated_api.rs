@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     name: "deprecated-api",
     family: Family::Api,
     severity: Severity::Warning,
-    summary: "An API version, annotation, node label or volume type is on its way out",
+    summary: "An API version, field, annotation, node label or volume type is on its way out",
     page: include_str!("../../../rules/deprecated-api.md"),
     check: Check::Object(check),
 };
@@ -58,7 +58,13 @@ fn check<'a>(object: &Object<'a>, cx: &mut Context<'a>) {
             .on(kind.served & Minors::since(since));
     }
     if kind.kind == "PersistentVolume" {
-        check_volume(object.spec(), cx);
+        check_volume(object.spec(), Severity::Error, cx);
+    }
+    let addresses = object.spec().get("externalIPs");
+    if kind.kind == "Service" && !addresses.is_empty() {
+        cx.report(&RULE, addresses.key(), "`externalIPs` is deprecated since 1.36")
+            .help("use a Service of the type `LoadBalancer` or `NodePort`, or a Gateway")
+            .on(Minors::since(36));
     }
     object.pods().iter().for_each(|pod| check_pod(pod, cx));
 }
@@ -104,15 +110,30 @@ fn check_pod<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
             .on(Minors::since(*since));
         }
     }
-    pod.spec.get("volumes").items().for_each(|volume| check_volume(volume, cx));
+    for volume in pod.spec.get("volumes").items() {
+        // The kubelet skips a volume that no container uses.
+        let names_it = |entry: Node| entry.get("name").text() == volume.get("name").text();
+        let is_used = || {
+            pod.containers().any(|container| {
+                ["volumeMounts", "volumeDevices"]
+                    .iter()
+                    .any(|key| container.node.get(key).items().any(names_it))
+            })
+        };
+        if VOLUME_TYPES.iter().any(|(key, _)| volume.get(key).is_map()) {
+            let stops_pod = !pod.is_embedded && is_used();
+            check_volume(volume, if stops_pod { Severity::Error } else { Severity::Warning }, cx);
+        }
+    }
 }
 
-fn check_volume<'a>(volume: Node<'a>, cx: &mut Context<'a>) {
+fn check_volume<'a>(volume: Node<'a>, severity: Severity, cx: &mut Context<'a>) {
     for (key, source) in volume.entries().filter(|(_, source)| source.is_map()) {
         if let Some((_, since)) = VOLUME_TYPES.iter().find(|it| it.0 == key) {
             let instead =
                 if key == "gitRepo" { "clone in an init container" } else { "use a CSI driver" };
             cx.report(&RULE, source, format!("nodes do not mount `{key}` volumes since 1.{since}"))
+                .severity(severity)
                 .help(instead)
                 .on(Minors::since(*since));
         }

@@ -13,6 +13,7 @@ mod invalid_image;
 mod invalid_value;
 mod missing_field;
 mod pruned_field;
+mod random;
 mod server;
 mod sidecar_version;
 mod unavailable_api;
@@ -48,13 +49,16 @@ pub fn is_oversized<'a>(object: &Object<'a>, cx: &mut Context<'a>) -> bool {
 
 /// The one pass that reports for most of these rules.
 fn submit<'a>(object: &Object<'a>, cx: &mut Context<'a>) {
-    let mut server = Server::new(cx);
+    if object.is_component_configuration() && custom::crd_of(object, cx).is_none() {
+        return;
+    }
+    let mut server = Server::new(object, cx);
     if decode::has_type(object, &mut server) {
         if !object.is_built_in() {
             custom::check(object, &mut server);
         } else if let Some(kind) = unavailable_api::resolve(object, server.cx) {
             if let Some(schema) = kind.schema() {
-                decode::object(object.node, schema, &mut server);
+                decode::resource(object, schema, &mut server);
             }
             validate::object(object, kind, &mut server);
         }

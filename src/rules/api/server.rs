@@ -3,20 +3,22 @@
 use std::hash::Hash;
 use std::ops::RangeInclusive;
 
-use kube::Minors;
 use kube::api::Gate;
+use kube::{Minors, Object};
 use rustc_hash::FxHashMap;
 use source::suggest;
 use yaml::{Kind, Node};
 
 use super::formats::Format;
 use super::wording::{choices, quoted, subject};
-use super::{invalid_value, missing_field, wrong_type};
+use super::{invalid_value, missing_field, random, wrong_type};
 use crate::diagnostic::Severity;
 use crate::rules::{Context, Mark, Report, Rule};
 
 pub struct Server<'a, 'c> {
     pub cx: &'c mut Context<'a>,
+    /// The object was read from a cluster, so it may have what only a server can write.
+    pub is_stored: bool,
     first_report: usize,
     /// Fields that some minors drop or do not have, so that they never look inside.
     dropped: Vec<(Node<'a>, Minors)>,
@@ -73,8 +75,14 @@ impl<'a> Fields<'a> for Node<'a> {
 }
 
 impl<'a, 'c> Server<'a, 'c> {
-    pub fn new(cx: &'c mut Context<'a>) -> Self {
-        Self { first_report: cx.reports.len(), cx, dropped: Vec::new(), strays: Vec::new() }
+    pub fn new(object: &Object, cx: &'c mut Context<'a>) -> Self {
+        Self {
+            is_stored: object.is_stored(),
+            first_report: cx.reports.len(),
+            cx,
+            dropped: Vec::new(),
+            strays: Vec::new(),
+        }
     }
 
     /// The minors on which a feature gate is on.
@@ -153,7 +161,11 @@ impl<'a, 'c> Server<'a, 'c> {
             let is_about_text = (is(&invalid_value::RULE) || is(&wrong_type::RULE))
                 && !report.mark.node.text().is_empty();
             if is_about_text && self.cx.makeup(report.mark.clone()).uncertain {
-                void = Minors::ALL;
+                if random::is_to_blame(report, self.cx) {
+                    random::reword(&mut self.cx.reports[index]);
+                } else {
+                    void = Minors::ALL;
+                }
             }
             self.cx.reports[index].on(!void);
         }

@@ -138,6 +138,7 @@ fn note_absent_crds<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
         if noted.insert((group, kind))
             && custom::crd_of(object, cx).is_none()
             && !is_near_built_in(object)
+            && !object.is_component_configuration()
         {
             let defined = cx.settings.crds.kinds_in(group).chain(cx.input_crds.kinds_in(group));
             let near = suggest::nearest(kind, defined);

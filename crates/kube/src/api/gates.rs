@@ -83,7 +83,7 @@ pub struct FeatureGates {
 }
 
 impl FeatureGates {
-    /// The minors on which a gate is on. No choice turns off a feature that has become stable.
+    /// The minors on which a gate is on. No choice turns off a gate that is locked.
     pub fn on(&self, gate: &Gate) -> Minors {
         let choice = |name| self.choices.iter().rev().find(|it| it.0 == name).map(|it| it.1);
         let chosen = |minors, name| choice(name).map(|on| if on { minors } else { Minors::NONE });
@@ -149,6 +149,15 @@ mod tests {
         assert_eq!(sidecars_under("SidecarContainers=false"), Minors::since(33));
         assert_eq!(sidecars_under("AllAlpha=true, CPUManager=false"), Minors::since(28));
         assert_eq!(sidecars_under("AllBeta=false,SidecarContainers=true"), Minors::since(28));
+    }
+
+    #[test]
+    fn a_stable_gate_can_be_turned_off_until_it_is_locked() {
+        for name in ["ClusterTrustBundleProjection", "PodCertificateRequest", "SELinuxMount"] {
+            let gates: FeatureGates = format!("{name}=false").parse().unwrap();
+            assert!(Gate::named(name).on_by_default.contains(37), "{name}");
+            assert!(!gates.on(Gate::named(name)).contains(37), "{name}");
+        }
     }
 
     #[test]

@@ -103,6 +103,13 @@ mod tests {
     }
 
     #[test]
+    fn kinds_have_their_scope() {
+        let is_namespaced = |kind| ApiKind::preferred(kind).is_some_and(|it| it.is_namespaced);
+        assert!(is_namespaced("ResourceClaim") && is_namespaced("LocalSubjectAccessReview"));
+        assert!(!is_namespaced("DeviceTaintRule") && !is_namespaced("StorageVersionMigration"));
+    }
+
+    #[test]
     fn listed_is_not_served() {
         assert_eq!(served_on("apps/v1beta2"), Minors::NONE);
         assert_eq!(served_on("batch/v2alpha1/CronJob"), Minors::NONE);

@@ -6,9 +6,10 @@ use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 use yaml::{Kind, Node};
 
+use super::string_formats;
 use crate::rules::api::server::{Server, repeats};
 use crate::rules::api::wording::{choices, quoted, subject};
-use crate::rules::api::{formats, wrong_type};
+use crate::rules::api::wrong_type;
 
 /// The type that a schema asks for, if the value has another.
 pub fn unmet_type(node: Node, schema: Node) -> Option<&'static str> {
@@ -29,7 +30,7 @@ pub fn unmet_type(node: Node, schema: Node) -> Option<&'static str> {
 }
 
 pub fn check<'a>(node: Node<'a>, schema: Node<'a>, server: &mut Server<'a, '_>) {
-    if let Some(demand) = unmet_demand(node, schema) {
+    if let Some(demand) = unmet_demand(node, schema, schema) {
         server.invalid(node, format!("{} must {demand}", subject(node)));
     }
     let keys = schema.get("x-kubernetes-list-map-keys");
@@ -57,8 +58,9 @@ fn number(node: Node) -> Option<f64> {
     }
 }
 
-/// The first thing that the schema asks in vain, as words that follow "must".
-fn unmet_demand(node: Node, schema: Node) -> Option<String> {
+/// The first thing that the schema asks in vain, as words that follow "must". `schema` is
+/// `structure` or one of its branches, which have no defaults of their own.
+fn unmet_demand(node: Node, schema: Node, structure: Node) -> Option<String> {
     let (amount, text) = (number(node), node.as_str());
     schema.entries().find_map(|(keyword, bound)| {
         let size = |size: usize, unit: &str| {
@@ -75,7 +77,7 @@ fn unmet_demand(node: Node, schema: Node) -> Option<String> {
             (excess > 0.0 || (is_exclusive && excess == 0.0))
                 .then(|| format!("be {} {}", words[usize::from(is_exclusive)], bound.text()))
         };
-        let matches = || bound.items().filter(|branch| satisfies(node, *branch)).count();
+        let matches = || bound.items().filter(|branch| satisfies(node, *branch, structure)).count();
         match keyword {
             "enum"
                 if !bound.is_empty() && !bound.items().any(|it| it.to_json() == node.to_json()) =>
@@ -89,26 +91,34 @@ fn unmet_demand(node: Node, schema: Node) -> Option<String> {
                 .then(|| format!("be a multiple of {}", bound.text())),
             "minLength" | "maxLength" => size(text?.chars().count(), "characters"),
             "minItems" | "maxItems" if node.is_list() => size(node.len(), "items"),
-            "maxProperties" if node.is_map() => {
-                size(node.entries().filter(|(_, it)| it.is_set()).count(), "fields")
+            "minProperties" | "maxProperties" if node.is_map() => {
+                let defaulted = structure
+                    .get("properties")
+                    .entries()
+                    .filter(|(key, _)| node.get(key).is_absent());
+                let keys = node.entries().chain(defaulted).map(|(key, _)| key);
+                size(keys.filter(|key| !field(node, key, structure).is_absent()).count(), "fields")
             }
-            "minProperties" if node.is_map() && !has_defaults(schema) => size(node.len(), "fields"),
             "pattern" if is_match(bound.text(), text?) == Some(false) => {
                 Some(format!("match {}", quoted(bound.text())))
             }
-            "format" if !has_format(text?, bound.text()) => {
+            "format" if !string_formats::allows(bound.text(), text?) => {
                 Some(format!("have the format `{}`", bound.text()))
             }
-            // Defaults, which are not filled in here, may decide which branch holds.
-            _ if has_branches(keyword) && has_defaults(schema) => None,
-            "allOf" => bound.items().find_map(|branch| unmet_demand(node, branch)),
+            // What could not be rendered may decide which branch holds.
+            "allOf" | "anyOf" | "oneOf" | "not" if node.document().has_unknown() => None,
+            "allOf" => bound.items().find_map(|branch| {
+                let other = || "have all the forms that its CRD asks for".to_owned();
+                unmet_demand(node, branch, structure)
+                    .or_else(|| (!has_parts(node, branch, structure)).then(other))
+            }),
             "anyOf" if !bound.is_empty() && matches() == 0 => {
                 Some("have one of the forms that its CRD allows".to_owned())
             }
             "oneOf" if !bound.is_empty() && matches() != 1 => {
                 Some("have exactly one of the forms that its CRD allows".to_owned())
             }
-            "not" if satisfies(node, bound) => {
+            "not" if satisfies(node, bound, structure) => {
                 Some("not have the form that its CRD rules out".to_owned())
             }
             _ => None,
@@ -116,37 +126,38 @@ fn unmet_demand(node: Node, schema: Node) -> Option<String> {
     })
 }
 
-fn has_branches(keyword: &str) -> bool {
-    matches!(keyword, "allOf" | "anyOf" | "oneOf" | "not")
+/// A field as it reaches validation, with its default filled in. A null is dropped first.
+fn field<'a>(map: Node<'a>, key: &str, structure: Node<'a>) -> Node<'a> {
+    let (given, schema) = (map.get(key), structure_of(key, structure));
+    let is_kept = given.is_set() || (!given.is_absent() && schema.get("nullable").is_true());
+    if is_kept { given } else { schema.get("default") }
 }
 
-fn has_defaults(schema: Node) -> bool {
-    schema.get("properties").entries().any(|(_, property)| property.get("default").is_set())
+fn structure_of<'a>(key: &str, structure: Node<'a>) -> Node<'a> {
+    let property = structure.get("properties").get(key);
+    if property.is_map() { property } else { structure.get("additionalProperties") }
 }
 
 /// Whether a value meets a branch of `anyOf` or the like.
-fn satisfies(node: Node, branch: Node) -> bool {
-    let has = |key: Node| !node.is_map() || node.get(key.text()).is_set();
-    let fits =
-        |(key, schema): (&str, Node)| !node.get(key).is_set() || satisfies(node.get(key), schema);
+fn satisfies(node: Node, branch: Node, structure: Node) -> bool {
     unmet_type(node, branch).is_none()
-        && unmet_demand(node, branch).is_none()
-        && branch.get("required").items().all(has)
-        && branch.get("properties").entries().all(fits)
-        && (branch.get("items").is_absent()
-            || node.items().all(|it| satisfies(it, branch.get("items"))))
+        && unmet_demand(node, branch, structure).is_none()
+        && has_parts(node, branch, structure)
 }
 
-fn has_format(text: &str, format: &str) -> bool {
-    match format {
-        "byte" => formats::is_base64(text),
-        "date-time" => text.parse::<jiff::Timestamp>().is_ok(),
-        "date" => text.parse::<jiff::civil::Date>().is_ok(),
-        "ipv4" => formats::parse_ip(text).is_some() && text.contains('.'),
-        "ipv6" => formats::parse_ip(text).is_some() && text.contains(':'),
-        "cidr" => formats::parse_cidr(text).is_some(),
-        _ => true,
-    }
+/// Whether a value's fields and items are as a branch asks.
+fn has_parts(node: Node, branch: Node, structure: Node) -> bool {
+    let has = |key: Node| !field(node, key.text(), structure).is_absent();
+    let fits = |(key, schema): (&str, Node)| {
+        let value = field(node, key, structure);
+        !value.is_set() || satisfies(value, schema, structure_of(key, structure))
+    };
+    let items = branch.get("items");
+    (!node.is_map()
+        || (branch.get("required").items().all(has)
+            && branch.get("properties").entries().all(fits)))
+        && (items.is_absent()
+            || node.items().all(|it| satisfies(it, items, structure.get("items"))))
 }
 
 /// As in Go, `\d` and `\w` are ASCII. `None` for a pattern that cannot be compiled here.

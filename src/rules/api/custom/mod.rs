@@ -3,6 +3,7 @@
 mod constraints;
 mod embedded;
 mod schema;
+mod string_formats;
 
 pub use constraints::unmet_type;
 use kube::Object;

@@ -20,6 +20,8 @@ pub fn job<'a>(object: &Object<'a>, server: &mut Server<'a, '_>) {
         server.require_when(spec, "selector", "with `manualSelector`");
         selector::selector(own, server);
         selector::must_select(own, spec.get("template"), server);
+    } else if server.is_stored {
+        // The server wrote the selector.
     } else if own.get("matchLabels").entries().any(|(key, _)| !key.ends_with("job-name"))
         || own
             .get("matchExpressions")

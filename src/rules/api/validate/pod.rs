@@ -68,7 +68,7 @@ fn spec<'a>(spec: Node<'a>, server: &mut Server<'a, '_>) {
     server.format(account, "ServiceAccount name", formats::subdomain);
     server.format(spec.get("runtimeClassName"), "RuntimeClass name", formats::subdomain);
     server.require_one_of(spec.get("os"), "name", &["linux", "windows"]);
-    if !spec.get("ephemeralContainers").is_empty() {
+    if !spec.get("ephemeralContainers").is_empty() && !server.is_stored {
         server.forbid(spec.get("ephemeralContainers"), "when a pod is created");
     }
     for gate in spec.get("readinessGates").items() {
