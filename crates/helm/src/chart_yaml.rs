@@ -1,13 +1,12 @@
-//! Reads Chart.yaml and requirements.yaml, and reports what Helm refuses in them.
+//! Reads Chart.yaml, requirements.yaml and their lock files, and reports what Helm refuses in them.
 
 use std::sync::Arc;
 
 use go::versions::{Constraint, Version};
-use source::Severity;
 use source::{SourceFile, Span};
 use yaml::{Kind, Node};
 
-use super::metadata::{Dependency, Metadata};
+use super::metadata::{Dependency, Lock, Metadata};
 use super::values_file::yaml_problem;
 use crate::Problem;
 
@@ -28,17 +27,29 @@ impl Metadata {
     }
 }
 
+impl Lock {
+    pub fn parse(file: &Arc<SourceFile>, problems: &mut Vec<Problem>) -> Option<Self> {
+        Fields { file, problems }.read(|fields, root| fields.lock(root)).flatten()
+    }
+}
+
 struct Fields<'f> {
     file: &'f Arc<SourceFile>,
     problems: &'f mut Vec<Problem>,
 }
 
 /// Helm matches the names of fields in any case.
-fn field<'a>(map: Node<'a>, name: &str) -> Node<'a> {
+pub fn field<'a>(map: Node<'a>, name: &str) -> Node<'a> {
     map.entries()
         .rev()
         .find(|(key, _)| key.eq_ignore_ascii_case(name))
         .map_or(map.get(name), |(_, value)| value)
+}
+
+/// Where a scalar is written, or else the key of the nearest node that is there.
+pub fn node_span(file: &Arc<SourceFile>, node: Node) -> Span {
+    let node = if node.text().is_empty() { node.nearest().key() } else { node };
+    Span::new(file, node.range()).first_line()
 }
 
 impl Fields<'_> {
@@ -55,8 +66,7 @@ impl Fields<'_> {
     }
 
     fn span(&self, node: Node) -> Span {
-        let node = if node.text().is_empty() { node.nearest().key() } else { node };
-        Span::new(self.file, node.range()).first_line()
+        node_span(self.file, node)
     }
 
     fn refuse(&mut self, node: Node, message: impl Into<String>) -> &mut Problem {
@@ -87,6 +97,13 @@ impl Fields<'_> {
             .map(|c| if c.is_whitespace() { ' ' } else { c })
             .filter(|c| !c.is_control())
             .collect()
+    }
+
+    fn switch(&mut self, node: Node) -> bool {
+        if node.is_set() && node.as_bool().is_none() {
+            self.refuse(node, format!("`{}` must be true or false", node.name()));
+        }
+        node.is_true()
     }
 
     fn items<'a>(&mut self, list: Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
@@ -125,7 +142,7 @@ impl Fields<'_> {
             condition: text("condition"),
             tags: text("tags"),
             kube_version: text("kubeVersion"),
-            deprecated: field(root, "deprecated").is_true(),
+            deprecated: self.switch(field(root, "deprecated")),
             sources: self.texts(field(root, "sources")),
             keywords: self.texts(field(root, "keywords")),
             maintainers: self
@@ -141,6 +158,7 @@ impl Fields<'_> {
             }),
             dependencies: self.dependencies(root),
             span: self.span(field(root, "name")),
+            api_version_span: self.span(field(root, "apiVersion")),
             kube_version_span: self.span(field(root, "kubeVersion")),
         };
         self.validate(root, &metadata);
@@ -148,7 +166,7 @@ impl Fields<'_> {
     }
 
     fn validate(&mut self, root: Node, metadata: &Metadata) {
-        let Metadata { name, version, api_version, kube_version, .. } = metadata;
+        let Metadata { name, version, kube_version, .. } = metadata;
         let checks = [
             ("name", name.is_empty(), "Chart.yaml has no `name`".to_owned()),
             (
@@ -177,31 +195,48 @@ impl Fields<'_> {
                 metadata.annotations.is_some() && !field(root, "annotations").is_map(),
                 "`annotations` must be a map".to_owned(),
             ),
-            (
-                "deprecated",
-                field(root, "deprecated").is_set() && field(root, "deprecated").as_bool().is_none(),
-                "`deprecated` must be true or false".to_owned(),
-            ),
         ];
         for (name, _, message) in checks.into_iter().filter(|check| check.1) {
             self.refuse(field(root, name), message);
         }
-        if !matches!(&**api_version, "v1" | "v2") {
-            let problem = self.refuse(
-                field(root, "apiVersion"),
-                format!("`{api_version}` is not a chart API version: use `v2`"),
-            );
-            problem.severity = Severity::Warning;
+    }
+
+    fn lock(&mut self, root: Node) -> Option<Lock> {
+        let generated = field(root, "generated");
+        if generated.is_set() && generated.text().parse::<jiff::Timestamp>().is_err() {
+            self.refuse(generated, "`generated` must be a time such as 2024-01-31T12:00:00Z");
         }
-        for (node, read) in
-            [(field(root, "version"), version), (field(root, "appVersion"), &metadata.app_version)]
-        {
-            if node.is_plain() && node.text() != read {
-                let problem = self
-                    .refuse(node, format!("Helm reads `{}` as the number `{read}`", node.text()));
-                (problem.severity, problem.help) =
-                    (Severity::Warning, Some(format!("write \"{}\" in quotes", node.text())));
-            }
+        let (list, digest) = (field(root, "dependencies"), field(root, "digest"));
+        let entries = self.maps(list).into_iter().map(|entry| self.dependency(entry)).collect();
+        root.is_set().then(|| Lock {
+            dependencies: list.is_set().then_some(entries),
+            digest: self.text(digest),
+            span: self.span(digest),
+        })
+    }
+
+    fn dependency(&mut self, entry: Node) -> Dependency {
+        let [name, version, repository, condition, alias] =
+            ["name", "version", "repository", "condition", "alias"]
+                .map(|name| self.text(field(entry, name)));
+        let import = |item: Node| match item.as_str() {
+            Some(export) => (format!("exports.{export}"), ".".to_owned()),
+            None => (item.get("child").text().to_owned(), item.get("parent").text().to_owned()),
+        };
+        let imports = field(entry, "import-values");
+        Dependency {
+            name,
+            version,
+            repository,
+            condition,
+            tags: self.texts(field(entry, "tags")),
+            enabled: self.switch(field(entry, "enabled")),
+            imports: self.items(imports).map(import).collect(),
+            written_imports: imports.items().map(Node::to_json).collect(),
+            alias,
+            span: self.span(field(entry, "name")),
+            version_span: self.span(field(entry, "version")),
+            repository_span: self.span(field(entry, "repository")),
         }
     }
 
@@ -209,9 +244,8 @@ impl Fields<'_> {
         let list = Some(field(root, "dependencies")).filter(|list| list.is_set())?;
         let mut dependencies: Vec<Dependency> = Vec::new();
         for entry in self.maps(list) {
-            let [name, version, repository, condition, alias] =
-                ["name", "version", "repository", "condition", "alias"]
-                    .map(|name| self.text(field(entry, name)));
+            let dependency = self.dependency(entry);
+            let alias = &dependency.alias;
             if !alias
                 .bytes()
                 .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
@@ -221,17 +255,6 @@ impl Fields<'_> {
                     format!("the alias `{alias}` may hold only letters, digits, `_` and `-`"),
                 );
             }
-            let import = |item: Node| match item.as_str() {
-                Some(export) => (format!("exports.{export}"), ".".to_owned()),
-                None => (item.get("child").text().to_owned(), item.get("parent").text().to_owned()),
-            };
-            let (tags, imports) = (
-                self.texts(field(entry, "tags")),
-                self.items(field(entry, "import-values")).map(import).collect(),
-            );
-            let span = self.span(field(entry, "name"));
-            let dependency =
-                Dependency { name, version, repository, condition, tags, imports, alias, span };
             if dependencies.iter().any(|other| other.key() == dependency.key()) {
                 self.refuse(
                     field(entry, "name"),

@@ -10,7 +10,7 @@ use super::HelmVersion;
 
 static MARKER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\n---"));
 
-const HOOKS: &[&str] = &[
+pub const HOOKS: &[&str] = &[
     "pre-install",
     "post-install",
     "pre-delete",
@@ -103,13 +103,21 @@ pub enum Role {
     Dropped,
 }
 
+/// The items of a list in an annotation as Helm reads them, each with its place in the text.
+pub fn words(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
+    text.split(',').scan(0, |next, item| {
+        let start = *next + item.len() - item.trim_start().len();
+        *next += item.len() + 1;
+        Some((item.trim().to_lowercase(), start..start + item.trim().len()))
+    })
+}
+
 pub fn role(root: Node) -> Role {
     let annotation = root.get("metadata").get("annotations").get("helm.sh/hook");
     if annotation.is_absent() {
         return Role::Resource;
     }
-    let events: Vec<String> =
-        annotation.text().split(',').map(|event| event.trim().to_lowercase()).collect();
+    let events: Vec<String> = words(annotation.text()).map(|(event, _)| event).collect();
     if events.iter().all(|event| HOOKS.contains(&event.as_str())) {
         Role::Hook { is_test: events.iter().any(|event| event.starts_with("test")) }
     } else {

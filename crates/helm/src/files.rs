@@ -14,6 +14,8 @@ use crate::Problem;
 pub(super) const MAX_FILE_BYTES: u64 = 5 << 20;
 
 pub(super) const MAX_FILES: usize = 100_000;
+/// Links to folders that hold such links multiply the ways to one file.
+const MAX_FOLDER_LINKS: usize = 1000;
 /// What one chart may hold, with all its archives unpacked.
 pub(super) const MAX_UNPACKED_BYTES: u64 = 400 << 20;
 
@@ -32,11 +34,21 @@ pub fn whole_file(path: String) -> Span {
     Span::new(&SourceFile::new(path, Vec::new()), 0..0)
 }
 
+/// The file that is `STEM.yaml` but for its case, or for ending in `.yml`.
+pub(super) fn misnamed<'f>(files: &'f Files, stem: &str) -> Option<&'f (String, Arc<SourceFile>)> {
+    let names = ["yaml", "yml"].map(|end| format!("{stem}.{end}"));
+    files.iter().find(|(name, _)| names.iter().any(|meant| name.eq_ignore_ascii_case(meant)))
+}
+
+#[derive(Default)]
 struct Walk {
     ignore: Ignore,
     shown_root: String,
     /// Where the links lead that the walk is inside of.
     links: Vec<PathBuf>,
+    folder_links: usize,
+    /// How many files and folders it has met.
+    entries: usize,
     files: Files,
 }
 
@@ -53,13 +65,13 @@ impl Reader {
             return Ok(self.unpack(&SourceFile::new(shown, bytes)));
         }
         let shown_root = if shown == "." { String::new() } else { format!("{shown}/") };
-        let mut walk =
-            Walk { ignore: Ignore::default(), shown_root, links: Vec::new(), files: Vec::new() };
+        let mut walk = Walk { shown_root, ..Walk::default() };
         let rules = path.join(".helmignore");
         if rules.is_file()
             && (!rules.is_symlink() || self.follow(&rules).is_ok())
-            && let Ok(file) = SourceFile::read(&rules)
+            && let Ok(bytes) = read_file(&rules)
         {
+            let file = SourceFile::new(display_path(&rules), bytes);
             walk.ignore = Ignore::parse(&file, &mut self.problems);
         }
         self.walk(path, "", &mut walk)?;
@@ -101,7 +113,8 @@ impl Reader {
             {
                 continue;
             }
-            if walk.files.len() >= MAX_FILES {
+            walk.entries += 1;
+            if walk.entries > MAX_FILES {
                 return Err(format!("{shown}: the chart passes the limit of {MAX_FILES} files"));
             }
             let links = walk.links.len();
@@ -122,6 +135,12 @@ impl Reader {
                 }
                 file_type =
                     fs::metadata(&path).map_err(|error| unreadable(&path, error))?.file_type();
+                walk.folder_links += usize::from(file_type.is_dir());
+                if walk.folder_links > MAX_FOLDER_LINKS {
+                    return Err(format!(
+                        "{shown}: the chart passes the limit of {MAX_FOLDER_LINKS} links to folders"
+                    ));
+                }
             }
             if file_type.is_dir() {
                 self.walk(&path, &format!("{name}/"), walk)?;

@@ -1,5 +1,7 @@
 //! The values that the user gives with `-f` and `--set`.
 
+use std::fmt::Display;
+
 use serde_json::Value as Json;
 use value::{Arena, Giver, Importer, Map, MapType, Written};
 
@@ -14,7 +16,7 @@ pub struct Given {
 }
 
 impl Given {
-    /// A broken file is a and a broken flag an error.
+    /// A broken file is a problem, and a broken flag an error.
     pub fn new(install: &Install, problems: &mut Vec<Problem>) -> Result<Self, String> {
         let files = install
             .values_files
@@ -24,10 +26,12 @@ impl Given {
         let mut assignments = Vec::new();
         for (kind, text) in &install.sets {
             // The flag's value is left out, since it may be a secret.
-            let in_flag = |message| format!("{}: {message}", kind.flag());
-            for mut assignment in set::parse(*kind, text, install.helm).map_err(in_flag)? {
+            let in_flag = |message: &dyn Display| format!("{}: {message}", kind.flag());
+            for mut assignment in
+                set::parse(*kind, text, install.helm).map_err(|it| in_flag(&it))?
+            {
                 if *kind == SetKind::File {
-                    read_files(&mut assignment.value).map_err(in_flag)?;
+                    read_files(&mut assignment.value).map_err(|it| in_flag(&it))?;
                 }
                 assignments.push(assignment);
             }

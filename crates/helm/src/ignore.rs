@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use source::{SourceFile, Span};
+use source::{Severity, SourceFile, Span};
 
 use super::glob::{Dialect, Glob};
-use crate::Problem;
+use crate::{Problem, ProblemKind};
 
 struct Pattern {
     glob: Glob,
@@ -20,6 +20,14 @@ pub struct Ignore(Vec<Pattern>);
 
 impl Ignore {
     pub fn parse(file: &Arc<SourceFile>, problems: &mut Vec<Problem>) -> Self {
+        let decoded = file.as_yaml();
+        if !Arc::ptr_eq(file, &decoded) {
+            let span = Span::new(&decoded, 0..decoded.bytes.len()).first_line();
+            let message = "Helm cannot read a `.helmignore` in UTF-16, so it ignores nothing";
+            let problem = Problem::new(ProblemKind::Metadata, Severity::Warning, span, message);
+            problems.push(problem.with_help("save the file as UTF-8"));
+            return Self::default();
+        }
         let (mut patterns, mut start) = (Vec::new(), 0);
         for line in file.bytes.split(|&byte| byte == b'\n') {
             let text = String::from_utf8_lossy(line.trim_ascii());

@@ -26,18 +26,21 @@ mod repository;
 mod schema;
 mod serializers;
 mod set;
+#[cfg(test)]
+mod tests;
 pub mod trail;
 mod tree;
 mod values_file;
 
 pub use assignment::{Assignment, Key, KeyPath};
 pub use capabilities::Capabilities;
+pub use chart_yaml::{field, node_span};
 pub use functions::library;
 pub use given::Given;
 pub use install::{HelmVersion, Install, SetKind};
 pub use instance::Instance;
 pub use load::{Loaded, load};
-pub use metadata::Metadata;
+pub use metadata::{Dependency, Lock, Metadata, in_range};
 pub use objects::{RELEASE_FIELDS, ROOT_FIELDS};
 pub use output::{OutputOptions, template};
 pub use problem::{Problem, ProblemKind};

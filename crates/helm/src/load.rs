@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use source::Severity;
-use source::{SourceFile, display_path, normalize};
+use source::{SourceFile, Span, display_path, normalize};
 
-use super::files::{Files, Reader, whole_file};
-use super::metadata::Metadata;
+use super::files::{Files, Reader, misnamed, whole_file};
+use super::metadata::{Lock, Metadata};
 use super::schema::Schema;
 use super::tree::{Chart, TemplateFile};
 use super::values_file::ValuesFile;
@@ -84,6 +84,19 @@ pub fn load(path: &Path, within: &Path, helm: HelmVersion) -> Result<Loaded, Str
     Ok(Loaded { chart, problems: loader.reader.problems })
 }
 
+fn no_definition(files: &Files, shown: String, depth: usize) -> Problem {
+    if let Some((name, file)) = misnamed(files, "Chart") {
+        let file = file.as_yaml();
+        let span = Span::new(&file, 0..file.bytes.len()).first_line();
+        return Problem::metadata(span, format!("Helm reads only Chart.yaml, and not `{name}`"))
+            .with_help("rename the file to Chart.yaml");
+    }
+    Problem::metadata(whole_file(shown), "Helm finds no Chart.yaml here").with_help(match depth {
+        0 => "check that `.helmignore` does not hide it",
+        _ => "`charts/` may hold only charts, and names that start with `_` or `.`",
+    })
+}
+
 struct Loader {
     reader: Reader,
     helm: HelmVersion,
@@ -129,19 +142,16 @@ impl Loader {
         let find =
             |wanted: &str| files.iter().find(|(name, _)| name == wanted).map(|(_, file)| file);
         let Some(definition) = find("Chart.yaml") else {
-            let help = if depth == 0 {
-                "check that `.helmignore` does not hide it"
-            } else {
-                "`charts/` may hold only charts, and names that start with `_` or `.`"
-            };
-            problems.push(
-                Problem::metadata(whole_file(shown), "Helm finds no Chart.yaml here")
-                    .with_help(help),
-            );
+            problems.push(no_definition(&files, shown, depth));
             return None;
         };
         let requirements = find("requirements.yaml").map(SourceFile::as_yaml);
         let metadata = Metadata::parse(&definition.as_yaml(), requirements.as_ref(), problems)?;
+        if depth == 0 && self.helm == HelmVersion::V4 {
+            problems.extend(metadata.api_version_problem());
+        }
+        let locks = ["Chart.lock", "requirements.lock"].into_iter().filter_map(find);
+        let lock = locks.filter_map(|file| Lock::parse(&file.as_yaml(), problems)).last();
         let values = find("values.yaml").map(|file| ValuesFile::parse(file, self.helm, problems));
         self.values += values.as_ref().map_or(0, ValuesFile::size);
         if self.values > MAX_PARTS {
@@ -149,17 +159,21 @@ impl Loader {
             problems.push(Problem::metadata(metadata.span, message));
             return None;
         }
-        let schema =
-            find("values.schema.json").filter(|file| !file.bytes.is_empty()).map(Schema::new);
+        let schema = find("values.schema.json").map(|file| Schema::new(file, self.helm));
         let mut chart = Chart {
             metadata,
+            lock,
             values,
             schema,
             templates: Vec::new(),
+            skipped_templates: Vec::new(),
+            has_templates_folder: files.iter().any(|(name, _)| name.starts_with("templates/"))
+                || folder.is_some_and(|folder| folder.join("templates").is_dir()),
             files: Files::new(),
             subcharts: Vec::new(),
             chosen: Vec::new(),
             is_own: false,
+            is_packed: !folder.is_some_and(Path::is_dir),
         };
         for (name, files) in self.sort_files(&mut chart, files) {
             let shown = if shown == "." {
@@ -215,7 +229,7 @@ impl Loader {
             }
         }
         if chart.metadata.is_library() {
-            chart.templates.retain(TemplateFile::is_partial);
+            chart.skipped_templates.extend(chart.templates.extract_if(.., |it| !it.is_partial()));
         }
         subcharts
     }

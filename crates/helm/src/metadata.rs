@@ -3,6 +3,8 @@
 use go::versions::{Constraint, Version};
 use source::Span;
 
+use crate::Problem;
+
 pub struct Metadata {
     pub name: String,
     pub version: String,
@@ -24,6 +26,7 @@ pub struct Metadata {
     pub dependencies: Option<Vec<Dependency>>,
     /// The chart's name, which stands for the chart as a whole.
     pub span: Span,
+    pub api_version_span: Span,
     pub kube_version_span: Span,
 }
 
@@ -35,7 +38,20 @@ pub struct Dependency {
     pub tags: Vec<String>,
     /// A path in the subchart's values, and the path in the parent's that it goes to.
     pub imports: Vec<(String, String)>,
+    pub written_imports: Vec<serde_json::Value>,
+    /// As written. Only a condition or a tag turns a dependency off.
+    pub enabled: bool,
     pub alias: String,
+    pub span: Span,
+    pub version_span: Span,
+    pub repository_span: Span,
+}
+
+/// Chart.lock, or requirements.lock.
+pub struct Lock {
+    pub dependencies: Option<Vec<Dependency>>,
+    pub digest: String,
+    /// That of the digest.
     pub span: Span,
 }
 
@@ -59,6 +75,14 @@ impl Metadata {
     /// Whether `kubeVersion` lets Helm install the chart on this version.
     pub fn admits(&self, kube_version: &str) -> bool {
         self.kube_version.is_empty() || in_range(&self.kube_version, kube_version)
+    }
+
+    /// The `helm lint` of both Helms refuses another API version, and Helm 4 does not install it.
+    pub fn api_version_problem(&self) -> Option<Problem> {
+        (!matches!(&*self.api_version, "v1" | "v2")).then(|| {
+            let message = format!("`{}` is not a chart API version: use `v2`", self.api_version);
+            Problem::metadata(self.api_version_span.clone(), message)
+        })
     }
 
     pub fn is_library(&self) -> bool {

@@ -1,5 +1,7 @@
 //! The text of `--set` and its kin, read and written.
 
+use std::fmt;
+
 use serde_json::Value as Json;
 
 use super::assignment::{Assignment, Key, KeyPath, escape};
@@ -8,6 +10,53 @@ use super::{HelmVersion, SetKind};
 /// Helm's own limits.
 const MAX_INDEX: usize = 65536;
 const MAX_NESTING: usize = 30;
+
+/// What is wrong with a flag. It holds none of the flag's text: what looks like a key may be the
+/// rest of a password with a comma in it.
+#[derive(Debug, PartialEq)]
+pub struct Error {
+    fault: Fault,
+    /// How many assignments come before it.
+    earlier: usize,
+}
+
+#[derive(Debug, PartialEq)]
+enum Fault {
+    NoValue,
+    BadIndex,
+    TextAfterIndex,
+    TooDeep,
+    EndsInDot,
+    OpenList,
+    NotJson(String),
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        Self::NotJson(error.to_string())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.earlier > 0 {
+            write!(f, "in part {}, ", self.earlier + 1)?;
+        }
+        match &self.fault {
+            Fault::NoValue => write!(f, "the key has no value"),
+            Fault::BadIndex => write!(f, "an index must be a number from 0 to {MAX_INDEX}"),
+            Fault::TextAfterIndex => write!(f, "only `.`, `[` or `=` can follow an index"),
+            Fault::TooDeep => write!(f, "the key nests past the limit of {MAX_NESTING} levels"),
+            Fault::EndsInDot => write!(f, "the key ends in a dot"),
+            Fault::OpenList => write!(f, "a list must end with `}}`"),
+            Fault::NotJson(reason) => write!(f, "this is not JSON: {reason}"),
+        }?;
+        if self.earlier > 0 {
+            write!(f, "; a comma starts a new `key=value`, so write `\\,` for one in a value")?;
+        }
+        Ok(())
+    }
+}
 
 impl SetKind {
     pub fn flag(self) -> &'static str {
@@ -60,17 +109,18 @@ fn typed(text: &str) -> Json {
 }
 
 /// Reads one flag's text. The values of `--set-file` are the paths of its files.
-pub fn parse(kind: SetKind, text: &str, helm: HelmVersion) -> Result<Vec<Assignment>, String> {
+pub fn parse(kind: SetKind, text: &str, helm: HelmVersion) -> Result<Vec<Assignment>, Error> {
     let mut assignments = Vec::new();
     if kind == SetKind::Json && helm == HelmVersion::V4 && text.trim_start().starts_with('{') {
-        let object =
-            serde_json::from_str(text).map_err(|error| format!("this is not JSON: {error}"))?;
+        let object = serde_json::from_str(text)
+            .map_err(|error| Error { fault: error.into(), earlier: 0 })?;
         flatten(object, &mut Vec::new(), &mut assignments);
         return Ok(assignments);
     }
     let mut reader = Reader { kind, rest: text };
     while !reader.rest.is_empty() {
-        let (path, value) = (reader.path()?, reader.value()?);
+        let (path, value) =
+            reader.assignment().map_err(|fault| Error { fault, earlier: assignments.len() })?;
         if path.0[0] != Key::Name(String::new()) {
             assignments.push(Assignment { kind, path, value });
         }
@@ -113,7 +163,11 @@ impl Reader<'_> {
         (text, stop)
     }
 
-    fn path(&mut self) -> Result<KeyPath, String> {
+    fn assignment(&mut self) -> Result<(KeyPath, Json), Fault> {
+        Ok((self.path()?, self.value()?))
+    }
+
+    fn path(&mut self) -> Result<KeyPath, Fault> {
         let mut path = KeyPath::default();
         loop {
             let (name, mut stop) =
@@ -122,30 +176,26 @@ impl Reader<'_> {
             while stop == Some('[') {
                 let digits = self.until("]").0;
                 let index = digits.parse().ok().filter(|index| *index <= MAX_INDEX);
-                path.0.push(Key::Index(
-                    index.ok_or_else(|| {
-                        format!("`{digits}` is not an index from 0 to {MAX_INDEX}")
-                    })?,
-                ));
+                path.0.push(Key::Index(index.ok_or(Fault::BadIndex)?));
                 let after;
                 (after, stop) = self.until("=[.");
                 if !after.is_empty() {
-                    return Err(format!("`{after}` cannot follow an index"));
+                    return Err(Fault::TextAfterIndex);
                 }
             }
             let names = path.0.iter().filter(|key| matches!(key, Key::Name(_))).count();
             match stop {
                 _ if names > MAX_NESTING + 1 || path.0.len() > 4 * MAX_NESTING => {
-                    return Err(format!("the key nests past the limit of {MAX_NESTING} levels"));
+                    return Err(Fault::TooDeep);
                 }
                 Some('=')
                     if path.0.len() > 1 && path.0.last() == Some(&Key::Name(String::new())) =>
                 {
-                    return Err(format!("the key `{path}` ends in a dot"));
+                    return Err(Fault::EndsInDot);
                 }
                 Some('=') => return Ok(path),
                 Some('.') => {}
-                _ => return Err(format!("the key `{path}` has no value")),
+                _ => return Err(Fault::NoValue),
             }
         }
     }
@@ -154,7 +204,7 @@ impl Reader<'_> {
         if self.kind == SetKind::Typed { typed(&text) } else { text.into() }
     }
 
-    fn value(&mut self) -> Result<Json, String> {
+    fn value(&mut self) -> Result<Json, Fault> {
         let value = match self.kind {
             SetKind::Literal => return Ok(std::mem::take(&mut self.rest).into()),
             SetKind::Json => self.json()?,
@@ -168,7 +218,7 @@ impl Reader<'_> {
         Ok(value)
     }
 
-    fn list(&mut self) -> Result<Json, String> {
+    fn list(&mut self) -> Result<Json, Fault> {
         self.rest = &self.rest[1..];
         let mut items = Vec::new();
         loop {
@@ -177,21 +227,18 @@ impl Reader<'_> {
             match stop {
                 Some('}') => return Ok(items.into()),
                 Some(_) => {}
-                None => return Err("a list must end with `}`".into()),
+                None => return Err(Fault::OpenList),
             }
         }
     }
 
-    fn json(&mut self) -> Result<Json, String> {
+    fn json(&mut self) -> Result<Json, Fault> {
         self.rest = self.rest.trim_start();
         if self.rest.is_empty() || self.rest.starts_with(',') {
             return Ok(Json::Null);
         }
         let mut stream = serde_json::Deserializer::from_str(self.rest).into_iter();
-        let value = stream
-            .next()
-            .unwrap_or(Ok(Json::Null))
-            .map_err(|error| format!("this is not JSON: {error}"))?;
+        let value = stream.next().unwrap_or(Ok(Json::Null))?;
         self.rest = self.rest[stream.byte_offset()..].trim_start();
         Ok(value)
     }
@@ -229,6 +276,15 @@ mod tests {
         let assignment = Assignment::plain(path, serde_json::json!([1]));
         let [_, argument] = assignment.to_flag();
         assert_eq!(parse(assignment.kind, &argument, HelmVersion::V4), Ok(vec![assignment]));
+    }
+
+    #[test]
+    fn an_error_repeats_nothing_of_the_flag() {
+        for rest in ["REST", "REST.", "REST.=1", "a[REST]=1", "a[0]REST=1", "REST={a"] {
+            let text = format!("password=a,{rest}");
+            let error = parse(SetKind::Typed, &text, HelmVersion::V4).unwrap_err().to_string();
+            assert!(error.starts_with("in part 2, ") && !error.contains("REST"), "{error}");
+        }
     }
 
     proptest! {

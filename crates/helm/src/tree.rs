@@ -5,17 +5,22 @@ use std::sync::{Arc, OnceLock};
 use source::{SourceFile, Span};
 use template::ast::Template;
 
-use super::files::Files;
-use super::metadata::Metadata;
+use super::files::{Files, misnamed};
+use super::metadata::{Lock, Metadata};
 use super::schema::Schema;
 use super::values_file::ValuesFile;
 use super::{HelmVersion, functions};
 
 pub struct Chart {
     pub metadata: Metadata,
+    pub lock: Option<Lock>,
     pub values: Option<ValuesFile>,
     pub schema: Option<Schema>,
     pub templates: Vec<TemplateFile>,
+    /// The files under a library's `templates/` that are no partials, which Helm skips.
+    pub skipped_templates: Vec<TemplateFile>,
+    /// Whether `templates/` is there, if only empty.
+    pub has_templates_folder: bool,
     /// What `.Files` holds.
     pub files: Files,
     pub subcharts: Vec<Chart>,
@@ -23,6 +28,8 @@ pub struct Chart {
     pub chosen: Vec<Vec<usize>>,
     /// Whether the user can edit it, as opposed to a third party's subchart.
     pub is_own: bool,
+    /// Whether it came from an archive.
+    pub is_packed: bool,
 }
 
 pub struct TemplateFile {
@@ -73,6 +80,11 @@ impl Chart {
             })
         };
         self.files.iter().filter(move |(name, _)| name.starts_with("crds/") && is_manifest(name))
+    }
+
+    /// The file that was meant as its values.yaml, and that Helm does not read.
+    pub fn misnamed_values(&self) -> Option<&(String, Arc<SourceFile>)> {
+        misnamed(&self.files, "values").filter(|_| self.values.is_none())
     }
 
     /// Whether the user can edit the text: it lies in no third party's subchart.

@@ -48,7 +48,14 @@ pub fn yaml_problem(file: &Arc<SourceFile>, offset: usize, error: &yaml::Error) 
 
 impl ValuesFile {
     pub fn parse(file: &Arc<SourceFile>, helm: HelmVersion, problems: &mut Vec<Problem>) -> Self {
-        let file = file.as_yaml();
+        let (saved, file) = (file, file.as_yaml());
+        // Helm 4 ends each line with the single byte of a line feed, which leaves half a character.
+        if helm == HelmVersion::V4 && !Arc::ptr_eq(saved, &file) && !saved.bytes.ends_with(b"\n") {
+            let span = Span::new(&file, 0..file.bytes.len()).first_line();
+            let message = "Helm 4 cannot read values in UTF-16";
+            let problem = Problem::new(ProblemKind::Yaml, Severity::Error, span, message);
+            problems.push(problem.with_help("save the file as UTF-8"));
+        }
         let (mut documents, known) = (Vec::new(), problems.len());
         let ranges = match helm {
             HelmVersion::V3 => vec![std::ops::Range { start: 0, end: file.bytes.len() }],

@@ -1,15 +1,52 @@
-//! Rules about a chart's make-up: its metadata, schema and dependencies.
+//! Rules about a chart's make-up: its metadata, files, schema and dependencies, and what Helm
+//! reads in its objects.
 
 pub mod chart_metadata;
+mod definition;
+mod empty_chart;
+mod ignored_annotation;
+mod invalid_link;
 pub mod kube_version_range;
 pub mod missing_dependency;
+mod readme_drift;
+mod schema_drift;
+mod stale_lock;
+mod stray_file;
+mod undeclared_subchart;
+pub mod unknown_hook;
+mod values_outline;
 pub mod values_schema;
+
+use std::sync::Arc;
+
+use helm::Chart;
+use source::{SourceFile, Span};
 
 use super::Rule;
 
 pub static RULES: &[&Rule] = &[
     &chart_metadata::RULE,
+    &invalid_link::RULE,
+    &stray_file::RULE,
+    &empty_chart::RULE,
     &values_schema::RULE,
     &missing_dependency::RULE,
+    &undeclared_subchart::RULE,
+    &stale_lock::RULE,
     &kube_version_range::RULE,
+    &unknown_hook::RULE,
+    &ignored_annotation::RULE,
+    &schema_drift::RULE,
+    &readme_drift::RULE,
 ];
+
+/// The chart and those of its subcharts that the user keeps as folders.
+pub fn maintained(root: &Chart) -> impl Iterator<Item = &Chart> {
+    let is_at_hand = move |chart: &Chart| !chart.is_packed || std::ptr::eq(chart, root);
+    root.all().into_iter().filter(move |chart| chart.is_own && is_at_hand(chart))
+}
+
+/// Stands for a file as a whole.
+fn first_line(file: &Arc<SourceFile>) -> Span {
+    Span::new(file, 0..file.bytes.len()).first_line()
+}

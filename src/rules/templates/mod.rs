@@ -3,6 +3,7 @@
 pub mod conflicting_helper;
 pub mod duplicate_key;
 pub mod invalid_yaml;
+mod release_time;
 pub mod render_error;
 pub mod template_syntax;
 pub mod undefined_helper;
@@ -15,6 +16,7 @@ pub static RULES: &[&Rule] = &[
     &template_syntax::RULE,
     &undefined_helper::RULE,
     &render_error::RULE,
+    &release_time::RULE,
     &invalid_yaml::RULE,
     &conflicting_helper::RULE,
     &duplicate_key::RULE,

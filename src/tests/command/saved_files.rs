@@ -80,7 +80,7 @@ fn chart_of_all_files() -> Project {
         )
         .write("shop/.helmignore", "old.yaml\n")
         .write("shop/templates/old.yaml", "{{")
-        .write("shop/templates/EMPTY.YAML", "")
+        .write("shop/templates/EMPTY.yaml", "")
         .write("shop/templates/größe 1.yml", format!("---\n---\n{objects}"))
         .write("shop/crds/box.yaml", crd("Box"))
         .write("bag.YML", crd("Bag"))
@@ -104,8 +104,9 @@ fn each_form_of_each_file_of_a_chart_gives_the_same_findings() {
         "shop/values.yaml:3:6: error[wrong-type",
     ];
     assert_eq!(places(&project), clean);
-    let in_any_encoding = ["shop/Chart.yaml", "shop/values.yaml", "my välues.yml", "bag.YML"];
+    let in_any_encoding = ["shop/Chart.yaml", "my välues.yml", "bag.YML"];
     let in_utf8 = [
+        "shop/values.yaml",
         "shop/templates/größe 1.yml",
         "shop/crds/box.yaml",
         "shop/values.schema.json",

@@ -1,6 +1,8 @@
 //! values.schema.json, checked offline.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+mod references;
+
+use std::sync::{Arc, OnceLock};
 
 use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, ValidationError};
 use serde_json::Value as Json;
@@ -8,12 +10,14 @@ use source::Severity;
 use source::{SourceFile, Span, encoding_fault};
 use value::{Data, Value};
 
-use crate::{Problem, ProblemKind};
+use self::references::{Offline, Reference};
+use crate::{HelmVersion, Problem, ProblemKind};
 
 const URL: &str = "file:///values.schema.json";
 
 pub struct Schema {
     pub file: Arc<SourceFile>,
+    helm: HelmVersion,
     json: OnceLock<Result<Json, Box<Problem>>>,
     compiled: OnceLock<Result<Compiled, Box<Problem>>>,
 }
@@ -22,7 +26,7 @@ struct Compiled {
     schemas: Schemas,
     root: SchemaIndex,
     /// The other documents that it refers to, which were taken to allow anything.
-    external: Vec<String>,
+    external: Vec<Reference>,
 }
 
 pub struct Violation {
@@ -36,8 +40,8 @@ pub struct Violation {
 }
 
 impl Schema {
-    pub fn new(file: &Arc<SourceFile>) -> Self {
-        Self { file: Arc::clone(file), json: OnceLock::new(), compiled: OnceLock::new() }
+    pub fn new(file: &Arc<SourceFile>, helm: HelmVersion) -> Self {
+        Self { file: Arc::clone(file), helm, json: OnceLock::new(), compiled: OnceLock::new() }
     }
 
     pub fn json(&self) -> Result<&Json, &Problem> {
@@ -50,6 +54,7 @@ impl Schema {
                     .take(error.line().saturating_sub(1));
                 let at = lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
                 let reason = match std::str::from_utf8(&self.file.bytes) {
+                    Ok(text) if text.trim().is_empty() => "the file is empty".to_owned(),
                     Ok(_) => error.to_string(),
                     Err(_) => encoding_fault(&self.file.bytes).to_owned(),
                 };
@@ -74,11 +79,10 @@ impl Schema {
 
     fn compile(&self) -> Result<Compiled, Box<Problem>> {
         let mut json = self.json().map_err(Problem::clone)?.clone();
-        let mut external = Vec::new();
-        cut_external_references(&mut json, &mut external);
+        let written = references::to_whole_documents(&mut json);
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
-        let asked = Arc::new(Mutex::new(Vec::new()));
-        compiler.use_loader(Box::new(Offline(Arc::clone(&asked))));
+        let offline = Offline::default();
+        compiler.use_loader(Box::new(offline.clone()));
         let root = match compiler.add_resource(URL, json) {
             Ok(()) => compiler.compile(URL, &mut schemas),
             Err(error) => Err(error),
@@ -99,27 +103,33 @@ impl Schema {
                 format!("the schema is not valid: {reason}"),
             ))
         })?;
-        external.append(&mut asked.lock().unwrap_or_else(PoisonError::into_inner));
-        Ok(Compiled { schemas, root, external })
+        Ok(Compiled { schemas, root, external: offline.references(&written) })
     }
 
     /// What is wrong with the schema itself, or limits the check.
     pub fn problem(&self) -> Option<Problem> {
-        let url = match self.compiled() {
-            Ok(compiled) => compiled.external.first()?,
+        let external = match self.compiled() {
+            Ok(compiled) => &compiled.external,
             Err(problem) => return Some(problem.clone()),
         };
-        let start = memchr::memmem::find(&self.file.bytes, url.as_bytes()).unwrap_or(0);
+        let problem = |reference: &Reference, severity, message: String| {
+            let quoted = format!("\"{}", reference.written);
+            let start = memchr::memmem::find(&self.file.bytes, quoted.as_bytes()).unwrap_or(0);
+            let span = Span::new(&self.file, start + 1..start + quoted.len());
+            Problem {
+                limits_check: true,
+                ..Problem::new(ProblemKind::Schema, severity, span, message)
+            }
+        };
+        let refusal = external.iter().find_map(|it| Some((it, it.obstacle(self.helm)?)));
+        if let Some((reference, reason)) = refusal {
+            let message =
+                format!("Helm cannot load the `$ref` to `{}`: {reason}", reference.written);
+            let help = "copy that schema under `$defs`, and refer to it as `#/$defs/NAME`";
+            return Some(problem(reference, Severity::Error, message).with_help(help));
+        }
         let message = "the schema refers to other documents, which are not fetched, so values are only partly checked";
-        Some(Problem {
-            limits_check: true,
-            ..Problem::new(
-                ProblemKind::Schema,
-                Severity::Note,
-                Span::new(&self.file, start..start + url.len()),
-                message,
-            )
-        })
+        Some(problem(external.first()?, Severity::Note, message.to_owned()))
     }
 
     pub fn check(&self, values: Value) -> Vec<Violation> {
@@ -141,35 +151,6 @@ impl Schema {
             pointer.split('/').skip(1).fold(document.root(), step).nearest().key().range()
         });
         Span::new(&self.file, range.unwrap_or(0..1)).first_line()
-    }
-}
-
-/// Answers for any document outside the schema, and notes that it was asked for.
-struct Offline(Arc<Mutex<Vec<String>>>);
-
-impl boon::UrlLoader for Offline {
-    fn load(&self, url: &str) -> Result<Json, Box<dyn std::error::Error>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(url.to_owned());
-        Ok(serde_json::json!({}))
-    }
-}
-
-/// Drops each `$ref` into a part of another document, as an empty stand-in has no parts.
-fn cut_external_references(json: &mut Json, cut: &mut Vec<String>) {
-    match json {
-        Json::Array(items) => items.iter_mut().for_each(|item| cut_external_references(item, cut)),
-        Json::Object(entries) => {
-            if let Some(url) = entries
-                .get("$ref")
-                .and_then(Json::as_str)
-                .filter(|url| url.find('#').is_some_and(|at| at > 0))
-            {
-                cut.push(url.to_owned());
-                entries.remove("$ref");
-            }
-            entries.values_mut().for_each(|value| cut_external_references(value, cut));
-        }
-        _ => {}
     }
 }
 
