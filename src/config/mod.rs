@@ -7,6 +7,7 @@ mod patterns;
 mod resolve;
 mod schema;
 mod selection;
+mod slip;
 mod unmatched;
 mod words;
 
@@ -21,6 +22,7 @@ pub use resolve::{Loader, has_yaml_extension, helm_flags};
 use rustc_hash::FxHashMap;
 pub use schema::SCHEMA;
 pub use selection::{RuleName, Selection, family_name, rule_named};
+pub use slip::Slip;
 use source::normalize;
 pub use words::{FailOn, Format, Level, Parsed, PodSecurity, ReportFile};
 

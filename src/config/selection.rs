@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use source::suggest;
 
+use super::Slip;
 use super::options::CheckOptions;
 use super::words::Parsed;
 use crate::diagnostic::{Finding, Severity};
@@ -31,30 +32,28 @@ pub fn family_name(family: Family) -> String {
     format!("{family:?}").to_lowercase()
 }
 
-fn unknown<'n>(what: &str, name: &str, others: impl Iterator<Item = &'n str>) -> String {
+fn unknown<'n>(what: &'static str, name: &str, others: impl Iterator<Item = &'n str>) -> Slip {
     let mut names: Vec<&str> = others.collect();
     for rule in rules::all() {
         names.push(rule.name);
     }
-    match suggest::nearest(name, names) {
-        Some(near) => format!("`{name}` is not a {what}: did you mean `{near}`?"),
-        None => format!("`{name}` is not a {what}: `chartlint rules` lists them"),
-    }
+    let near = suggest::nearest(name, names).map(String::from);
+    Slip::UnknownName { what, name: name.into(), near }
 }
 
 impl FromStr for RuleName {
-    type Err = String;
+    type Err = Slip;
 
-    fn from_str(name: &str) -> Result<Self, String> {
+    fn from_str(name: &str) -> Result<Self, Slip> {
         let rule = rule_named(name).ok_or_else(|| unknown("rule", name, std::iter::empty()))?;
         Ok(Self(rule.name))
     }
 }
 
 impl FromStr for Selector {
-    type Err = String;
+    type Err = Slip;
 
-    fn from_str(name: &str) -> Result<Self, String> {
+    fn from_str(name: &str) -> Result<Self, Slip> {
         let name = name.trim();
         if let Some(rule) = rule_named(name) {
             return Ok(Self::Rule(rule.name));

@@ -11,6 +11,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
+use super::Slip;
 use crate::diagnostic::Severity;
 use crate::rules::PodSecurityLevel;
 
@@ -119,11 +120,10 @@ pub enum Helm {
 }
 
 impl TryFrom<u8> for Helm {
-    type Error = String;
+    type Error = Slip;
 
-    fn try_from(major: u8) -> Result<Self, String> {
-        Self::from_str(&major.to_string(), false)
-            .map_err(|_| format!("Helm {major} is not known: use 3 or 4"))
+    fn try_from(major: u8) -> Result<Self, Slip> {
+        Self::from_str(&major.to_string(), false).map_err(|_| Slip::UnknownHelm(major))
     }
 }
 
@@ -157,15 +157,15 @@ impl ReportFile {
 }
 
 impl FromStr for ReportFile {
-    type Err = String;
+    type Err = Slip;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Slip> {
         let parts = text.split_once('=').filter(|(_, path)| !path.is_empty());
-        let (format, path) = parts.ok_or("write FORMAT=FILE, such as `sarif=chartlint.sarif`")?;
+        let (format, path) = parts.ok_or(Slip::NoReportFile)?;
         let format = <Format as ValueEnum>::from_str(format, false).map_err(|_| {
             let known = Format::value_variants().iter().filter_map(ValueEnum::to_possible_value);
-            let known: Vec<_> = known.map(|value| value.get_name().to_owned()).collect();
-            format!("`{format}` is not a format: use one of {}", known.join(", "))
+            let known = known.map(|value| value.get_name().to_owned()).collect();
+            Slip::UnknownFormat { name: format.into(), known }
         })?;
         Ok(Self { format, path: path.into() })
     }

@@ -1,16 +1,16 @@
-//! Source excerpts with labels. miette draws each, from lines that were made safe and cut to fit.
+//! Source excerpts with labels. Each is a miette diagnostic, of lines made safe and cut to fit.
 
 use std::fmt;
 use std::ops::Range;
 
 use miette::{
-    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents,
-    SourceCode, SourceSpan, SpanContents,
+    Diagnostic, LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents,
 };
 use source::{Span, UNKNOWN};
 use unicode_width::UnicodeWidthChar;
 
 use super::escape;
+use super::frame::Frame;
 use super::look::{Look, fill};
 use crate::diagnostic::Severity;
 use crate::mask::{self, MASK};
@@ -27,38 +27,14 @@ pub struct Mark<'a> {
     pub has_context: bool,
 }
 
-/// Draws the marks in one frame.
+/// Draws the marks in one frame. The first is the main one.
 pub fn draw(marks: &[Mark], hidden: &[Span], severity: Severity, look: Look) -> String {
     let digits = |line: usize| line.to_string().len();
     let gutter = marks.iter().map(|mark| digits(mark.span.start().line + 1)).max().unwrap_or(1);
-    let mut frame: Vec<String> = Vec::new();
-    for mark in marks {
-        let excerpt = Excerpt::new(mark, hidden, look.columns() - gutter - 4);
-        let mut drawn = String::new();
-        // Writing to a string cannot fail, and the excerpt holds its label.
-        let _ = painter(mark.label.is_none().then_some(severity), look)
-            .render_report(&mut drawn, &excerpt);
-        let margin = " ".repeat(gutter - digits(excerpt.last_line));
-        let lines = drawn.lines().skip_while(|line| !line.contains("╭─"));
-        let mut lines: Vec<_> = lines.map(|line| format!("{margin}{}", line.trim_end())).collect();
-        if let (Some(_), Some(header)) = (frame.pop(), lines.first_mut()) {
-            *header = header.replacen('╭', "├", 1);
-        }
-        frame.append(&mut lines);
-    }
-    frame.join("\n") + "\n"
-}
-
-fn painter(main: Option<Severity>, look: Look) -> GraphicalReportHandler {
-    let mut theme =
-        if look.colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-    theme.styles.highlights = vec![match main {
-        Some(Severity::Error) => theme.styles.error,
-        Some(Severity::Warning) => theme.styles.warning,
-        Some(Severity::Note) | None => theme.styles.advice,
-    }];
-    theme.styles.link = theme.styles.help;
-    GraphicalReportHandler::new_themed(theme).without_primary_span_start()
+    let mut excerpts = marks.iter().map(|it| Excerpt::new(it, hidden, look.columns() - gutter - 4));
+    let Some(main) = excerpts.next() else { return String::new() };
+    let main = Excerpt { severity: Some(severity), related: excerpts.collect(), ..main };
+    Frame { look, gutter }.draw(&main)
 }
 
 /// A character as it is shown, and the offset of the source that it stands for.
@@ -128,6 +104,8 @@ struct Excerpt {
     first_line: usize,
     last_line: usize,
     label: LabeledSpan,
+    severity: Option<Severity>,
+    related: Vec<Excerpt>,
 }
 
 impl Excerpt {
@@ -181,9 +159,11 @@ impl Excerpt {
         Self {
             title: escape::line(&mark.span.to_string()),
             label: LabeledSpan::new(label, head.len(), inside.len()),
-            text: format!("{head}{inside}{tail} \n{}", below.unwrap_or_default()),
+            text: format!("{head}{inside}{tail}\n{}", below.unwrap_or_default()),
             first_line,
             last_line,
+            severity: None,
+            related: Vec::new(),
         }
     }
 }
@@ -206,16 +186,27 @@ impl SourceCode for Excerpt {
     }
 }
 
-/// The message is printed above the frame.
 impl fmt::Display for Excerpt {
-    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Ok(())
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title)
     }
 }
 
 impl std::error::Error for Excerpt {}
 
-impl miette::Diagnostic for Excerpt {
+impl Diagnostic for Excerpt {
+    fn severity(&self) -> Option<miette::Severity> {
+        self.severity.map(|severity| match severity {
+            Severity::Error => miette::Severity::Error,
+            Severity::Warning => miette::Severity::Warning,
+            Severity::Note => miette::Severity::Advice,
+        })
+    }
+
+    fn related(&self) -> Option<Box<dyn Iterator<Item = &dyn Diagnostic> + '_>> {
+        Some(Box::new(self.related.iter().map(|excerpt| excerpt as &dyn Diagnostic)))
+    }
+
     fn source_code(&self) -> Option<&dyn SourceCode> {
         Some(self)
     }

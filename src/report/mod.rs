@@ -2,6 +2,7 @@
 
 mod escape;
 mod excerpt;
+mod frame;
 mod github;
 mod gitlab;
 mod identity;

@@ -1,31 +1,53 @@
 //! Finds `chartlint/ignore: RULE, RULE -- REASON` in a file, and the lines that it covers.
 
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
 use memchr::memmem;
 use source::{SourceFile, Span};
 
-use crate::config::RuleName;
+use crate::config::{RuleName, Slip};
 use crate::diagnostic::IGNORE_ANNOTATION;
 
 pub struct Directive {
     pub span: Span,
     /// The rules, or what is wrong with it.
-    pub rules: Result<Vec<&'static str>, String>,
+    pub rules: Result<Vec<&'static str>, Fault>,
     /// The bytes of the file that it covers. An annotation covers its object instead.
     pub scope: Range<usize>,
 }
 
-pub fn parse_rules(body: &str) -> Result<Vec<&'static str>, String> {
+#[derive(Debug, PartialEq)]
+pub enum Fault {
+    NoColon,
+    NoReason,
+    NoRule,
+    UnknownRule(Slip),
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoColon => write!(f, "it lacks the `:` after `{IGNORE_ANNOTATION}`"),
+            Self::NoReason => f.write_str("it gives no reason after `--`"),
+            Self::NoRule => f.write_str("it names no rule"),
+            Self::UnknownRule(slip) => slip.fmt(f),
+        }
+    }
+}
+
+pub fn parse_rules(body: &str) -> Result<Vec<&'static str>, Fault> {
     let (names, reason) = body.split_once("--").unwrap_or((body, ""));
     if !reason.chars().any(char::is_alphanumeric) {
-        return Err("it gives no reason after `--`".into());
+        return Err(Fault::NoReason);
     }
     let names = names.split([',', ' ', '\n']).filter(|name| !name.is_empty());
-    let rules: Vec<_> =
-        names.map(|name| name.parse().map(|RuleName(rule)| rule)).collect::<Result<_, String>>()?;
-    if rules.is_empty() { Err("it names no rule".into()) } else { Ok(rules) }
+    let rules: Vec<_> = names
+        .map(|name| name.parse().map(|RuleName(rule)| rule))
+        .collect::<Result<_, _>>()
+        .map_err(Fault::UnknownRule)?;
+    if rules.is_empty() { Err(Fault::NoRule) } else { Ok(rules) }
 }
 
 pub fn find_all(file: &Arc<SourceFile>) -> Vec<Directive> {
@@ -45,7 +67,7 @@ fn read(file: &Arc<SourceFile>, at: usize) -> Option<Directive> {
     let body = rest.split("*/").next().unwrap_or_default();
     let rules = match body.strip_prefix(':') {
         Some(body) => parse_rules(body),
-        None => Err(format!("it lacks the `:` after `{IGNORE_ANNOTATION}`")),
+        None => Err(Fault::NoColon),
     };
     let end = memmem::find(&file.bytes[at..line.end], b"*/").map_or(line.end, |length| at + length);
     let scope = if is_for_file { 0..file.bytes.len() + 1 } else { scope(file, comment) };
