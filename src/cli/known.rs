@@ -28,7 +28,7 @@ pub fn open(
     }
     let path = named.map(Path::to_path_buf).or_else(|| baseline::nearest(place));
     let path = path.unwrap_or_else(|| home.join(baseline::FILE_NAME));
-    if named.is_none() {
+    if named.is_none() && path.is_symlink() {
         Bounds::around(path.parent().unwrap_or(home)).check(&path)?;
     }
     match (path.exists(), arguments.write_baseline) {

@@ -49,9 +49,12 @@ pub fn list(folder: &Path, obey_gitignore: bool) -> Listing {
     walk.finish()
 }
 
-/// Asks git nothing, which would take as long as to lint the chart.
+/// To ask git, or to compile a `.gitignore`, can take as long as to lint the chart.
 pub fn list_chart(chart: &Path) -> Listing {
-    Walk::from(chart, true).finish()
+    let entries = chart.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut others = entries.filter(|path| !strays::is_named_as_part(path));
+    let has_more = others.any(|path| has_yaml_extension(&path) || path.is_dir());
+    if has_more { Walk::from(chart, true).finish() } else { Listing::default() }
 }
 
 fn is_folder(entry: &DirEntry) -> bool {
