@@ -100,6 +100,14 @@ impl Finding {
         Self { k8s, fails_on, ..self }
     }
 
+    /// Lowers it to at most `level`, and keeps the reason.
+    pub fn lower(&mut self, level: Severity, reason: impl Into<String>) {
+        if level < self.severity {
+            (self.severity, self.confidence) = (level, level.into());
+            (self.fails_on, self.reason) = (Minors::NONE, Some(reason.into()));
+        }
+    }
+
     pub fn is_same_fault(&self, other: &Self) -> bool {
         (&self.span, self.rule, &self.topic) == (&other.span, other.rule, &other.topic)
     }

@@ -4,6 +4,7 @@ mod cli;
 mod config;
 mod diagnostic;
 mod discover;
+mod evaluate;
 mod explore;
 mod failure;
 #[cfg(any(fuzzing, test))]

@@ -1,66 +1,97 @@
 //! Tries one scenario, and mends its values until the chart takes them.
 
+use helm::KeyPath;
+use kube::Minors;
 use rustc_hash::FxHashSet;
+use template::Mode;
 
-use super::coverage::Coverage;
 use super::invent::Inventor;
 use super::leads::{Finder, Lead};
-use super::samples::is_invented_name;
-use super::scenario::{Knob, Scenario, Trust};
-use super::{Bench, Trial, samples};
+use super::samples::{self, is_invented_name};
+use super::shapes::other_shapes;
+use crate::evaluate::{
+    ChartEvaluator, Coverage, Evaluation, Knob, Observation, Provenance, Question, Scenario,
+};
+use crate::rules::Claim;
 
 const MAX_REPAIRS: usize = 8;
 /// A render costs one unit of the budget, and one more for each so many steps.
 const STEPS_PER_UNIT: usize = 5000;
 
-pub struct Attempt<F> {
+pub struct Attempt {
     /// As it was mended.
     pub scenario: Scenario,
-    pub trial: Trial<F>,
-    /// Of its last form alone.
-    pub coverage: Coverage,
-    /// Of all its forms, also those that the chart refused.
+    pub evaluation: Evaluation,
+    /// A document did not parse that does with the given values.
+    pub is_broken: bool,
+    /// An action failed that does not with the given values.
+    pub has_faults: bool,
+    /// The branches of all its forms, also those that the chart refused.
     pub reached: Coverage,
     pub leads: Vec<(u64, Vec<Lead>)>,
     pub cost: usize,
 }
 
-pub struct Attempter<'t, B> {
-    pub bench: &'t B,
-    pub inventor: &'t Inventor<'t>,
-    /// `None` when no leads are wanted.
-    pub seen: Option<&'t FxHashSet<u64>>,
+/// All that it takes to try values on a chart.
+#[derive(Clone, Copy)]
+pub struct Explorer<'e> {
+    pub evaluator: &'e ChartEvaluator<'e>,
+    pub inventor: &'e Inventor<'e>,
+    /// What the given values show.
+    pub given: &'e Evaluation,
 }
 
-impl<B: Bench> Attempter<'_, B> {
-    pub fn attempt(&self, scenario: Scenario) -> Attempt<B::Findings> {
-        let mut first = self.settle(scenario);
-        let Some((path, api_type)) = first.trial.misfits.first().cloned() else { return first };
+/// A guess whose shape does not fit its place, with the type there if it is known.
+struct Misfit {
+    path: KeyPath,
+    api_type: Option<String>,
+}
+
+impl Attempt {
+    fn misfits(&self) -> impl Iterator<Item = Misfit> {
+        self.evaluation.observations.iter().filter_map(|it| misfit(it, &self.scenario))
+    }
+}
+
+fn misfit(Observation { claim, grounds, .. }: &Observation, scenario: &Scenario) -> Option<Misfit> {
+    if !matches!(claim, Claim::Type | Claim::Key | Claim::Layout) || grounds.slip.is_some() {
+        return None;
+    }
+    grounds.marked.iter().find_map(|used| {
+        let (path, _, provenance) = scenario.holder(&used.path)?;
+        let of_list = grounds.list_type.as_ref().filter(|_| path.0.len() < used.path.0.len());
+        let api_type = of_list.or(grounds.place_type.as_ref()).cloned();
+        (provenance == Provenance::Guessed).then(|| Misfit { path: path.clone(), api_type })
+    })
+}
+
+impl Explorer<'_> {
+    /// `seen` has the guards that gave their leads already, and is `None` when none are wanted.
+    pub fn attempt(&self, scenario: Scenario, seen: Option<&FxHashSet<u64>>) -> Attempt {
+        let minors = self.evaluator.targets.minors;
+        let mut first = self.settle(scenario, minors, seen);
+        let Some(Misfit { path, api_type }) = first.misfits().next() else { return first };
         let knob = Knob::Value(path.clone());
         let tried = first.scenario.get(&knob).cloned().unwrap_or_default();
         let shapes = match api_type {
-            Some(api_type) => samples::typed(&api_type, &path)
-                .filter(|typed| *typed != tried)
-                .into_iter()
-                .collect(),
-            None if first.trial.is_broken => self.inventor.other_shapes(&path, &tried),
+            Some(api_type) => samples::typed(&api_type, &path).into_iter().collect(),
+            None if first.is_broken => other_shapes(&path, &tried),
             None => Vec::new(),
         };
-        // Broken output is the chart's fault only if no other shape avoids it.
-        for shape in shapes {
+        // The search goes on from a shape that fits, as nothing shows behind broken output.
+        for shape in shapes.into_iter().filter(|shape| *shape != tried) {
             let mut reshaped = first.scenario.clone();
-            reshaped.set(knob.clone(), shape, Trust::Guessed);
-            let mut other = self.settle(reshaped);
+            reshaped.set(knob.clone(), shape, Provenance::Guessed);
+            let mut other = self.settle(reshaped, minors, seen);
             first.cost += other.cost;
             // A bare word was no guess at a shape, so any that parses is better.
-            let is_better = tried.as_str().is_some_and(is_invented_name)
-                && first.trial.is_broken
-                && !other.trial.is_broken;
+            let is_better =
+                tried.as_str().is_some_and(is_invented_name) && first.is_broken && !other.is_broken;
             let fits = is_better
-                || other.trial.misfits.iter().all(|(misfit, api_type)| {
-                    *misfit != path || (!other.trial.is_broken && api_type.is_none())
+                || other.misfits().all(|misfit| {
+                    misfit.path != path || (!other.is_broken && misfit.api_type.is_none())
                 });
-            if fits && !other.trial.is_refused && !other.trial.has_faults {
+            if fits && !other.evaluation.is_refused && !other.has_faults {
                 other.reached.absorb(&first.reached);
                 return Attempt { cost: first.cost, ..other };
             }
@@ -68,25 +99,41 @@ impl<B: Bench> Attempter<'_, B> {
         first
     }
 
-    fn settle(&self, mut scenario: Scenario) -> Attempt<B::Findings> {
+    /// Evaluates a scenario with the values that the chart then asks for.
+    pub fn settle(
+        &self,
+        mut scenario: Scenario,
+        minors: Minors,
+        seen: Option<&FxHashSet<u64>>,
+    ) -> Attempt {
         let (mut reached, mut cost, mut repairs) = (Coverage::default(), 0, 0);
         loop {
-            let (mut mended, mut coverage, mut leads) = (None, Coverage::default(), Vec::new());
-            let trial = self.bench.run(&scenario, &mut |render| {
-                coverage.record(render);
+            let (mut mended, mut leads) = (None, Vec::new());
+            let question = Question::new(&scenario, minors);
+            let evaluation = self.evaluator.evaluate_with(question, Mode::Curious, &mut |render| {
                 mended = self.inventor.repair(render, &scenario).filter(|_| repairs < MAX_REPAIRS);
-                if let (None, Some(seen)) = (&mended, self.seen) {
+                if let (None, Some(seen)) = (&mended, seen) {
                     Finder { inventor: self.inventor, render, scenario: &scenario, seen }
                         .find(&mut leads);
                 }
                 mended.is_none()
             });
-            reached.absorb(&coverage);
-            cost += 1 + trial.work / STEPS_PER_UNIT;
-            match mended {
-                Some(next) => (scenario, repairs) = (next, repairs + 1),
-                None => return Attempt { scenario, trial, coverage, reached, leads, cost },
-            }
+            reached.absorb(&evaluation.coverage);
+            cost += 1 + evaluation.work / STEPS_PER_UNIT;
+            let Some(next) = mended else {
+                let is_broken = evaluation.broken > self.given.broken;
+                let has_faults = evaluation.faults > self.given.faults;
+                return Attempt {
+                    scenario,
+                    evaluation,
+                    is_broken,
+                    has_faults,
+                    reached,
+                    leads,
+                    cost,
+                };
+            };
+            (scenario, repairs) = (next, repairs + 1);
         }
     }
 }

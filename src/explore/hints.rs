@@ -1,33 +1,48 @@
 //! What a chart itself says about a setting: in `ci/*.yaml`, its schema, and its comments.
 
-use helm::{Chart, Key, KeyPath};
+use helm::{Chart, Instance, Key, KeyPath};
 use serde_json::Value as Json;
-use source::line_around;
-use value::{Cause, Setting};
+use value::{Arena, Setting};
+use yaml::Node;
 
-use super::scenario::at;
+use super::comments::commented;
 use super::solve::is_empty;
-
-/// How far from a key its example may stand.
-const MAX_COMMENT_LINES: usize = 80;
+use super::tested::TestedValues;
+use crate::evaluate::at;
 
 pub struct Hints<'c> {
-    chart: &'c Chart,
-    /// The values files with which the chart's authors test it.
-    pub tested: Vec<Json>,
+    pub chart: &'c Chart,
+    pub tested: Vec<TestedValues>,
+    pub conditions: Vec<Condition>,
+}
+
+/// The value that turns a dependency on and off.
+pub struct Condition {
+    pub path: KeyPath,
+    /// Its default.
+    pub is_on: bool,
 }
 
 impl<'c> Hints<'c> {
-    pub fn new(chart: &'c Chart) -> Self {
-        let files = chart.files.iter().filter(|(name, _)| {
-            name.starts_with("ci/") && (name.ends_with(".yaml") || name.ends_with(".yml"))
-        });
-        Self {
-            chart,
-            tested: files
-                .flat_map(|(_, file)| yaml::parse_first(&file.bytes))
-                .map(|document| document.root().to_json())
-                .collect(),
+    pub fn new(chart: &'c Chart, tested: Vec<TestedValues>) -> Self {
+        Self { chart, tested, conditions: conditions(Instance::whole(&Arena::new(), chart)) }
+    }
+
+    /// What the values.yaml files give for a setting: a parent's wins.
+    pub fn default_at(&self, path: &[Key]) -> Option<Node<'c>> {
+        let (mut chart, mut path) = (self.chart, path);
+        loop {
+            let documents = chart.values.iter().flat_map(|values| values.documents.iter().rev());
+            let mut nodes = documents.filter_map(|(_, document)| {
+                path.iter().try_fold(document.root(), |node, key| match key {
+                    Key::Name(name) => Some(node.get(name)).filter(|it| !it.is_absent()),
+                    Key::Index(index) => node.items().nth(*index),
+                })
+            });
+            if let Some(node) = nodes.next() {
+                return Some(node);
+            }
+            (chart, path) = (subchart(chart, path.first()?)?, &path[1..]);
         }
     }
 
@@ -59,7 +74,8 @@ impl<'c> Hints<'c> {
 
     /// Values that the authors gave or showed for a setting.
     pub fn examples(&self, path: &KeyPath, setting: Option<&Setting>) -> Vec<Json> {
-        let tested = self.tested.iter().filter_map(|values| at(values, &path.0)).take(2).cloned();
+        let tested =
+            self.tested.iter().filter_map(|values| at(&values.json, &path.0)).take(2).cloned();
         let listed = self.schema(path).and_then(|schema| schema["examples"].get(0)).cloned();
         let commented =
             setting.and_then(|setting| commented(setting, super::samples::last_name(path)));
@@ -71,6 +87,29 @@ impl<'c> Hints<'c> {
             .filter(|example| !is_empty(example) && example.to_string().len() < 600)
             .collect()
     }
+}
+
+/// Those of the user's own charts.
+fn conditions(root: &Instance) -> Vec<Condition> {
+    let mut conditions = Vec::new();
+    for instance in root.all().into_iter().filter(|instance| instance.chart.is_own) {
+        for dependency in instance.enabled {
+            let condition = dependency.condition.split(',').next().filter(|path| !path.is_empty());
+            let child = instance.child(dependency.key().as_bytes());
+            let path = match (condition, dependency.tags.first()) {
+                (Some(condition), _) => {
+                    instance.scope.iter().copied().chain(condition.trim().split('.')).collect()
+                }
+                (None, Some(tag)) if child.is_some_and(|it| !it.chart.metadata.is_library()) => {
+                    vec!["tags", tag]
+                }
+                _ => continue,
+            };
+            let is_on = root.default_at(&path).and_then(|node| node.as_bool()).unwrap_or(true);
+            conditions.push(Condition { path: KeyPath::of_names(path), is_on });
+        }
+    }
+    conditions
 }
 
 /// A sentence with a colon in it reads as a map.
@@ -87,72 +126,6 @@ fn subchart<'c>(chart: &'c Chart, key: &Key) -> Option<&'c Chart> {
         .find(|dependency| dependency.key() == key)
         .map_or(key, |dependency| &dependency.name);
     chart.subcharts.iter().find(|subchart| subchart.metadata.name == *name)
-}
-
-/// A comment's text at its own column, with its `#` marks as spaces.
-fn uncomment(line: &str) -> Option<String> {
-    let text = line.trim_start().strip_prefix('#')?.trim_start_matches('#');
-    Some(" ".repeat(line.len() - line.trim_start().len() + 1) + text)
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
-}
-
-/// The YAML that `lines` start with, up to the first line that does not belong to it.
-fn leading_yaml(lines: &[String]) -> Option<Json> {
-    let first = lines.first()?;
-    let belongs = |line: &&String| !line.trim().is_empty() && indent(line) >= indent(first);
-    let lines: Vec<&str> = lines.iter().take_while(belongs).take(30).map(String::as_str).collect();
-    (1..=lines.len())
-        .rev()
-        .find_map(|count| yaml::parse_first(lines[..count].join("\n").as_bytes()).ok())
-        .map(|document| document.root().to_json())
-}
-
-/// The example in the comments around a key, or inside the map that lacks it.
-fn commented(setting: &Setting, name: &str) -> Option<Json> {
-    let is_written = setting.written.is_some();
-    let holder = match &setting.parent?.0.cause {
-        Cause::Setting(parent) if !is_written => parent,
-        _ => setting,
-    };
-    let node = holder.written?.1?;
-    let text = node.document().source();
-    let line = line_around(text.as_bytes(), node.key().range().start);
-    let after = text[line.end..].lines().skip(1);
-    let below: Vec<String> = if is_written {
-        after.map_while(uncomment).take(MAX_COMMENT_LINES).collect()
-    } else {
-        let is_inside = |next: &&str| {
-            node.key() == node
-                || next.trim().is_empty()
-                || next.trim_start().starts_with('#')
-                || indent(next) > indent(&text[line.clone()])
-        };
-        after.take_while(is_inside).map(|next| uncomment(next).unwrap_or_default()).collect()
-    };
-    let mut above: Vec<String> = text[..line.start]
-        .lines()
-        .rev()
-        .map_while(uncomment)
-        .take(if is_written { MAX_COMMENT_LINES } else { 0 })
-        .collect();
-    above.reverse();
-    let named = |lines: &[String]| {
-        let start = lines.iter().position(|line| {
-            line.trim_start().strip_prefix(name).is_some_and(|rest| rest.starts_with(':'))
-        })?;
-        leading_yaml(&lines[start..])?.get(name).cloned()
-    };
-    // Right under `key: []`, items need no heading. Under `key: {}` they must be indented, or be the next key.
-    let is_item = |first: &String| {
-        first.trim_start().starts_with("- ") || indent(first) > indent(&text[line.clone()]) + 2
-    };
-    let bare = || {
-        leading_yaml(&below).filter(|json| is_written && is_item(&below[0]) && !json.is_string())
-    };
-    named(&above).or_else(|| named(&below)).or_else(bare)
 }
 
 #[test]

@@ -6,8 +6,10 @@ use value::{Cause, Setting};
 
 use super::hints::Hints;
 use super::samples;
-use super::scenario::{Knob, Scenario, Trust};
+use super::shapes::as_yaml_text;
 use super::solve::{Want, Wish, is_empty};
+use crate::evaluate::{Knob, Provenance, Scenario};
+use crate::knowledge::words::{VOCABULARY, Words};
 
 pub struct Inventor<'c> {
     pub hints: Hints<'c>,
@@ -41,18 +43,6 @@ pub fn plain(like: &Json, path: &KeyPath) -> Json {
     }
 }
 
-/// A collection as the text of a block, for charts that take YAML in a string.
-fn as_yaml_text(json: &Json) -> Json {
-    let lines: Vec<String> = match json {
-        Json::Array(items) => items.iter().map(|item| format!("- {item}")).collect(),
-        Json::Object(entries) => {
-            entries.iter().map(|(key, value)| format!("{key}: {value}")).collect()
-        }
-        _ => return json.clone(),
-    };
-    lines.join("\n").into()
-}
-
 impl Inventor<'_> {
     /// Adds a wish to a scenario. False where no sensible value grants it.
     pub fn grant(&self, wish: &Wish, scenario: &mut Scenario) -> bool {
@@ -66,8 +56,12 @@ impl Inventor<'_> {
             }
         };
         let path = KeyPath::from(setting.steps());
+        // A template that indexes by a value that is not set asks for a key without a name.
+        if path.0.iter().any(|key| matches!(key, Key::Name(name) if name.is_empty())) {
+            return false;
+        }
         let present = scenario.value_at(&path).cloned().unwrap_or_else(|| default_of(setting));
-        let Some((value, trust)) = self
+        let Some((value, provenance)) = self
             .value(&path, Some(setting), &present, want)
             .filter(|(value, _)| *value != present || value.is_f64())
         else {
@@ -77,29 +71,30 @@ impl Inventor<'_> {
         {
             // A flag replaces a list whole, so the rest of it must be given too.
             let Some((list, items)) = outermost_list(setting) else { return false };
-            scenario.set(Knob::Value(list), items, Trust::Known);
+            scenario.set(Knob::Value(list), items, Provenance::Offered);
         }
         if let Some(volumes) =
             volumes_beside(setting, &path).filter(|_| *want == Want::Truthy && present.is_array())
         {
             for (path, api_type) in [(volumes, "[]Volume"), (path, "[]VolumeMount")] {
                 let sample = samples::typed(api_type, &path).unwrap_or_default();
-                scenario.set(Knob::Value(path), sample, Trust::Known);
+                scenario.set(Knob::Value(path), sample, Provenance::Shaped);
             }
             return true;
         }
         // An override of what the cluster serves is the user's own word against the targets.
-        let name = path.to_string().to_lowercase();
-        let overrules = ["apiversion", "kubeversion", "kubetargetversion"]
-            .iter()
-            .any(|word| name.contains(word));
-        scenario.set(Knob::Value(path), value, if overrules { Trust::Doubtful } else { trust });
+        let overrules = Words::of(&path.to_string()).has(&VOCABULARY.overruling);
+        scenario.set(
+            Knob::Value(path),
+            value,
+            if overrules { Provenance::Doubtful } else { provenance },
+        );
         true
     }
 
     fn turn_on(&self, knob: Knob, scenario: &mut Scenario) -> bool {
         let is_new = scenario.get(&knob).is_none();
-        scenario.set(knob, true.into(), Trust::Known);
+        scenario.set(knob, true.into(), Provenance::Offered);
         is_new
     }
 
@@ -109,15 +104,15 @@ impl Inventor<'_> {
         setting: Option<&Setting>,
         present: &Json,
         want: &Want,
-    ) -> Option<(Json, Trust)> {
+    ) -> Option<(Json, Provenance)> {
         match want {
             Want::Truthy => Some(self.truthy(path, setting, present)),
             Want::Falsy => Some(match present {
-                Json::Bool(_) => (false.into(), Trust::Known),
-                Json::Number(_) => (0.into(), Trust::Doubtful),
-                Json::String(_) => ("".into(), Trust::Doubtful),
-                Json::Array(_) => (json!([]), Trust::Doubtful),
-                _ => (Json::Null, Trust::Doubtful),
+                Json::Bool(_) => (false.into(), Provenance::Offered),
+                Json::Number(_) => (0.into(), Provenance::Doubtful),
+                Json::String(_) => ("".into(), Provenance::Doubtful),
+                Json::Array(_) => (json!([]), Provenance::Doubtful),
+                _ => (Json::Null, Provenance::Doubtful),
             }),
             Want::Equal(wanted) => {
                 // A template may compare the text of a boolean or a number.
@@ -131,7 +126,7 @@ impl Inventor<'_> {
                 let clears = is_empty(wanted) && !wanted.is_boolean() && !wanted.is_number();
                 Some((
                     parsed.unwrap_or_else(|| wanted.clone()),
-                    if clears || is_fragment { Trust::Doubtful } else { Trust::Known },
+                    if clears || is_fragment { Provenance::Doubtful } else { Provenance::Offered },
                 ))
             }
             Want::Unequal(unwanted) => {
@@ -143,52 +138,59 @@ impl Inventor<'_> {
                     .chain(self.hints.examples(path, setting));
                 let other = known.find(|other| other != unwanted && same_type(other, unwanted));
                 Some(other.map_or_else(
-                    || (samples::word(path).into(), Trust::Doubtful),
-                    |other| (other, Trust::Known),
+                    || (samples::word(path).into(), Provenance::Doubtful),
+                    |other| (other, Provenance::Offered),
                 ))
             }
             Want::Length(count) => {
-                let (value, trust) = if is_empty(present) {
+                let (value, provenance) = if is_empty(present) {
                     self.truthy(path, setting, present)
                 } else {
-                    (present.clone(), Trust::Known)
+                    (present.clone(), Provenance::Offered)
                 };
                 let items = value.as_array()?;
                 Some((
                     items.iter().cycle().take(*count).cloned().collect(),
-                    if *count > items.len() { Trust::Doubtful } else { trust },
+                    if *count > items.len() { Provenance::Doubtful } else { provenance },
                 ))
             }
             Want::Kind(kind) => {
                 let like = match kind.as_str() {
                     "string" => json!(""),
                     "bool" => json!(false),
-                    "float64" => return Some((json!(1.0), Trust::Doubtful)),
+                    "float64" => return Some((json!(1.0), Provenance::Doubtful)),
                     "int" | "int64" => json!(0),
                     "slice" | "[]interface {}" => json!([]),
                     "map" | "map[string]interface {}" => json!({}),
                     _ => return None,
                 };
-                Some((self.truthy(path, setting, &like).0, Trust::Doubtful))
+                Some((self.truthy(path, setting, &like).0, Provenance::Doubtful))
             }
         }
     }
 
     /// A true value of the type of `like`, or of any type if that is null.
-    pub fn truthy(&self, path: &KeyPath, setting: Option<&Setting>, like: &Json) -> (Json, Trust) {
+    pub fn truthy(
+        &self,
+        path: &KeyPath,
+        setting: Option<&Setting>,
+        like: &Json,
+    ) -> (Json, Provenance) {
         // `existingSecret: false` stands for a name.
-        if like.is_boolean() && samples::last_name(path).starts_with("existing") {
-            return (samples::word(path).into(), Trust::Guessed);
+        if like.is_boolean()
+            && Words::of(samples::last_name(path)).goes_on_after(&["existing".into()])
+        {
+            return (samples::word(path).into(), Provenance::Guessed);
         }
         if like.is_boolean()
             || (is_empty(like)
                 && !is_collection(like)
-                && samples::is_switch(samples::last_name(path)))
+                && Words::of(samples::last_name(path)).goes_on_after(&VOCABULARY.verb))
         {
-            return (true.into(), Trust::Known);
+            return (true.into(), Provenance::Offered);
         }
         if let Some(allowed) = self.hints.allowed(path).into_iter().find(|value| !is_empty(value)) {
-            return (allowed, Trust::Known);
+            return (allowed, Provenance::Offered);
         }
         let declared = self.declared_type(path).filter(|_| like.is_null());
         let like = declared.as_ref().unwrap_or(like);
@@ -204,9 +206,9 @@ impl Inventor<'_> {
             (Some(example), sample) if is_collection(example) || sample.is_none() => (
                 example.clone(),
                 if sample.is_some_and(|sample| same_type(sample, example)) {
-                    Trust::Known
+                    Provenance::Offered
                 } else {
-                    Trust::Guessed
+                    Provenance::Guessed
                 },
             ),
             (_, Some(sample))
@@ -214,7 +216,7 @@ impl Inventor<'_> {
                     && is_collection(sample)
                     && examples.iter().any(Json::is_string) =>
             {
-                (plain(like, path), Trust::Guessed)
+                (plain(like, path), Provenance::Guessed)
             }
             (_, Some(sample)) => {
                 // A default of `{}` may well stand for a list.
@@ -223,9 +225,11 @@ impl Inventor<'_> {
                 (
                     sample.clone(),
                     if is_collection(sample) && is_disputed {
-                        Trust::Guessed
+                        Provenance::Guessed
+                    } else if sample.is_boolean() {
+                        Provenance::Offered
                     } else {
-                        Trust::Known
+                        Provenance::Shaped
                     },
                 )
             }
@@ -235,7 +239,7 @@ impl Inventor<'_> {
                     .first()
                     .filter(|sample| like.is_string() && sample[0].is_object())
                     .map_or_else(|| plain(like, path), as_yaml_text),
-                Trust::Guessed,
+                Provenance::Guessed,
             ),
         }
     }
@@ -252,24 +256,6 @@ impl Inventor<'_> {
             "object" => Some(json!({})),
             _ => None,
         })
-    }
-
-    /// The other shapes that a user might give where `tried` broke the output.
-    pub fn other_shapes(&self, path: &KeyPath, tried: &Json) -> Vec<Json> {
-        let (list, map) =
-            (json!([{"name": samples::word(path), "value": "one"}]), plain(&json!({}), path));
-        let mut shapes: Vec<Json> = samples::named(path)
-            .into_iter()
-            .filter(is_collection)
-            .chain([list, map, plain(&json!([]), path)])
-            .collect();
-        if !is_collection(tried) {
-            shapes = shapes.iter().map(as_yaml_text).chain(shapes.iter().cloned()).collect();
-        } else if tried.is_object() {
-            shapes.push(json!({samples::word(path): {"name": "one"}}));
-        }
-        shapes.retain(|shape| shape != tried);
-        shapes
     }
 }
 

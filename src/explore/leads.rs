@@ -2,17 +2,19 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use helm::{Instance, Key, KeyPath, Render};
+use helm::Render;
 use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
 use serde_json::Value as Json;
 use template::ast::{self, Node};
 use value::{Cause, Step, Value};
 
-use super::coverage::Branch;
+use super::hints::Hints;
 use super::invent::Inventor;
 use super::samples::last_name;
-use super::scenario::{Knob, Scenario, Trust};
 use super::solve::{Solver, Want, Wish, hash_makeup};
+use crate::evaluate::Branch;
+use crate::evaluate::{Knob, Scenario};
+use crate::knowledge::words::{VOCABULARY, Words};
 
 /// A step from one scenario to the next.
 #[derive(Clone)]
@@ -36,20 +38,19 @@ impl Lead {
 
     /// Whether it fills a list without which an Ingress names no Service.
     pub fn adds_routes(&self) -> bool {
-        self.change.iter().any(|(knob, _)| matches!(knob, Knob::Value(path) if matches!(last_name(path), "hosts" | "paths")))
+        self.change.iter().any(|(knob, _)| {
+            matches!(knob, Knob::Value(path) if Words::of(last_name(path)).is(&VOCABULARY.routing))
+        })
     }
 
     /// Whether it changes what something is called.
     pub fn renames(&self) -> bool {
         self.change.iter().any(|(knob, value)| match knob {
             Knob::Value(path) => {
-                let name = last_name(path).to_lowercase();
-                let is_own_name = name == "name"
-                    || ["secretname", "servicename", "accountname", "portname", "claimname"]
-                        .iter()
-                        .any(|end| name.ends_with(end));
+                let name = Words::of(last_name(path));
                 value.is_string()
-                    && (name.starts_with("existing") || name.ends_with("override") || is_own_name)
+                    && (name.goes_on_after(&VOCABULARY.bringing)
+                        || name.ends_with(&VOCABULARY.naming))
             }
             Knob::ReleaseName | Knob::Namespace => true,
             Knob::Api(_) | Knob::Upgrade => false,
@@ -152,54 +153,16 @@ impl<'a> Finder<'_, 'a> {
 }
 
 /// What changes a release without a guard: its subcharts, its name and its namespace.
-pub fn general(root: &Instance, scenario: &Scenario, inventor: &Inventor) -> Vec<Lead> {
-    let mut scenarios = Vec::new();
+pub fn general(scenario: &Scenario, hints: &Hints) -> Vec<Lead> {
     let with = |knob: Knob, value: Json| scenario.clone().with(knob, value);
-    for instance in root.all().into_iter().filter(|instance| instance.chart.is_own) {
-        for dependency in instance.enabled {
-            let condition = dependency.condition.split(',').next().filter(|path| !path.is_empty());
-            let path = match (condition, dependency.tags.first()) {
-                (Some(condition), _) => {
-                    instance.scope.iter().copied().chain(condition.trim().split('.')).collect()
-                }
-                (None, Some(tag))
-                    if instance
-                        .child(dependency.key().as_bytes())
-                        .is_some_and(|child| !child.chart.metadata.is_library()) =>
-                {
-                    vec!["tags", tag]
-                }
-                _ => continue,
-            };
-            let is_on = root.default_at(&path).and_then(|node| node.as_bool()).unwrap_or(true);
-            scenarios.push(with(Knob::Value(KeyPath::of_names(path)), (!is_on).into()));
-        }
-    }
+    let conditions = hints.conditions.iter();
+    let toggled = conditions.map(|it| with(Knob::Value(it.path.clone()), (!it.is_on).into()));
     // Many charts shorten their names when the release's holds the chart's.
-    let name = root.name.to_lowercase().replace('_', "-");
-    scenarios.extend([with(Knob::ReleaseName, name.into()), with(Knob::Namespace, "apps".into())]);
-    for values in &inventor.hints.tested {
-        let mut tested = scenario.clone();
-        flatten(values, &mut Vec::new(), &mut tested);
-        scenarios.push(tested);
-    }
-    scenarios
-        .into_iter()
+    let name = hints.chart.metadata.name.to_lowercase().replace('_', "-");
+    toggled
+        .chain([with(Knob::ReleaseName, name.into()), with(Knob::Namespace, "apps".into())])
+        .chain(hints.tested.iter().map(|tested| tested.on_top_of(scenario)))
         .filter(|next| next != scenario)
         .map(|next| Lead::new(scenario, next))
         .collect()
-}
-
-fn flatten(json: &Json, path: &mut Vec<Key>, scenario: &mut Scenario) {
-    match json {
-        Json::Object(entries) => {
-            for (name, value) in entries {
-                path.push(Key::Name(name.clone()));
-                flatten(value, path, scenario);
-                path.pop();
-            }
-        }
-        _ if path.is_empty() => {}
-        _ => scenario.set(Knob::Value(KeyPath(path.clone())), json.clone(), Trust::Known),
-    }
 }

@@ -4,58 +4,31 @@
 //! (`invent`), and the scenario is mended until the chart takes it (`repair`).
 
 mod attempt;
-mod companions;
-mod coverage;
+mod comments;
 mod hints;
 mod invent;
 mod leads;
+mod openings;
 mod pairs;
 mod repair;
 mod samples;
-mod scenario;
 mod search;
+mod shapes;
 mod solve;
+mod tested;
 
-pub use companions::companions;
-pub use coverage::Coverage;
-use helm::{Chart, Instance, KeyPath, Render};
-pub use repair::mistakes_root;
-pub use samples::{is_invented_name, is_switch};
-pub use scenario::{Knob, Scenario, Trust};
-use value::Arena;
+pub use attempt::Explorer;
+pub use hints::Hints;
+pub use invent::{Inventor, is_collection};
+pub use samples::{is_invented_name, last_name};
+pub use shapes::other_guesses;
+pub use tested::TestedValues;
 
-/// Renders and checks scenarios for the explorer.
-pub trait Bench: Sync {
-    type Findings: Send;
-
-    /// `inspect` sees each render first, and says whether it is worth checking.
-    fn run(
-        &self,
-        scenario: &Scenario,
-        inspect: &mut dyn FnMut(&Render) -> bool,
-    ) -> Trial<Self::Findings>;
-}
-
-#[derive(Default)]
-pub struct Trial<F> {
-    pub findings: F,
-    /// The chart's `fail`, `required` or schema refused the values.
-    pub is_refused: bool,
-    /// A document did not parse that does with the given values.
-    pub is_broken: bool,
-    /// An action failed that does not with the given values.
-    pub has_faults: bool,
-    /// Invented values that do not fit their place, each with the type there if it is known.
-    pub misfits: Vec<(KeyPath, Option<String>)>,
-    /// The kind and name of each object.
-    pub objects: Vec<(String, String)>,
-    /// The steps and the output of its renders.
-    pub work: usize,
-}
+use crate::evaluate::{Coverage, Evaluation, Scenario};
 
 /// Why a scenario was tried.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
+pub enum Purpose {
     /// It is the given values, with any that the chart insists on.
     Foundation,
     Lead,
@@ -64,23 +37,14 @@ pub enum Origin {
 }
 
 /// Takes each scenario's result, in an order that is the same on every run.
-pub type Record<'r, F> = &'r mut dyn FnMut(&Scenario, &Trial<F>, Origin);
+pub type Record<'r> = &'r mut dyn FnMut(&Scenario, &Evaluation, Purpose);
 
 /// Gives the branches that rendered, and how many scenarios the budget left untried.
-pub fn explore<B: Bench>(
-    chart: &Chart,
-    bench: &B,
-    budget: usize,
-    record: Record<B::Findings>,
-) -> (Coverage, usize) {
-    let inventor = invent::Inventor { hints: hints::Hints::new(chart) };
-    let mut search = search::Search::new(bench, &inventor, record);
+pub fn explore<'e>(explorer: Explorer<'e>, budget: usize, record: Record<'e>) -> (Coverage, usize) {
+    let mut search = search::Search::new(explorer, record);
     let first = search.attempt_all(vec![Scenario::default()], true).remove(0);
     let foundation = first.scenario.clone();
-    search.start(
-        first,
-        leads::general(Instance::whole(&Arena::new(), chart), &foundation, &inventor),
-    );
+    search.start(first, leads::general(&foundation, &explorer.inventor.hints));
     // Pairs get a share even when the leads alone could spend it all.
     search.run(budget - budget / 5);
     search.try_pairs(&foundation, budget);

@@ -5,11 +5,12 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Purpose;
 use super::attempt::Attempt;
 use super::leads::Lead;
-use super::scenario::{Knob, Scenario};
 use super::search::{Ancestor, Search};
-use super::{Bench, Origin};
+use crate::evaluate::{Knob, Scenario};
+use crate::rules::ObjectName;
 
 /// How many other architectures of a chart get their own round.
 const MAX_WORLDS: usize = 3;
@@ -30,10 +31,11 @@ pub enum Effect {
 }
 
 impl Effect {
-    pub fn of<F>(lead: &Lead, parent: &Ancestor, attempt: &Attempt<F>) -> Self {
-        let [before, after] = [&parent.objects, &attempt.trial.objects].map(FxHashSet::from_iter);
-        let is_workload = |object: &&(String, String)| {
-            matches!(&*object.0, "Deployment" | "StatefulSet" | "DaemonSet")
+    pub fn of(lead: &Lead, parent: &Ancestor, attempt: &Attempt) -> Self {
+        let [before, after] =
+            [&parent.objects, &attempt.evaluation.objects].map(FxHashSet::from_iter);
+        let is_workload = |object: &&ObjectName| {
+            matches!(&*object.kind, "Deployment" | "StatefulSet" | "DaemonSet")
         };
         let lost: Vec<_> = before.difference(&after).collect();
         let mut gained = after.difference(&before).peekable();
@@ -52,7 +54,7 @@ impl Effect {
             () if !lost.is_empty() => Self::Renames,
             () if has_gained || lead.adds_routes() => Self::Adds,
             () if lead.is_leaf => Self::None,
-            () if attempt.coverage.lacks_any_of(&parent.coverage) => {
+            () if attempt.evaluation.coverage.lacks_any_of(&parent.coverage) => {
                 if is_toggle {
                     Self::Alters
                 } else {
@@ -75,7 +77,7 @@ pub struct Step {
     pub modes: Vec<Knob>,
 }
 
-impl<B: Bench> Search<'_, B> {
+impl Search<'_> {
     pub fn try_pairs(&mut self, foundation: &Scenario, budget: usize) {
         let steps = std::mem::take(&mut self.steps);
         let rebuilds = steps.iter().filter(|step| step.effect == Effect::Rebuilds).take(MAX_WORLDS);
@@ -108,7 +110,7 @@ impl<B: Bench> Search<'_, B> {
                 };
                 self.attempt_all(wave.iter().map(on_top).collect(), false)
                     .iter()
-                    .for_each(|attempt| self.record(attempt, Origin::Pair));
+                    .for_each(|attempt| self.record(attempt, Purpose::Pair));
             }
         }
     }
@@ -126,8 +128,8 @@ impl<B: Bench> Search<'_, B> {
         else {
             return base;
         };
-        if !attempt.trial.is_refused && !attempt.trial.is_broken {
-            self.record(&attempt, Origin::Pair);
+        if !attempt.evaluation.is_refused && !attempt.is_broken {
+            self.record(&attempt, Purpose::Pair);
             return attempt.scenario;
         }
         if features.len() == 1 {

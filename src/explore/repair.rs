@@ -1,38 +1,17 @@
 //! Mends a scenario that the chart refused, or whose invented values have the wrong shape.
 
-use helm::{Key, KeyPath, ROOT_FIELDS, Render, blame};
+use helm::{Key, KeyPath, Render, blame};
 use serde_json::{Value as Json, json};
 use template::function::Param;
 use template::{Fault, FaultKind};
 use value::{Data, Setting, Step, Value};
 
 use super::invent::{Inventor, default_of, same_type};
-use super::scenario::{Knob, Scenario, Trust, at};
 use super::solve::{Solver, Want, Ways, Wish};
+use crate::evaluate::{Knob, Provenance, Scenario, at, is_root_field, mistakes_root};
 
 /// How many of the guards around a `fail` are tried.
 const MAX_LEVELS: usize = 3;
-
-fn is_root_field(name: &[u8]) -> bool {
-    ROOT_FIELDS.iter().any(|field| field.as_bytes() == name)
-}
-
-/// Whether a fault comes from taking something else for the chart's root, which no value mends.
-pub fn mistakes_root(fault: &Fault) -> bool {
-    let name = fault
-        .values
-        .get(1)
-        .filter(|_| fault.kind == FaultKind::Field)
-        .and_then(|name| name.as_bytes());
-    let steps = fault
-        .values
-        .first()
-        .and_then(|&value| blame::setting_of(value))
-        .map(Setting::steps)
-        .unwrap_or_default();
-    name.is_some_and(is_root_field)
-        || steps.iter().any(|step| matches!(step, Step::Key(key) if is_root_field(key)))
-}
 
 impl Inventor<'_> {
     /// The scenario with more or better values, if that could help.
@@ -55,14 +34,16 @@ impl Inventor<'_> {
                 .chain(violation.path.iter().map(String::as_str))
                 .map(key)
                 .collect();
-            let is_blank = blame::is_violator_blank(*values, violation);
+            let is_blank = blame::asks_for_value(*values, violation);
             let lacking =
                 violation.missing.iter().map(|name| KeyPath([&path[..], &[key(name)]].concat()));
             let misfit = Some(KeyPath(path.clone())).filter(|path| {
                 violation.missing.is_empty()
                     && !path.0.is_empty()
                     && (is_blank
-                        || scenario.holder(path).is_some_and(|(.., trust)| trust == Trust::Guessed))
+                        || scenario
+                            .holder(path)
+                            .is_some_and(|(.., provenance)| provenance == Provenance::Guessed))
             });
             lacking.chain(misfit).for_each(|path| self.fill(path, &Json::Null, &mut mended));
         }
@@ -77,7 +58,7 @@ impl Inventor<'_> {
     }
 
     /// Gives a setting a value. Inside an invented list, each item gets one.
-    fn fill(&self, path: KeyPath, like: &Json, scenario: &mut Scenario) {
+    pub fn fill(&self, path: KeyPath, like: &Json, scenario: &mut Scenario) {
         let list = path.0.iter().position(|key| matches!(key, Key::Index(_)));
         let length = list.map(|list| {
             scenario.holder(&path).and_then(|(own, value, _)| {
@@ -87,8 +68,8 @@ impl Inventor<'_> {
         for index in 0..length.map_or(1, Option::unwrap_or_default) {
             let mut path = path.clone();
             list.into_iter().for_each(|list| path.0[list] = Key::Index(index));
-            let (value, trust) = self.truthy(&path, None, like);
-            scenario.set(Knob::Value(path), value, trust);
+            let (value, provenance) = self.truthy(&path, None, like);
+            scenario.set(Knob::Value(path), value, provenance);
         }
     }
 
@@ -99,12 +80,12 @@ impl Inventor<'_> {
             return;
         };
         let mut path = KeyPath::from(setting.steps());
-        let held = scenario.holder(&path).map(|(.., trust)| trust);
+        let held = scenario.holder(&path).map(|(.., provenance)| provenance);
         // A map that values.yaml lacks is the chart's fault, and must show.
         let is_blank = !value.is_true()
             && !matches!(value.data, Data::Bool(_))
             && (setting.written.is_some() || fault.kind != FaultKind::Field);
-        if held == Some(Trust::Doubtful) || (held.is_none() && !is_blank) {
+        if held == Some(Provenance::Doubtful) || (held.is_none() && !is_blank) {
             return;
         }
         let like = match fault.kind {
@@ -128,7 +109,7 @@ impl Inventor<'_> {
             .get(&Knob::Value(path.clone()))
             .filter(|value| like.is_string() && !same_type(value, &like))
         {
-            scenario.set(Knob::Value(path), number.to_string().into(), Trust::Guessed);
+            scenario.set(Knob::Value(path), number.to_string().into(), Provenance::Guessed);
         }
     }
 

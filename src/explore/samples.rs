@@ -1,4 +1,4 @@
-//! The table of sensible values in `samples.yaml`.
+//! The table of sensible values in `rules/samples.yaml`.
 
 use std::sync::LazyLock;
 
@@ -6,9 +6,13 @@ use helm::{Key, KeyPath};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use crate::knowledge::words::Words;
+
 #[derive(Deserialize)]
 struct Sample {
     ends: Vec<String>,
+    #[serde(default)]
+    paths: Vec<String>,
     #[serde(rename = "type")]
     api_type: Option<String>,
     #[serde(default)]
@@ -18,7 +22,8 @@ struct Sample {
 }
 
 static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
-    let table = yaml::parse_first(include_bytes!("samples.yaml")).expect("the table is YAML");
+    let table =
+        yaml::parse_first(include_bytes!("../../rules/samples.yaml")).expect("the table is YAML");
     serde_json::from_value(table.root().to_json()).expect("the table holds samples")
 });
 
@@ -30,13 +35,6 @@ fn names(path: &KeyPath) -> impl DoubleEndedIterator<Item = &str> {
 
 pub fn last_name(path: &KeyPath) -> &str {
     names(path).next_back().unwrap_or_default()
-}
-
-/// Whether a name starts with a verb, as `usePassword` does.
-pub fn is_switch(name: &str) -> bool {
-    ["use", "enable", "expose", "create"].iter().any(|verb| {
-        name.strip_prefix(verb).is_some_and(|rest| rest.starts_with(char::is_uppercase))
-    })
 }
 
 const INVENTED: &str = "my-";
@@ -69,18 +67,17 @@ pub fn word(path: &KeyPath) -> String {
 }
 
 fn by_name(path: &KeyPath) -> impl Iterator<Item = &'static Sample> {
-    let mut name = names(path).collect::<Vec<_>>().join(".").replace(['_', '-'], "").to_lowercase();
+    let mut names: Vec<&str> = names(path).collect();
     // Each entry of `nodePorts` is a node port.
-    if let Some((holder, _)) = name.rsplit_once('.').filter(|(holder, _)| {
-        holder.ends_with("nodeports") && matches!(path.0[..], [.., Key::Name(_), Key::Name(_)])
-    }) {
-        name.truncate(holder.len() - 1);
+    if let [.., Key::Name(holder), Key::Name(_)] = &path.0[..]
+        && Words::of(holder).ends_with(&["nodeports"])
+    {
+        names = vec!["nodePort"];
     }
-    // `support` and `transport` are no ports.
-    let is_word = last_name(path).to_lowercase() == "port" || !last_name(path).ends_with("port");
-    SAMPLES.iter().filter(move |sample| {
-        sample.ends.iter().any(|end| name.ends_with(end) && (is_word || end != "port"))
-    })
+    let (whole, last) = (Words::of(&names.join(".")), Words::of(names.last().unwrap_or(&"")));
+    SAMPLES
+        .iter()
+        .filter(move |sample| last.ends_with(&sample.ends) || whole.ends_with(&sample.paths))
 }
 
 impl Sample {

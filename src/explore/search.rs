@@ -9,13 +9,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::attempt::{Attempt, Attempter};
-use super::coverage::{Branch, Coverage};
-use super::invent::Inventor;
+use super::attempt::{Attempt, Explorer};
 use super::leads::Lead;
 use super::pairs::{Effect, Step};
-use super::scenario::{Knob, Scenario};
-use super::{Bench, Origin, Record};
+use super::{Purpose, Record};
+use crate::evaluate::{Branch, Coverage};
+use crate::evaluate::{Knob, Scenario};
+use crate::rules::ObjectName;
 
 const WAVE: usize = 12;
 /// How many leaves share a render.
@@ -27,7 +27,7 @@ const MAX_DEPTH: usize = 10;
 /// What a scenario rendered, to compare the next one with.
 #[derive(Default)]
 pub struct Ancestor {
-    pub objects: Vec<(String, String)>,
+    pub objects: Vec<ObjectName>,
     pub coverage: Coverage,
     /// The knobs on the way here that took something away, such as a choice of architecture.
     pub modes: Vec<Knob>,
@@ -36,10 +36,9 @@ pub struct Ancestor {
 
 type Queued = (Lead, Arc<Ancestor>);
 
-pub struct Search<'s, B: Bench> {
-    bench: &'s B,
-    inventor: &'s Inventor<'s>,
-    record: Record<'s, B::Findings>,
+pub struct Search<'s> {
+    explorer: Explorer<'s>,
+    record: Record<'s>,
     pub coverage: Coverage,
     pub steps: Vec<Step>,
     pub spent: usize,
@@ -53,11 +52,10 @@ pub struct Search<'s, B: Bench> {
     tried_scenarios: FxHashSet<Vec<String>>,
 }
 
-impl<'s, B: Bench> Search<'s, B> {
-    pub fn new(bench: &'s B, inventor: &'s Inventor<'s>, record: Record<'s, B::Findings>) -> Self {
+impl<'s> Search<'s> {
+    pub fn new(explorer: Explorer<'s>, record: Record<'s>) -> Self {
         Self {
-            bench,
-            inventor,
+            explorer,
             record,
             coverage: Coverage::default(),
             steps: Vec::new(),
@@ -71,20 +69,12 @@ impl<'s, B: Bench> Search<'s, B> {
         }
     }
 
-    pub fn attempt_all(
-        &mut self,
-        scenarios: Vec<Scenario>,
-        wants_leads: bool,
-    ) -> Vec<Attempt<B::Findings>> {
-        let attempter = Attempter {
-            bench: self.bench,
-            inventor: self.inventor,
-            seen: wants_leads.then_some(&self.seen),
-        };
+    pub fn attempt_all(&mut self, scenarios: Vec<Scenario>, wants_leads: bool) -> Vec<Attempt> {
+        let (explorer, seen) = (self.explorer, wants_leads.then_some(&self.seen));
         let attempts: Vec<_> = scenarios
             .into_par_iter()
             .with_max_len(1)
-            .map(|scenario| attempter.attempt(scenario))
+            .map(|scenario| explorer.attempt(scenario, seen))
             .collect();
         for attempt in &attempts {
             self.spent += attempt.cost;
@@ -93,33 +83,28 @@ impl<'s, B: Bench> Search<'s, B> {
         attempts
     }
 
-    pub fn record(&mut self, attempt: &Attempt<B::Findings>, origin: Origin) {
-        (self.record)(&attempt.scenario, &attempt.trial, origin);
+    pub fn record(&mut self, attempt: &Attempt, purpose: Purpose) {
+        (self.record)(&attempt.scenario, &attempt.evaluation, purpose);
     }
 
     /// Takes in the scenario from which all others start.
-    pub fn start(&mut self, attempt: Attempt<B::Findings>, general: Vec<Lead>) {
+    pub fn start(&mut self, attempt: Attempt, general: Vec<Lead>) {
         // The given values are checked whatever the budget.
         self.spent = 0;
-        self.record(&attempt, Origin::Foundation);
+        self.record(&attempt, Purpose::Foundation);
         let ancestor = self.follow(attempt, Vec::new(), 0);
         general.into_iter().for_each(|lead| self.push(lead, &ancestor));
     }
 
-    fn follow(
-        &mut self,
-        attempt: Attempt<B::Findings>,
-        modes: Vec<Knob>,
-        depth: usize,
-    ) -> Arc<Ancestor> {
+    fn follow(&mut self, attempt: Attempt, modes: Vec<Knob>, depth: usize) -> Arc<Ancestor> {
         let ancestor = Arc::new(Ancestor {
-            objects: attempt.trial.objects,
-            coverage: attempt.coverage,
+            objects: attempt.evaluation.objects,
+            coverage: attempt.evaluation.coverage,
             modes,
             depth,
         });
         // Behind a scenario that cannot show faults, a guard stays open to a better one.
-        let is_sound = !attempt.trial.is_refused && !attempt.scenario.is_doubtful();
+        let is_sound = !attempt.evaluation.is_refused && !attempt.scenario.is_doubtful();
         for (hash, leads) in attempt.leads {
             let is_new = if is_sound { self.seen.insert(hash) } else { !self.seen.contains(&hash) };
             for lead in leads
@@ -214,27 +199,27 @@ impl<'s, B: Bench> Search<'s, B> {
         }
     }
 
-    fn take(&mut self, mut group: Vec<Queued>, attempt: Attempt<B::Findings>) {
+    fn take(&mut self, mut group: Vec<Queued>, attempt: Attempt) {
         let (lead, parent) = group[0].clone();
         if group.len() > 1 {
             let missed = group
                 .iter()
                 .any(|(lead, _)| lead.target.is_some_and(|branch| !self.coverage.has(branch)));
-            if missed || attempt.trial.is_refused || attempt.trial.is_broken {
+            if missed || attempt.evaluation.is_refused || attempt.is_broken {
                 let half = group.split_off(group.len() / 2);
                 self.retries.extend([group, half]);
                 return;
             }
         }
-        self.record(&attempt, Origin::Lead);
+        self.record(&attempt, Purpose::Lead);
         let effect = Effect::of(&lead, &parent, &attempt);
         let mut modes = parent.modes.clone();
         if effect > Effect::Adds {
             modes.extend(lead.change.iter().map(|(knob, _)| knob.clone()));
         }
-        let is_sound = !attempt.trial.is_refused
-            && !attempt.trial.is_broken
-            && !attempt.trial.has_faults
+        let is_sound = !attempt.evaluation.is_refused
+            && !attempt.is_broken
+            && !attempt.has_faults
             && !attempt.scenario.is_doubtful();
         if group.len() == 1 && is_sound && effect != Effect::None {
             self.steps.push(Step {

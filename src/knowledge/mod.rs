@@ -5,8 +5,8 @@ pub mod credential;
 pub mod glob;
 pub mod image;
 pub mod key_file;
-pub mod key_words;
 pub mod operator;
+pub mod words;
 
 use std::sync::LazyLock;
 

@@ -1,10 +1,7 @@
 //! Runs the rules on one input, and merges what they find.
 
 mod chart;
-mod documents;
-mod findings;
-mod locate;
-mod manifests;
+mod versions;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,7 +11,9 @@ use kube::{Minors, Targets};
 use source::{SourceFile, Span};
 
 use crate::diagnostic::Finding;
+use crate::evaluate::manifests;
 use crate::rules::{PodSecurityLevel, Settings};
+use crate::triage::{self, Kept};
 
 /// How many of the newest minors are checked when the user names none.
 const DEFAULT_TARGETS: usize = 4;
@@ -79,7 +78,23 @@ pub fn lint(
     });
     match input {
         Input::Chart { path, within } => chart::lint(path, within, options, on_render),
-        Input::Manifests(files) => Ok(manifests::lint(files, options)),
+        Input::Manifests(files) => Ok(lint_manifests(files, options)),
+    }
+}
+
+fn lint_manifests(files: &[Arc<SourceFile>], options: &Options) -> Outcome {
+    let targets = options.targets.clone().unwrap_or_else(|| newest(Minors::ALL)).minors;
+    let evaluation =
+        manifests::evaluate(files, options.install.namespace(), targets, &options.settings);
+    // Nothing was guessed, and each object is a text of its own to edit.
+    let kept = evaluation.observations.into_iter();
+    let kept = kept.map(|it| Kept { finding: Arc::unwrap_or_clone(it).finding, cause: None });
+    Outcome {
+        findings: triage::group(kept.collect(), Vec::new()),
+        targets,
+        files: files.to_vec(),
+        objects: evaluation.objects.len(),
+        ..Outcome::default()
     }
 }
 

@@ -6,7 +6,7 @@ use kube::Minors;
 use kube::api::Crds;
 use yaml::Node;
 
-use super::{Rule, Settings, Switch};
+use super::{Claim, Harm, Lack, Rule, Settings};
 use crate::diagnostic::Severity;
 
 pub struct Context<'a> {
@@ -15,7 +15,7 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     /// The CRDs that come with the input.
     pub input_crds: &'a Crds,
-    provenance: &'a dyn Provenance,
+    ingredients: &'a dyn Ingredients,
     pub reports: Vec<Report<'a>>,
 }
 
@@ -49,10 +49,10 @@ pub struct Makeup {
     pub namespace: bool,
     /// A value from a chart's values.yaml.
     pub default_value: bool,
-    /// A value from `-f` or `--set`.
-    pub user_value: bool,
-    /// A value that the explorer made up, in the user's stead.
-    pub invented_value: bool,
+    /// A value that stands in place of a default, as one from `-f` or `--set` does.
+    pub given_value: bool,
+    /// Each given value in it also names or places a workload or a Service, as `nameOverride` does.
+    pub renames: bool,
     /// Random, or from `lookup`: never evidence.
     pub uncertain: bool,
     /// The values in it, such as `auth.existingSecret`.
@@ -60,20 +60,18 @@ pub struct Makeup {
 }
 
 impl Makeup {
-    /// Whether the user, or the explorer in their stead, gave any of the text.
-    pub fn is_given(&self) -> bool {
-        self.user_value || self.invented_value
+    /// Whether the user chose this name, and not only what the chart builds its names from.
+    pub fn is_chosen(&self) -> bool {
+        self.given_value && !self.renames
     }
 }
 
-pub trait Provenance {
+/// Knows what the text of documents is made of.
+pub trait Ingredients {
     fn makeup(&self, mark: &Mark) -> Makeup;
-
-    fn switched_off(&self) -> &[Switch] {
-        &[]
-    }
 }
 
+#[derive(Clone)]
 pub struct Report<'a> {
     pub rule: &'static Rule,
     pub severity: Severity,
@@ -83,20 +81,10 @@ pub struct Report<'a> {
     pub labels: Vec<(Mark<'a>, String)>,
     pub minors: Minors,
     pub topic: String,
-    pub is_by_choice: bool,
-    pub excused_by: &'static [&'static str],
-    pub absent: Option<Absent>,
-}
-
-/// The object that a report misses.
-#[derive(Clone)]
-pub struct Absent {
-    /// Its kind and name.
-    pub object: (String, String),
-    /// The report is a note, and becomes a warning if other values create the object.
-    pub awaits_evidence: bool,
-    /// What names it only serves it, as an Ingress does.
-    pub is_for_add_on: bool,
+    /// `None` for the one that its rule implies.
+    pub claim: Option<Claim>,
+    /// Reports of one rule with the same cause are one finding, wherever they point.
+    pub cause: Option<String>,
 }
 
 impl<'a> Context<'a> {
@@ -104,9 +92,9 @@ impl<'a> Context<'a> {
         targets: Minors,
         settings: &'a Settings,
         input_crds: &'a Crds,
-        provenance: &'a dyn Provenance,
+        ingredients: &'a dyn Ingredients,
     ) -> Self {
-        Self { targets, settings, input_crds, provenance, reports: Vec::new() }
+        Self { targets, settings, input_crds, ingredients, reports: Vec::new() }
     }
 
     /// Reports a fault at the rule's usual level. A report on a node that is unknown is dropped.
@@ -126,21 +114,15 @@ impl<'a> Context<'a> {
             labels: Vec::new(),
             minors: self.targets,
             topic: String::new(),
-            is_by_choice: false,
-            excused_by: &[],
-            absent: None,
+            claim: None,
+            cause: None,
         });
         &mut self.reports[index]
     }
 
     /// Traces text back through the templates. That is slow, so ask only about a suspect.
     pub fn makeup(&self, mark: impl Into<Mark<'a>>) -> Makeup {
-        self.provenance.makeup(&mark.into())
-    }
-
-    /// Every `false` and 0 in the values of this scenario. Ask only about a suspect.
-    pub fn switched_off(&self) -> &'a [Switch] {
-        self.provenance.switched_off()
+        self.ingredients.makeup(&mark.into())
     }
 }
 
@@ -178,13 +160,23 @@ impl<'a> Report<'a> {
     /// Says that it is unsafe or new, and not broken. An option that the user must turn on is their
     /// choice, so such a report counts only under the values that were given.
     pub fn by_choice(&mut self) -> &mut Self {
-        self.is_by_choice = true;
+        self.claim(Claim::Choice)
+    }
+
+    /// Says that something is not there, so that triage looks for values that supply it. `text` is
+    /// what a template would write for it.
+    pub fn lacks(&mut self, text: impl Into<String>, harm: Harm) -> &mut Self {
+        self.claim(Claim::Lack(Lack::of(text, harm)))
+    }
+
+    pub fn claim(&mut self, claim: Claim) -> &mut Self {
+        self.claim = Some(claim);
         self
     }
 
-    /// Drops it if it takes an invented flag that has one of these lower-case words in its name.
-    pub fn unless_explored(&mut self, words: &'static [&'static str]) -> &mut Self {
-        self.excused_by = words;
+    /// Names what one edit would mend, so that a chart's reports of it are one finding.
+    pub fn cause(&mut self, cause: impl Into<String>) -> &mut Self {
+        self.cause = Some(cause.into());
         self
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod chart;
+mod claim;
 mod containers;
 mod context;
 mod id;
@@ -15,17 +16,16 @@ mod values;
 mod wiring;
 mod workload;
 
-pub use context::{Absent, Context, Makeup, Mark, Provenance, Report};
-use helm::{ProblemKind, Renderer};
+pub use claim::{Claim, Harm, Lack, ObjectName, Refusal};
+pub use context::{Context, Ingredients, Makeup, Mark, Report};
+use helm::ProblemKind;
 pub use id::RuleId;
 use kube::{Object, Pod, Release};
 pub use policy::version_not_bumped;
 pub use settings::{PodSecurityLevel, Settings};
-use value::Arena;
-pub use wiring::Switch;
 
 use crate::diagnostic::{Finding, Severity};
-use crate::reading::{self, Reading};
+use crate::reading::Reading;
 
 pub struct Rule {
     pub name: &'static str,
@@ -52,7 +52,7 @@ pub enum Family {
     Policy,
 }
 
-/// What a rule looks at. An object whose text an earlier scenario rendered is not checked
+/// What a rule looks at. An object that an earlier scenario rendered alike is not checked
 /// again, so `Object` and `Pod` checks depend on nothing but it, the settings and the CRDs.
 pub enum Check {
     Object(for<'a> fn(&Object<'a>, &mut Context<'a>)),
@@ -98,12 +98,11 @@ pub fn for_problem(kind: ProblemKind) -> RuleId {
 }
 
 /// Runs the checks that read a chart without rendering it. Their findings hold on every target.
-pub fn check_chart(renderer: &Renderer) -> Vec<Finding> {
-    let (arena, parsed, mut findings) = (Arena::new(), reading::Parsed::default(), Vec::new());
-    let reading = reading::read(&arena, &parsed, renderer);
-    for rule in all() {
+pub fn check_chart(reading: &Reading, settings: &Settings) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in all().filter(|rule| settings.runs(rule)) {
         if let Check::Chart(check) = rule.check {
-            check(&reading, &mut findings);
+            check(reading, &mut findings);
         }
     }
     findings

@@ -4,8 +4,16 @@ use std::fs;
 use std::path::Path;
 
 /// Each may use only those before it. Modules that are not listed come after all of them.
-const LAYERS: &[&[&str]] =
-    &[&["shell"], &["knowledge"], &["reading"], &["explore"], &["diagnostic", "rules"], &["lint"]];
+const LAYERS: &[&[&str]] = &[
+    &["shell"],
+    &["knowledge"],
+    &["reading"],
+    &["diagnostic", "rules"],
+    &["evaluate"],
+    &["explore"],
+    &["triage"],
+    &["lint"],
+];
 
 #[test]
 fn modules_use_only_the_layers_below_them() {

@@ -1,1 +1,253 @@
-//! Decides which findings count.
+//! Decides which findings count: is it the chart's fault, or the guess's?
+//!
+//! Rules report what they see. Here each fault is cut down to the fewest values that show it, and
+//! then rendered again under other values that a user might give. docs/exploring.md has the steps.
+
+mod alternatives;
+mod blanks;
+mod case;
+mod companions;
+mod deployments;
+mod findings;
+mod group;
+mod guesses;
+mod lacks;
+mod old_clusters;
+mod reproduce;
+#[cfg(test)]
+mod tests;
+mod witnesses;
+
+use std::sync::Arc;
+
+pub use blanks::Listed;
+use case::Case;
+pub use findings::Findings;
+pub use group::group;
+use kube::Minors;
+use rayon::prelude::*;
+use witnesses::Witness;
+pub use witnesses::Witnesses;
+
+use crate::diagnostic::{Finding, Severity};
+use crate::evaluate::{Observation, Question, Scenario};
+use crate::explore::Explorer;
+use crate::rules::{Claim, Refusal};
+
+/// How many faults have their values cut down.
+const MAX_SHRUNK: usize = 200;
+
+/// Why a finding does not count as its rule reported it.
+#[derive(Clone)]
+enum Ruling {
+    Drop(String),
+    Lower(Severity, String),
+}
+
+impl Ruling {
+    fn note(reason: impl Into<String>) -> Self {
+        Self::Lower(Severity::Note, reason.into())
+    }
+}
+
+/// The steps, in order. The first that has a ruling decides.
+const STEPS: [fn(&Case) -> Option<Ruling>; 10] = [
+    guesses::holds_the_fault,
+    companions::contradicts_itself,
+    old_clusters::is_for_old_clusters,
+    guesses::replaces_default,
+    guesses::guess_otherwise,
+    blanks::fill_in,
+    lacks::find_supplier,
+    companions::add_companion,
+    alternatives::take_one,
+    guesses::cap_level,
+];
+
+/// A finding that stands, at the level that triage gave it.
+pub struct Kept {
+    pub finding: Finding,
+    /// What one edit would mend.
+    pub cause: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Triaged {
+    pub kept: Vec<Kept>,
+    pub dismissed: Vec<Finding>,
+}
+
+impl Triaged {
+    fn level(&self) -> Option<Severity> {
+        self.kept.iter().map(|kept| kept.finding.severity).max()
+    }
+
+    fn absorb(mut self, other: Self) -> Self {
+        self.kept.extend(other.kept);
+        self.dismissed.extend(other.dismissed);
+        self
+    }
+}
+
+pub struct Triage<'t> {
+    pub explorer: Explorer<'t>,
+    pub witnesses: &'t Witnesses,
+    pub listed: &'t Listed,
+    /// The user named the Kubernetes versions.
+    pub has_named_targets: bool,
+}
+
+impl Triage<'_> {
+    pub fn run(&self) -> Triaged {
+        let faults: Vec<&[Witness]> = self.witnesses.by_fault().collect();
+        let mut is_shrunk = (0..MAX_SHRUNK).map(|_| true);
+        let needs_it = |all: &[Witness]| all[0].ruling.is_none() && !all[0].scenario.is_empty();
+        let faults: Vec<_> = faults
+            .into_iter()
+            .map(|all| (all, needs_it(all) && is_shrunk.next().is_some()))
+            .collect();
+        let judged =
+            faults.into_par_iter().with_max_len(1).map(|(all, shrinks)| self.best_of(all, shrinks));
+        let mut triaged = judged.reduce(Triaged::default, Triaged::absorb);
+        let more = deployments::check(self, &triaged.kept);
+        triaged.kept.extend(more);
+        triaged
+    }
+
+    /// Whether the user gave values. Then a blank or a refusal is theirs to mend.
+    fn has_user_values(&self) -> bool {
+        !self.explorer.evaluator.renderer.given.is_empty()
+    }
+
+    /// A fault counts as much as the scenario that makes the best case for it.
+    fn best_of(&self, witnesses: &[Witness], shrinks: bool) -> Triaged {
+        let mut best = Triaged::default();
+        for witness in witnesses {
+            let reported = self.witnesses.raised(&witness.observation).severity;
+            if best.level() >= Some(reported) && !witness.scenario.is_empty() {
+                continue;
+            }
+            let triaged = self.judge(witness, shrinks);
+            let is_simpler = witness.scenario.is_empty() && triaged.level() == best.level();
+            if triaged.level() > best.level()
+                || is_simpler
+                || (best.kept.is_empty() && best.dismissed.is_empty())
+            {
+                best = triaged;
+            }
+        }
+        best
+    }
+
+    fn judge(&self, witness: &Witness, shrinks: bool) -> Triaged {
+        let Witness { scenario, observation, ruling } = witness;
+        let (evaluator, given) = (self.explorer.evaluator, self.explorer.given);
+        if let Some(Ruling::Drop(reason)) = ruling {
+            let finding =
+                Finding { reproduce: Some(scenario.flags()), ..observation.finding.clone() };
+            return Triaged {
+                dismissed: vec![Finding { reason: Some(reason.clone()), ..finding }],
+                ..Triaged::default()
+            };
+        }
+        let is_decided = scenario.is_empty() && !self.is_open(observation);
+        let case = (!is_decided).then(|| Case::new(self, scenario, observation, shrinks)).flatten();
+        let Some(case) = case else {
+            let all = given.of(&observation.finding).filter(|_| scenario.is_empty());
+            let ruling = self.on_given_values(observation);
+            return self.conclude(scenario, all, ruling, given.depends_on_apis);
+        };
+        let ruling = STEPS.iter().find_map(|step| step(&case));
+        if case.scenario.is_empty() && given.shows(&observation.finding) {
+            let all = given.of(&observation.finding);
+            return self.conclude(&case.scenario, all, ruling, given.depends_on_apis);
+        }
+        let whole = evaluator.evaluate(Question::new(&case.scenario, evaluator.targets.minors));
+        self.conclude(&case.scenario, whole.of(&observation.finding), ruling, whole.depends_on_apis)
+    }
+
+    /// Whether an experiment could change how a fault of the given values counts.
+    fn is_open(&self, observation: &Observation) -> bool {
+        let has_blank = || observation.grounds.marked.iter().any(|used| used.is_empty);
+        self.witnesses.raised(observation).severity > Severity::Note
+            && !self.explorer.given.is_refused
+            && !self.explorer.given.hit_limit
+            && !observation.claim.stops_helm()
+            && (observation.claim.lack().is_some() || has_blank())
+    }
+
+    fn on_given_values(&self, observation: &Observation) -> Option<Ruling> {
+        let is_in_code = observation.grounds.marked.is_empty()
+            && matches!(
+                observation.claim,
+                Claim::Code | Claim::Key | Claim::Type | Claim::Value | Claim::Choice
+            );
+        let is_from_foundation = || self.witnesses.is_in_foundation(&observation.finding);
+        match observation.claim {
+            Claim::Refusal(Refusal::AsksForValues | Refusal::OfCluster)
+                if !self.has_user_values() =>
+            {
+                Some(Ruling::note("the chart asks each user for values of their own"))
+            }
+            Claim::Refusal(_) => None,
+            _ if self.explorer.given.is_refused && !is_in_code && !is_from_foundation() => {
+                Some(Ruling::note("the chart refuses these values, so what follows is no evidence"))
+            }
+            _ => None,
+        }
+    }
+
+    /// Applies a ruling to the observations of one fault, and gives each its flags.
+    fn conclude<'o>(
+        &self,
+        scenario: &Scenario,
+        observations: impl Iterator<Item = &'o Arc<Observation>>,
+        ruling: Option<Ruling>,
+        depends_on_apis: bool,
+    ) -> Triaged {
+        let (evaluator, mut triaged) = (self.explorer.evaluator, Triaged::default());
+        for observation in observations {
+            let targets = evaluator.targets.minors;
+            let mut finding = self.witnesses.raised(observation);
+            (finding.k8s, finding.fails_on) = (finding.k8s & targets, finding.fails_on & targets);
+            if finding.k8s.is_empty() {
+                continue;
+            }
+            let is_refusal = matches!(observation.claim, Claim::Refusal(_));
+            finding.limits_check |= scenario.is_empty()
+                && (observation.claim == Claim::Layout || (is_refusal && ruling.is_some()));
+            finding.reproduce = Some(scenario.flags());
+            match ruling.clone() {
+                Some(Ruling::Drop(reason)) => {
+                    triaged.dismissed.push(Finding { reason: Some(reason), ..finding });
+                    continue;
+                }
+                Some(Ruling::Lower(level, reason)) => finding.lower(level, reason),
+                None => {}
+            }
+            if finding.severity > Severity::Note {
+                let is_hidden =
+                    scenario.is_empty() && self.explorer.given.is_refused && !is_refusal;
+                finding.reproduce = match (is_hidden, depends_on_apis) {
+                    (true, _) => None,
+                    (false, true) => {
+                        reproduce::flags_for_helm(evaluator, scenario, &observation.finding)
+                    }
+                    (false, false) => finding.reproduce,
+                };
+            }
+            // Helm stops at the first action that some values break, so they are all one to mend.
+            let cause = match observation.claim == Claim::Action && !scenario.is_empty() {
+                true => Some(scenario.flags().join(" ")),
+                false => observation.cause.clone(),
+            };
+            triaged.kept.push(Kept { finding, cause });
+        }
+        triaged
+    }
+}
+
+/// The one target on which experiments are made.
+fn target_of(finding: &Finding, targets: Minors) -> Option<Minors> {
+    (finding.k8s & targets).newest().map(Minors::only)
+}

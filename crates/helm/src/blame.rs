@@ -6,7 +6,7 @@ use source::Severity;
 use source::suggest::nearest;
 use source::{Span, line_around};
 use template::{Fault, FaultKind, Source, span_of};
-use value::{Giver, Setting, Value};
+use value::{Data, Giver, Setting, Value};
 
 use super::assignment::KeyPath;
 use super::functions::REFUSALS;
@@ -67,7 +67,7 @@ pub fn bad_values(chart: &Chart, error: &BadValues) -> Problem {
 }
 
 /// The value that a violation is about.
-fn violator<'a>(values: Value<'a>, violation: &Violation) -> Option<Value<'a>> {
+pub fn violator<'a>(values: Value<'a>, violation: &Violation) -> Option<Value<'a>> {
     violation.path.iter().try_fold(values, |value, key| {
         value.as_map().map_or_else(
             || value.as_list()?.get(key.parse::<usize>().ok()?).copied(),
@@ -76,8 +76,16 @@ fn violator<'a>(values: Value<'a>, violation: &Violation) -> Option<Value<'a>> {
     })
 }
 
-pub fn is_violator_blank(values: Value, violation: &Violation) -> bool {
-    violator(values, violation).is_some_and(|value| value.is_nil() || value.as_bytes() == Some(b""))
+/// Whether the schema only wants a value that is left out or left empty.
+pub fn asks_for_value(values: Value, violation: &Violation) -> bool {
+    let keyword = violation.keyword.rsplit('/').next().unwrap_or_default();
+    let is_left_empty = |value: Value| match keyword {
+        "minItems" | "minProperties" => !value.is_true(),
+        "type" | "minLength" | "pattern" | "format" | "enum" | "const" | "anyOf" | "oneOf"
+        | "not" => value.is_nil() || value.as_bytes() == Some(b""),
+        _ => false,
+    };
+    !violation.missing.is_empty() || violator(values, violation).is_some_and(is_left_empty)
 }
 
 pub fn violation(
@@ -199,8 +207,7 @@ fn help(render: &Render, fault: &Fault) -> Option<String> {
             if setting.is_none_or(|setting| setting.giver() != Some(Giver::Explorer))
                 || fault.values.len() == 2 =>
         {
-            let is_number =
-                |value: &Value| matches!(value.data, value::Data::Int(..) | value::Data::Float(_));
+            let is_number = |value: &Value| matches!(value.data, Data::Int(..) | Data::Float(_));
             fault.values.iter().all(is_number).then(|| "a number is a float64 from a values file but an int64 from `--set`: pass it through `int`".to_owned())
         }
         _ => None,
@@ -224,6 +231,7 @@ pub fn invalid_yaml(
         span: Span::new(&file.template.file, 0..0),
         labels: Vec::new(),
         strands: Vec::new(),
+        built: None,
     };
     let trail = locate(at..line.end.max(at + 1)).unwrap_or_else(whole_file);
     let shown = condense(&String::from_utf8_lossy(&text[line.clone()]));

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use source::Label;
 use source::{Span, line_around};
 use template::{Source, Strand, span_of, trace};
@@ -15,6 +16,8 @@ pub struct Trail<'a> {
     /// The values behind it, and the way from it to the output.
     pub labels: Vec<Label>,
     pub strands: Vec<Strand<'a>>,
+    /// Where a helper builds the text.
+    pub built: Option<Span>,
 }
 
 fn same<'a>(left: &Place<'a>, right: &Place<'a>) -> bool {
@@ -56,9 +59,22 @@ fn is_quote(strand: &Strand) -> bool {
     matches!(&strand.source, Source::Text(span) if span.text().iter().all(|byte| b"\"' ".contains(byte)))
 }
 
-/// The trail of a key or a value. A value that one setting gives whole is blamed on that
-/// setting, and any other on the template that holds its line.
-pub fn field<'a>(root: &Chart, output: Value<'a>, range: Range<usize>) -> Option<Trail<'a>> {
+/// Who answers for a value that one setting gives whole.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Blame {
+    Setting,
+    /// The action that printed it.
+    Action,
+}
+
+/// The trail of a key or a value. One that several parts make up is blamed on the template that
+/// holds its line.
+pub fn field<'a>(
+    root: &Chart,
+    output: Value<'a>,
+    range: Range<usize>,
+    blame: Blame,
+) -> Option<Trail<'a>> {
     let text = output.as_bytes()?;
     let line = line_around(text, range.start);
     let range = range.start..range.end.min(line.end).max(range.start);
@@ -67,18 +83,22 @@ pub fn field<'a>(root: &Chart, output: Value<'a>, range: Range<usize>) -> Option
     // The key, or the start of the line, says which template the value is a part of.
     let lead = lead.iter().rev().find(|strand| line_start < range.start && !is_quote(strand));
     let depth = shared_depth(strands.iter().chain(lead));
+    // An action that adds a constant to a helper's text is the one that makes the value.
+    let is_added = |it: &Strand| it.way.len() == depth && matches!(it.source, Source::Constant(_));
+    let depth = depth - usize::from(depth > 0 && strands.iter().chain(lead).any(is_added));
     let mut content = strands.iter().filter(|strand| !is_quote(strand));
     let setting = content
         .next()
         .filter(|only| matches!(only.source, Source::Setting { .. }) && content.next().is_none());
-    let setting = setting.and_then(|only| only.source.span());
+    let setting = setting.filter(|_| blame == Blame::Setting).and_then(|only| only.source.span());
     let mut trail = assemble(root, setting.clone(), depth, strands.clone())?;
     let content: Vec<Strand> = strands.into_iter().filter(|strand| !is_quote(strand)).collect();
     let built = (depth + 1..=shared_depth(content.iter())).rev().find_map(|inner| {
         let constant = || content.first()?.source.span();
         span_at(&content, inner).or_else(constant).filter(|span| root.owns(span))
     });
-    if let Some(span) = built.filter(|_| setting.is_none()) {
+    if let Some(span) = built.filter(|_| setting.is_none() && blame == Blame::Setting) {
+        trail.built = Some(span.first_line());
         trail
             .labels
             .insert(0, Label { message: "it is built here".into(), span: span.first_line() });
@@ -99,6 +119,16 @@ pub fn layout<'a>(root: &Chart, output: Value<'a>, range: Range<usize>) -> Optio
     let depth = shared_depth(blamed.iter().chain(margin.first()));
     let trail = assemble(root, None, depth, blamed.to_vec())?;
     Some(Trail { strands, ..trail })
+}
+
+/// The trail of a block that an action indents wrongly: the innermost one that indents it.
+pub fn indentation<'a>(root: &Chart, output: Value<'a>, range: Range<usize>) -> Option<Trail<'a>> {
+    let strands = trace(output, range.clone());
+    let first = strands.first()?;
+    let indents =
+        |place: &Place| span_of(*place).is_some_and(|it| it.text().contains_str("indent"));
+    let depth = first.way.iter().rposition(indents).unwrap_or(first.way.len().saturating_sub(1));
+    assemble(root, None, depth, vec![first.clone()])
 }
 
 fn assemble<'a>(
@@ -137,5 +167,5 @@ fn assemble<'a>(
         }
     }
     labels.truncate(4);
-    Some(Trail { span, labels, strands })
+    Some(Trail { span, labels, strands, built: None })
 }

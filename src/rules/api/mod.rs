@@ -5,22 +5,22 @@
 
 mod custom;
 mod decode;
-mod deprecated_api;
-mod duplicate_resource;
+pub mod deprecated_api;
+pub mod duplicate_resource;
 mod formats;
-mod gated_field;
+pub mod gated_field;
 mod invalid_image;
-mod invalid_value;
-mod missing_field;
-mod pruned_field;
+pub mod invalid_value;
+pub mod missing_field;
+pub mod pruned_field;
 mod random;
 mod server;
-mod sidecar_version;
-mod unavailable_api;
-mod unknown_field;
+pub mod sidecar_version;
+pub mod unavailable_api;
+pub mod unknown_field;
 mod validate;
 mod wording;
-mod wrong_type;
+pub mod wrong_type;
 
 use kube::{MAX_POD_VALUES, Object};
 use server::Server;

@@ -115,11 +115,7 @@ impl<'a, 'c> Server<'a, 'c> {
                 message: format!("{}; {sequel}", report.message),
                 minors: report.minors & lenient,
                 topic: format!("{} (accepted)", report.topic),
-                mark: report.mark.clone(),
-                help: report.help.clone(),
-                labels: report.labels.clone(),
-                absent: None,
-                ..*report
+                ..report.clone()
             };
             report.on(!lenient);
             self.cx.reports.push(warning);

@@ -2,10 +2,9 @@ use kube::{Filesystem, Found, Mount, Pod, Release, Source};
 use source::suggest::nearest;
 use yaml::Node;
 
-use super::OWN_CERTIFICATES;
 use crate::diagnostic::Severity;
 use crate::rules::workload::steps::{Step, steps};
-use crate::rules::{Check, Context, Family, Rule};
+use crate::rules::{Check, Context, Family, Harm, Rule};
 
 pub static RULE: Rule = Rule {
     name: "missing-volume",
@@ -60,7 +59,8 @@ fn check_name<'a>(files: Filesystem<'_, 'a>, mount: Node<'a>, cx: &mut Context<'
         "container `{}` mounts volume `{name}`, which its pod does not have",
         container.name
     );
-    let report = cx.report(&RULE, mount.get("name"), message);
+    let report = cx.report(&RULE, mount.get("name"), message).lacks(name, Harm::Refused);
+    report.cause(format!("{}/{} {name}", pod.owner.kind, pod.owner.name));
     match meant {
         Some(volume) => report
             .label(volume, "nothing mounts this one")
@@ -100,7 +100,7 @@ fn check_sub_path<'a>(files: Filesystem<'_, 'a>, mount: Mount<'a>, cx: &mut Cont
     };
     let message = format!("`subPath` names `{sub_path}`, which volume `{name}` does not have");
     let report = cx.report(&RULE, mount.node.get("subPath"), message);
-    report.severity(Severity::Warning).unless_explored(OWN_CERTIFICATES).help(help);
+    report.severity(Severity::Warning).lacks(sub_path, Harm::PodFails).help(help);
     for source in files.sources(mount) {
         let keys = source.files().find_map(|file| file.datum?.node.parent());
         let listed = Some(source.node.get("items")).filter(|items| !items.is_empty());

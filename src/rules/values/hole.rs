@@ -1,7 +1,7 @@
 //! An absent key that is printed as nothing, where something is needed.
 
 use super::twin;
-use crate::knowledge::key_words::is_addition;
+use crate::knowledge::words::{VOCABULARY, Words};
 use crate::reading::{Hole, KeyId, Reading};
 
 /// Whether the action is the whole value of a field or a flag. Left empty, that reads as not set.
@@ -43,7 +43,7 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
     let is_lost = |&other: &KeyId| keys[other].is_declared() && keys.is_unread(other);
     let has_lost_sibling =
         || keys[key].parent.is_some_and(|it| keys[it].children.iter().any(is_lost));
-    if twin::words(keys[key].name).any(is_addition) {
+    if Words::of(keys[key].name).has(&VOCABULARY.additions) {
         Some("by its name it is an addition, which may be left empty")
     } else if holes.iter().all(|hole| reading.is_hidden_feature(key, hole.switch)) {
         Some(HIDDEN_FEATURE)

@@ -3,7 +3,7 @@
 use source::suggest::nearest;
 
 use crate::diagnostic::Finding;
-use crate::knowledge::key_words::are_synonyms;
+use crate::knowledge::words::VOCABULARY;
 use crate::reading::{KeyId, Keys, Reading};
 
 /// The longest stretch of a name that a slip of the fingers spoils.
@@ -116,7 +116,7 @@ pub fn is_slip(name: &str, other: &str) -> bool {
 pub fn likeness(name: &str, other: &str) -> Option<Likeness> {
     if is_spelt_alike(name, other) {
         Some(Likeness::Case)
-    } else if are_synonyms(name, other) {
+    } else if VOCABULARY.are_synonyms(name, other) {
         Some(Likeness::Synonym)
     } else if is_misspelling(name, other) {
         Some(Likeness::Spelling)

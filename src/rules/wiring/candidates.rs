@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use kube::{Need, Object, Pod, Release};
 use rustc_hash::FxHashSet;
 
-use super::evidence::Missing;
 use super::likeness;
+use super::missing_name::Missing;
 use super::suppliers::Suppliers;
 
 /// A name that may be the one that was meant.

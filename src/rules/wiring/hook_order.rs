@@ -216,7 +216,7 @@ fn check_need<'a>(
     };
     let cause = field.map(|field| needed.annotation(field)).filter(|field| field.is_set());
     let report = cx.report(&RULE, mark, format!("{who} needs {}, which {fact}", titled(needed)));
-    report.severity(severity).help(help);
+    report.severity(severity).help(help).cause(format!("{}/{} {event}", user.kind, user.name));
     report.label(
         cause.unwrap_or(needed.metadata().get("name")),
         format!("this {} is not there in time", needed.kind),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use kube::{Address, Clue, Release, Text, TextPlace, ordinal};
 use source::UNKNOWN;
 
+use crate::knowledge::words::{VOCABULARY, Words};
 use crate::rules::Mark;
 
 /// `[pod.]service[.namespace[.svc[.domain]]]`, as ranges of a text.
@@ -42,6 +43,12 @@ const LONGEST_LINE: usize = 500;
 impl<'h, 'a> Host<'h, 'a> {
     /// `None` for a name outside the cluster, or one that a shell completes.
     pub fn read(text: &'h Text<'h, 'a>, address: Address, release: &Release) -> Option<Self> {
+        // A URL's scheme, as in `postgresql+psycopg://`, is no host.
+        let rest = text.content[address.host.end..]
+            .trim_start_matches(|it: char| it == '+' || it.is_ascii_alphanumeric());
+        if rest.starts_with("://") {
+            return None;
+        }
         let name = text.content[address.host.clone()].trim_end_matches('.');
         let mut start = address.host.start;
         let labels: Vec<Range<usize>> = name
@@ -141,6 +148,20 @@ impl<'h, 'a> Host<'h, 'a> {
         let is_keyed =
             self.address.clue == Clue::Key && (is_variable || self.address.port.is_some());
         !(self.is_full || is_keyed || self.address.clue == Clue::Url)
+    }
+
+    /// Whether it is a bare word under a key that as often names a module or a role.
+    pub fn is_bare_word(&self) -> bool {
+        let is_bare = self.address.clue == Clue::Key
+            && self.address.port.is_none()
+            && self.service == self.address.host;
+        let before = self.text.content[..self.address.host.start]
+            .trim_end_matches(['=', ':', ' ', '"', '\'']);
+        let key = before
+            .rsplit([' ', '\n'])
+            .next()
+            .filter(|it| self.text.place != TextPlace::Variable && !it.is_empty());
+        is_bare && Words::of(key.unwrap_or(self.text.key)).ends_with(&VOCABULARY.role)
     }
 
     /// Whether nothing looks it up in DNS: it is only listed, or the text or the pod defines it.

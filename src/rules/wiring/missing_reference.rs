@@ -2,10 +2,10 @@ use kube::{Need, Object, Reference, Release};
 use source::suggest;
 use yaml::Node;
 
-use super::evidence::{Evidence, Missing};
+use super::missing_name::{Evidence, Missing};
 use super::{likeness, listed, titled};
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Context, Family, Rule};
+use crate::rules::{Check, Context, Family, Harm, Rule};
 
 pub static RULE: Rule = Rule {
     name: "missing-reference",
@@ -48,11 +48,7 @@ fn report_key<'a>(
     evidence: &Evidence<'_, 'a>,
     cx: &mut Context<'a>,
 ) {
-    let is_invented = |node: Node<'a>| cx.makeup(node).invented_value;
-    if is_invented(key)
-        || holder.data().any(|datum| is_invented(datum.node.key()))
-        || evidence.suppliers.supplies(holder.kind, holder.namespace, holder.name)
-    {
+    if evidence.suppliers.supplies(holder.kind, holder.namespace, holder.name) {
         return;
     }
     let keys = || holder.data().map(|datum| datum.key);
@@ -71,7 +67,14 @@ fn report_key<'a>(
         titled(holder)
     );
     let data = holder.data().next().and_then(|datum| datum.node.parent());
+    let harm = if reference.from.hooks().eq(["pre-upgrade"]) {
+        Harm::LeadsNowhere
+    } else {
+        Harm::PodFails
+    };
     cx.report(&RULE, key, message)
+        .lacks(key.text(), harm)
+        .cause(format!("{}/{}/{}", holder.kind, holder.name, key.text()))
         .severity(if evidence.suppliers.may_fill(holder) {
             Severity::Note
         } else {

@@ -1,23 +1,20 @@
 //! Names that lead nowhere: what one object says of another.
 
 mod candidates;
-mod evidence;
 mod hook_order;
 mod hosts;
 mod likeness;
+mod missing_name;
 mod missing_reference;
 mod port_numbers;
 mod selector_mismatch;
 mod stray_pods;
 mod suppliers;
-mod switches;
 mod unknown_port;
 mod unknown_service;
 
-use kube::Object;
-pub use switches::Switch;
-
 use super::Rule;
+use kube::Object;
 
 pub const RULES: &[&Rule] = &[
     &hook_order::RULE,

@@ -4,32 +4,19 @@
 use kube::{Address, Object, Pod, Release, Text, target_port};
 use yaml::Node;
 
-use super::evidence::{Evidence, is_chosen};
 use super::hosts::{self, Host};
-use super::switches::Absence;
 use super::unknown_port::{RULE, probed_ports, selected_pods};
 use super::{MOST_MATCHES, listed, titled};
-use crate::diagnostic::Severity;
-use crate::rules::{Context, Makeup, Mark};
-
-/// Whether the explorer changed one of two settings that a user would change together.
-pub fn is_half_changed<'a>(
-    used: &Makeup,
-    mut offered: impl Iterator<Item = Node<'a>>,
-    cx: &Context<'a>,
-) -> bool {
-    used.invented_value
-        || (used.default_value && offered.any(|port| cx.makeup(port).invented_value))
-}
+use crate::knowledge::words::Words;
+use crate::rules::{Context, Harm, Mark};
 
 /// Checks the port of a host whose Service is known.
 pub fn check_host<'a>(
     host: &Host<'_, 'a>,
     service: &Object<'a>,
-    evidence: &Evidence<'_, 'a>,
+    release: &Release<'a>,
     cx: &mut Context<'a>,
 ) {
-    let release = evidence.release;
     let is_alone = host.address.host.len() == host.text.content.len();
     let paired =
         || host.text.paired_port().filter(|port| is_alone && port.text().parse::<u16>().is_ok());
@@ -51,7 +38,7 @@ pub fn check_host<'a>(
     };
     if is_open
         || host.is_never_resolved()
-        || (host.is_guess() && host.text.key.to_ascii_lowercase().contains("image"))
+        || (host.is_guess() && Words::of(host.text.key).has(&["image", "images"]))
     {
         return;
     }
@@ -70,17 +57,9 @@ pub fn check_host<'a>(
         && !name.chart_name
         && release.name == Some(service.name)
         && pods().any(|pod| pod.owner.node == host.text.owner.node);
-    if makeup.uncertain
-        || is_neighbour
-        || is_chosen(&name)
-        || is_half_changed(&makeup, ports.iter().copied(), cx)
-    {
+    if makeup.uncertain || is_neighbour || name.is_chosen() {
         return;
     }
-    let setting = makeup.settings.last().map_or("", String::as_str).to_ascii_lowercase();
-    let feature = format!("{}.{setting}", host.text.key.to_ascii_lowercase());
-    let absence = Absence { from: host.text.owner, kind: "Port", name: &feature, is_vital: false };
-    let is_off = absence.switch(release, cx).is_some();
     let mut numbers: Vec<&str> = ports.iter().map(|port| port.text()).collect();
     numbers.sort_unstable();
     numbers.dedup();
@@ -90,7 +69,7 @@ pub fn check_host<'a>(
         format!("{} names port {port}, which {holder}{} {verb}", host.subject(), titled(service));
     let list = ports.first().and_then(|port| port.parent()?.parent());
     let report = cx.report(&RULE, mark, message);
-    report.severity(if is_off { Severity::Note } else { Severity::Warning });
+    report.lacks(port, Harm::LeadsNowhere);
     report
         .label(list.unwrap_or(service.spec()), label)
         .label(host.main_mark(), "the Service is named here");
@@ -115,9 +94,7 @@ pub fn check_address<'a>(
     if let Some(second) = address.repeated_port(text.content) {
         let name = host.split('.').next().unwrap_or_default();
         // With an address in front, this is how a tunnel or a published port is written.
-        if release.named("Service", name).next().is_some()
-            && !cx.makeup(mark(address.host.clone())).invented_value
-        {
+        if release.named("Service", name).next().is_some() {
             let message =
                 format!("{} has its port twice, in `{host}:{port}:{port}`", hosts::subject(text));
             cx.report(&RULE, mark(second), message)
@@ -222,9 +199,6 @@ fn check_targets<'a>(service: &Object<'a>, release: &Release<'a>, cx: &mut Conte
             continue;
         };
         let number = declared.get("containerPort");
-        if is_half_changed(&cx.makeup(target), [number].into_iter(), cx) {
-            continue;
-        }
         let message = format!(
             "{} sends traffic to port {}, which {} does not declare",
             titled(service),
@@ -233,6 +207,7 @@ fn check_targets<'a>(service: &Object<'a>, release: &Release<'a>, cx: &mut Conte
         );
         let better = Some(declared.get("name")).filter(|name| name.is_set()).unwrap_or(number);
         cx.report(&RULE, target, message)
+            .lacks(target.text(), Harm::LeadsNowhere)
             .label(number, "no Service leads to this port")
             .help(format!("set `targetPort: {}`", better.text()));
     }
@@ -285,12 +260,6 @@ impl<'a> Translation<'a> {
 
     fn report(&self, mark: Mark<'a>, action: &str, cx: &mut Context<'a>) {
         let inner = self.declared.get("containerPort");
-        let makeup = cx.makeup(mark.clone());
-        let is_services_setting =
-            !makeup.settings.is_empty() && makeup.settings == cx.makeup(self.outer).settings;
-        if !is_services_setting && is_half_changed(&makeup, [inner].into_iter(), cx) {
-            return;
-        }
         let message = format!(
             "{action} port {}, which is that of {} and not the pod's",
             self.outer.text(),

@@ -4,12 +4,11 @@ use kube::{Object, Release, Selector};
 use rustc_hash::FxHashSet;
 use yaml::Node;
 
-use super::evidence::{Evidence, is_moved_apart};
-use super::switches::Absence;
+use super::missing_name::{Evidence, is_moved_apart};
 use super::unknown_port::{monitored_services, selected_pods};
 use super::{MOST_MATCHES, likeness, stray_pods, titled};
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Context, Family, Rule};
+use crate::rules::{Check, Claim, Context, Family, Harm, Rule};
 
 pub static RULE: Rule = Rule {
     name: "selector-mismatch",
@@ -168,32 +167,22 @@ fn report_empty<'a>(
     let suspects = near.as_ref().map_or_else(|| values().collect(), |near| near.lacking.clone());
     let is_users = |node: Node<'a>| {
         let makeup = cx.makeup(node);
-        let is_selector = |path: &String| {
-            ["selector", "matchlabels", "matchnames"]
-                .iter()
-                .any(|it| path.to_ascii_lowercase().contains(it))
-        };
-        makeup.uncertain || (makeup.is_given() && makeup.settings.iter().any(is_selector))
+        makeup.uncertain || makeup.is_chosen()
     };
     let expressions = selector.node.get("matchExpressions").items().map(|it| it.get("key"));
-    // A list of namespaces says where to look, while a single one may be the monitor's own.
-    let is_users_list = |node: Node<'a>| {
-        let makeup = cx.makeup(node);
-        makeup.is_given() && makeup.settings.iter().any(|path| path.ends_with(']'))
+    // A value that places the monitor itself does not say where to look.
+    let is_users_place = |node: Node<'a>| {
+        is_users(node)
+            && cx.makeup(node).settings != cx.makeup(from.metadata().get("namespace")).settings
     };
     let mut namespaces = from.spec().at("namespaceSelector.matchNames").items();
     if suspects.iter().copied().chain(expressions).any(is_users)
-        || namespaces.any(|node| is_users(node) || is_users_list(node))
+        || namespaces.any(is_users_place)
         || cx.settings.operators.is_external(kind, from.namespace, from.name)
     {
         return;
     }
-    let component = suspects.iter().fold(from.name.to_owned(), |text, it| {
-        format!("{text}.{}", likeness::core(it.text(), release, from).join("-"))
-    });
-    let absence = Absence { from, kind, name: &component, is_vital: false };
     let is_namesake = near.as_ref().is_some_and(|near| near.is_namesake);
-    let switch = absence.switch(release, cx).filter(|it| it.is_given() || !is_namesake);
     let is_for_operator = !is_namesake && suppliers.may_add(kind);
     let is_labelled_later = |near: &NearMiss| {
         kind == "Pod"
@@ -201,8 +190,7 @@ fn report_empty<'a>(
             && suppliers.may_label_pods()
             && near.lacking.iter().all(|it| near.labels.get(it.name()).is_absent())
     };
-    let is_excused = switch.is_some()
-        || is_for_operator
+    let is_excused = is_for_operator
         || near.as_ref().is_some_and(|near| {
             is_labelled_later(near)
                 || (near.lacking.is_empty()
@@ -226,18 +214,19 @@ fn report_empty<'a>(
         near.as_ref().and_then(|near| near.lacking.first().copied()).unwrap_or(selector.node);
     let report = cx.report(&RULE, mark, format!("{} selects no {plural}", titled(from)));
     report.severity(if is_warning { Severity::Warning } else { Severity::Note });
-    if let Some(switch) = switch {
-        report.help(format!(
-            "`{}` is off: create the {} only when that is on",
-            switch.path, from.kind
-        ));
-    } else if let Some(NearMiss { object, labels, lacking, .. }) = near {
+    // Whatever else other values add, the workload of its own name is the one that it is for.
+    if kind != "Pod" || !is_namesake {
+        report
+            .lacks(if kind == "Pod" { "containers:" } else { "kind: Service" }, Harm::LeadsNowhere);
+    }
+    if let Some(NearMiss { object, labels, lacking, .. }) = near {
         let Some(wanted) = lacking.first() else {
             let advice = if from.kind.ends_with("Monitor") {
                 "name that in `namespaceSelector`"
             } else {
                 "put both in one"
             };
+            report.claim(Claim::Apart).cause(format!("{} {}", from.namespace, object.namespace));
             report
                 .label(object.metadata().get("name"), "this has the labels, in another namespace");
             report.label(

@@ -8,8 +8,16 @@ use super::{likeness, titled};
 use crate::rules::Context;
 
 pub fn check<'a>(service: &Object<'a>, release: &Release<'a>, cx: &mut Context<'a>) {
+    // What runs only in a test, before the Service is there, or while it is removed, takes no traffic.
+    let meets_traffic = |pod: &&Pod| {
+        let is_apart = |event: &str| {
+            event.starts_with("test")
+                || matches!(event, "pre-install" | "pre-delete" | "post-delete")
+        };
+        pod.owner.hooks().next().is_none() || !pod.owner.hooks().all(is_apart)
+    };
     let pods =
-        || selected_pods(service, release).filter(|pod| !pod.is_embedded && !pod.owner.is_test());
+        || selected_pods(service, release).filter(|pod| !pod.is_embedded).filter(meets_traffic);
     if !service.is_service() || service.is_headless() || pods().nth(1).is_none() {
         return;
     }

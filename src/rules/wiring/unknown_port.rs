@@ -1,11 +1,9 @@
 use kube::{Container, Object, Pod, Release, Selector, target_port};
 use yaml::Node;
 
-use super::evidence::Evidence;
-use super::switches::Absence;
 use super::{MOST_MATCHES, likeness, listed, port_numbers, titled};
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Context, Family, Rule};
+use crate::rules::{Check, Context, Family, Harm, Rule};
 
 pub static RULE: Rule = Rule {
     name: "unknown-port",
@@ -18,19 +16,18 @@ pub static RULE: Rule = Rule {
 
 /// The ports in free text are found by `unknown-service`'s pass.
 fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    let evidence = Evidence::new(release, cx);
     for reference in release.object_references() {
         let Some(port) = reference.port else { continue };
         let services = release.all("Service", reference.namespace(), reference.name.text());
         if let Some(holder) = Holder::services(services, port) {
-            holder.report(&reference.from, port, &evidence, cx);
+            holder.report(&reference.from, port, cx);
         }
     }
     for pod in release.pods.iter().filter(|pod| !pod.is_embedded) {
         for container in pod.containers() {
             for port in probed_ports(&container).filter(|port| is_name(*port)) {
                 if let Some(holder) = Holder::container(&container, port) {
-                    holder.report(&pod.owner, port, &evidence, cx);
+                    holder.report(&pod.owner, port, cx);
                 }
             }
         }
@@ -40,7 +37,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
         let mut check_on_pods = |ports: &mut dyn Iterator<Item = Node<'a>>| {
             for port in ports.filter(|port| is_name(*port)) {
                 if let Some(holder) = Holder::pods(selected_pods(object, release), port) {
-                    holder.report(object, port, &evidence, cx);
+                    holder.report(object, port, cx);
                 }
             }
         };
@@ -52,7 +49,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
                 );
             }
             "NetworkPolicy" => check_on_pods(&mut port_numbers::admitted_ports(object)),
-            "ServiceMonitor" => check_service_monitor(object, &evidence, cx),
+            "ServiceMonitor" => check_service_monitor(object, release, cx),
             _ => {}
         }
     }
@@ -96,12 +93,7 @@ pub fn monitored_services<'r, 'a>(
     matching.filter(|service| watches(monitor, service.namespace, release)).take(MOST_MATCHES)
 }
 
-fn check_service_monitor<'a>(
-    monitor: &Object<'a>,
-    evidence: &Evidence<'_, 'a>,
-    cx: &mut Context<'a>,
-) {
-    let release = evidence.release;
+fn check_service_monitor<'a>(monitor: &Object<'a>, release: &Release<'a>, cx: &mut Context<'a>) {
     let services = || monitored_services(monitor, release);
     for endpoint in monitor.spec().get("endpoints").items() {
         let (port, target) = (endpoint.get("port"), endpoint.get("targetPort"));
@@ -119,12 +111,7 @@ fn check_service_monitor<'a>(
             None
         };
         if let Some(holder) = holder {
-            holder.report(
-                monitor,
-                if port.text().is_empty() { target } else { port },
-                evidence,
-                cx,
-            );
+            holder.report(monitor, if port.text().is_empty() { target } else { port }, cx);
         }
     }
 }
@@ -175,28 +162,12 @@ impl<'a> Holder<'a> {
         })
     }
 
-    fn report(
-        &self,
-        from: &Object<'a>,
-        port: Node<'a>,
-        evidence: &Evidence<'_, 'a>,
-        cx: &mut Context<'a>,
-    ) {
+    fn report(&self, from: &Object<'a>, port: Node<'a>, cx: &mut Context<'a>) {
         let wanted = port.text();
         let makeup = cx.makeup(port);
         let names = || self.ports.iter().map(|port| port.get("name")).filter(|name| name.is_set());
         let is_word = is_name(port);
-        // The explorer may change one end of a pair of settings that a user would change together.
-        let is_invented = |node: Node<'a>| cx.makeup(node).invented_value;
-        let is_half_changed = match is_word {
-            true => makeup.invented_value || names().any(is_invented),
-            false => port_numbers::is_half_changed(
-                &makeup,
-                self.ports.iter().map(|it| it.get("port")),
-                cx,
-            ),
-        };
-        if is_half_changed || makeup.uncertain {
+        if makeup.uncertain {
             return;
         }
         let by_number = self
@@ -205,31 +176,26 @@ impl<'a> Holder<'a> {
             .find(|it| it.get("port").text() == wanted)
             .map(|it| it.get("name").text());
         let near = by_number.or_else(|| likeness::closest(wanted, names().map(Node::text)));
-        let absence = Absence { from, kind: "Service", name: wanted, is_vital: false };
         let is_probe = from.pods().len() == 1;
-        let switch = absence.switch(evidence.release, cx).filter(|_| !is_probe);
         let mut choices: Vec<&str> = match is_word || from.kind.ends_with("Monitor") {
             true => names().map(Node::text).collect(),
             false => self.ports.iter().map(|port| port.get("port").text()).collect(),
         };
         choices.sort_unstable();
         choices.dedup();
-        let help = match (switch, near.filter(|near| !near.is_empty())) {
-            (Some(switch), _) => {
-                format!("`{}` is off: name the port only where it exists", switch.path)
-            }
-            (None, Some(near)) => format!("did you mean `{near}`?"),
-            (None, None) if choices.is_empty() => "declare the port under that name".to_owned(),
-            (None, None) => format!("declare the port, or use {}", listed(choices, "or")),
+        let help = match near.filter(|near| !near.is_empty()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None if choices.is_empty() => "declare the port under that name".to_owned(),
+            None => format!("declare the port, or use {}", listed(choices, "or")),
         };
         // A spare port does no harm in a policy, or in a headless Service, whose clients reach the
         // pods directly. It is a slip only if another was meant.
         let is_spare = near.is_none() && (from.kind == "NetworkPolicy" || from.is_headless());
-        let is_harmless = switch.is_some() || is_spare;
         let message =
             format!("{} names port `{wanted}`, which {} does not have", titled(from), self.title);
         let report = cx.report(&RULE, port, message);
-        report.severity(if is_harmless { Severity::Note } else { Severity::Warning });
+        report.severity(if is_spare { Severity::Note } else { Severity::Warning });
+        report.lacks(wanted, if is_probe { Harm::PodFails } else { Harm::LeadsNowhere });
         report.label(self.list, "the ports are declared here").help(help);
         if let Some(selector) =
             Some(from.spec().get("selector")).filter(|it| it.is_set() && !is_probe)

@@ -1,7 +1,7 @@
 use kube::{Address, Need, Object, Release, ordinal};
 
-use super::evidence::{Evidence, Missing, is_chosen};
 use super::hosts::{Host, is_variable};
+use super::missing_name::{Evidence, Missing};
 use super::{MOST_MATCHES, port_numbers, titled};
 use crate::diagnostic::Severity;
 use crate::rules::{Check, Context, Family, Rule};
@@ -31,7 +31,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
             match release.find("Service", host.namespace(), host.name()) {
                 Some(service) => {
                     check_pod_name(&host, &service, release, cx);
-                    port_numbers::check_host(&host, &service, &evidence, cx);
+                    port_numbers::check_host(&host, &service, release, cx);
                 }
                 None => report_host(&host, &evidence, cx),
             }
@@ -64,6 +64,7 @@ fn report_host<'a>(host: &Host<'_, 'a>, evidence: &Evidence<'_, 'a>, cx: &mut Co
         namespace_mark: host.namespace.as_ref().map(|range| host.mark(range)),
         is_in_text: true,
         is_guess: host.is_guess(),
+        is_bare_word: host.is_bare_word(),
     };
     evidence.report(&RULE, &missing, cx);
 }
@@ -114,7 +115,7 @@ fn check_pod_name<'a>(
             (fault, set.metadata().get("name"), format!("did you mean `{}-{number}`?", set.name))
         }
     };
-    if !host.is_never_resolved() && !is_chosen(&cx.makeup(host.mark(range))) {
+    if !host.is_never_resolved() && !cx.makeup(host.mark(range)).is_chosen() {
         cx.report(
             &RULE,
             host.main_mark(),

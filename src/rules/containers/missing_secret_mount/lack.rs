@@ -5,8 +5,7 @@ use source::suggest::nearest;
 
 use super::RULE;
 use super::evidence::{Secrets, Sibling};
-use crate::rules::containers::OWN_CERTIFICATES;
-use crate::rules::{Context, Mark, Report};
+use crate::rules::{Context, Harm, Mark, Report};
 
 /// What the kubelet, the runtime and the clouds' webhooks supply without a mount.
 const SUPPLIED: &[&str] = &[
@@ -94,7 +93,7 @@ impl<'p, 'r, 'a> Lack<'p, 'r, 'a> {
             return cx
                 .report(&RULE, wrong.name(), message)
                 .topic(name)
-                .unless_explored(OWN_CERTIFICATES)
+                .lacks(name, Harm::PodFails)
                 .label(mark, "it is wanted here")
                 .label(datum.node.key(), "this Secret holds it")
                 .help(format!("did you mean Secret `{}`?", secret.name));
@@ -108,6 +107,7 @@ impl<'p, 'r, 'a> Lack<'p, 'r, 'a> {
             _ => "which no mount supplies".to_owned(),
         };
         let report = cx.report(&RULE, mark, format!("{subject} `{path}`, {fault}")).topic(name);
+        report.lacks(if self.mount.is_some() { name } else { "mountPath:" }, Harm::PodFails);
         match (meant, self.mount) {
             (Some((mount, path)), _) => report
                 .label(mount.node.get("mountPath"), "the likely file is mounted here")

@@ -34,10 +34,10 @@ pub fn check<'r, 'a>(files: Filesystem<'r, 'a>, secrets: &Secrets<'r, 'a>, cx: &
                 }
                 _ => format!("container `{}` names", container.name),
             };
-            // A key that the explorer added says nothing of what the chart meant to mount.
+            // A key that the user added says nothing of what the chart meant to mount.
             let is_added = lack.sibling.is_none()
                 && lack.mount.is_none()
-                && lack.holder.is_some_and(|(_, datum)| cx.makeup(datum.node.key()).invented_value);
+                && lack.holder.is_some_and(|(_, datum)| cx.makeup(datum.node.key()).given_value);
             let severity = if is_added { Severity::Note } else { severity.min(most) };
             lack.report(named.mark(), &subject, cx).severity(severity);
             reported.push(named.path.to_owned());

@@ -3,7 +3,7 @@
 use kube::{Filesystem, Mount, Pod, Source, within};
 
 use super::RULE;
-use crate::rules::Context;
+use crate::rules::{Context, Harm};
 
 pub fn check_unmounted<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
     for volume in pod.spec.get("volumes").items() {
@@ -26,9 +26,8 @@ pub fn check_unmounted<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
             volume.get("name"),
             format!("no container mounts the Secret volume `{name}`"),
         )
+        .lacks(name, Harm::LeadsNowhere)
         .label(secret.name(), "so nothing reads this Secret")
-        // Who turns a chart's init containers off brings their own.
-        .unless_explored(&["defaultinitcontainers"])
         .help("add it to a container's `volumeMounts`, or remove it");
     }
 }

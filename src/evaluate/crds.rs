@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use source::SourceFile;
 use value::{Cause, Origin, Value};
 
+use super::FileId;
 use super::rendered::{Parsed, Placed, Rendered};
 use crate::diagnostic::Finding;
 
@@ -60,6 +61,7 @@ impl<'c> ChartCrds<'c> {
                             output,
                             offset: *offset,
                             chart: instance.path,
+                            template: FileId::of(file),
                         }),
                         Err(error) => findings.push(yaml_problem(file, *offset, error).into()),
                     }

@@ -3,9 +3,8 @@
 use kube::Minors;
 use value::{Cause, Value};
 
-use super::checker::{Checker, View};
 use crate::diagnostic::Finding;
-use crate::explore::{Knob, Scenario};
+use crate::evaluate::{ChartEvaluator, Knob, Question, Scenario, View};
 
 /// The fewest of `knobs` that `is_enough` needs: each that is left was tried without.
 pub fn shrink(
@@ -49,55 +48,39 @@ fn asked_apis(value: Value, depth: usize, names: &mut Vec<String>) {
     }
 }
 
-/// Cuts the findings of a scenario down to the targets, and gives each its flags.
-pub fn finish(
-    checker: &Checker,
+/// The flags of a scenario, with the APIs that `helm template` must be told of to show a finding.
+pub fn flags_for_helm(
+    evaluator: &ChartEvaluator,
     scenario: &Scenario,
-    findings: Vec<Finding>,
-    depends_on_apis: bool,
-) -> Vec<Finding> {
-    let targets = checker.targets.minors;
-    let claimed = |scenario: &Scenario, minor: u8, finding: &Finding| {
-        checker.recall(scenario, Minors::only(minor), View::Claimed).shows(finding)
+    finding: &Finding,
+) -> Option<Vec<String>> {
+    let target = super::target_of(finding, evaluator.targets.minors)?;
+    let shows = |scenario: &Scenario| {
+        evaluator
+            .evaluate(Question { view: View::Claimed, ..Question::new(scenario, target) })
+            .shows(finding)
     };
-    let mut finished = Vec::new();
-    for mut finding in findings {
-        (finding.k8s, finding.fails_on) = (finding.k8s & targets, finding.fails_on & targets);
-        let Some(minor) = finding.k8s.newest() else { continue };
-        finding.reproduce = if !depends_on_apis
-            || finding.severity == crate::diagnostic::Severity::Note
-            || claimed(scenario, minor, &finding)
-        {
-            Some(scenario.flags())
-        } else {
-            let served = served_apis(checker, scenario, minor);
-            let all = served
-                .iter()
-                .fold(scenario.clone(), |scenario, api| scenario.with(api.clone(), true));
-            claimed(&all, minor, &finding).then(|| {
-                shrink(all, &served, &mut |smaller| claimed(smaller, minor, &finding)).flags()
-            })
-        };
-        finished.push(finding);
+    if shows(scenario) {
+        return Some(scenario.flags());
     }
-    finished
+    let served = served_apis(evaluator, scenario, target.newest()?);
+    let all =
+        served.iter().fold(scenario.clone(), |scenario, api| scenario.with(api.clone(), true));
+    shows(&all).then(|| shrink(all, &served, &mut |smaller| shows(smaller)).flags())
 }
 
 /// What the chart asks for and the target serves, but `helm template` does not claim.
-fn served_apis(checker: &Checker, scenario: &Scenario, minor: u8) -> Vec<Knob> {
-    let mut names = Vec::new();
-    checker.check(scenario, Minors::only(minor), Minors::NONE, View::Served, &mut |render| {
-        render
-            .decisions
-            .iter()
-            .map(|decision| decision.value)
-            .chain(render.files.iter().filter_map(|file| file.output))
-            .for_each(|value| asked_apis(value, 0, &mut names));
-        false
+fn served_apis(evaluator: &ChartEvaluator, scenario: &Scenario, minor: u8) -> Vec<Knob> {
+    let mut names = evaluator.inspect(Question::new(scenario, Minors::only(minor)), |render| {
+        let mut names = Vec::new();
+        let guards = render.decisions.iter().map(|decision| decision.value);
+        let outputs = render.files.iter().filter_map(|file| file.output);
+        guards.chain(outputs).for_each(|value| asked_apis(value, 0, &mut names));
+        names
     });
     names.sort();
     names.dedup();
     let [served, claimed] =
-        [View::Served, View::Claimed].map(|view| checker.capabilities(minor, view));
+        [View::Served, View::Claimed].map(|view| evaluator.capabilities(minor, view));
     names.into_iter().filter(|name| served.has(name) && !claimed.has(name)).map(Knob::Api).collect()
 }

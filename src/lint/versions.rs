@@ -4,10 +4,14 @@ use go::versions::Constraint;
 use helm::Metadata;
 use kube::{Minors, Targets};
 
-use super::verdict::Verdict;
 use crate::diagnostic::{Finding, Severity};
+use crate::evaluate::Evaluation;
 use crate::lint::Outcome;
 use crate::rules::chart::kube_version_range::RULE;
+use crate::triage::Findings;
+
+/// The oldest minor that is taken to be in use: providers sell support for about ten releases.
+const OLDEST_IN_USE: u8 = Minors::NEWEST - 10;
 
 /// The minors of which `kubeVersion` admits an early or a late patch.
 pub fn admitted(metadata: &Metadata) -> Minors {
@@ -27,25 +31,26 @@ fn range_for(minors: Minors) -> Option<String> {
     (minors == Minors::between(oldest, newest)).then(|| format!(">=1.{oldest}.0-0{upper}"))
 }
 
-/// Also sets `Outcome::needs`.
+/// `is_asked` says that the user named the targets. Also sets `Outcome::needs`.
 pub fn check(
     metadata: &Metadata,
     targets: &Targets,
+    is_asked: bool,
     admitted: Minors,
-    base: &Verdict,
+    given: &Evaluation,
     outcome: &mut Outcome,
 ) -> Vec<Finding> {
-    let mut by_fault = crate::lint::findings::Findings::default();
-    by_fault.extend(base.suspects.iter().map(|suspect| suspect.finding.clone()));
+    let mut by_fault = Findings::default();
+    by_fault.extend(given.observations.iter().map(|it| it.finding.clone()));
     // A fault that shows on every minor says nothing about versions.
     let causes: Vec<Finding> = by_fault
         .into_sorted()
         .into_iter()
-        .filter(|finding| !finding.fails_on.is_empty() && finding.fails_on != base.minors)
+        .filter(|finding| !finding.fails_on.is_empty() && finding.fails_on != given.minors)
         .collect();
     let failing = causes.iter().fold(Minors::NONE, |all, cause| all | cause.fails_on);
     if metadata.kube_version.is_empty() {
-        let oldest_working = (base.minors - failing).oldest();
+        let oldest_working = (given.minors - failing).oldest();
         outcome.needs = oldest_working.filter(|minor| failing.contains(minor - 1));
         return Vec::new();
     }
@@ -58,19 +63,20 @@ pub fn check(
         ..Finding::new(RULE.id(), severity, metadata.kube_version_span.clone(), message)
     };
     let mut findings = Vec::new();
-    let excluded: Minors = targets
-        .minors
-        .iter()
-        .filter(|&minor| {
-            !metadata
-                .admits(targets.full_version(minor).split(['-', '+']).next().unwrap_or_default())
-        })
-        .collect();
+    // A target that names no patch stands for any.
+    let is_excluded = |&minor: &u8| {
+        let version = targets.full_version(minor);
+        match version == Targets::default().full_version(minor) {
+            true => !admitted.contains(minor),
+            false => !metadata.admits(version.split(['-', '+']).next().unwrap_or_default()),
+        }
+    };
+    let excluded: Minors = targets.minors.iter().filter(is_excluded).collect();
     if !excluded.is_empty() {
         findings.push(finding(Severity::Error, "excludes", format!("`kubeVersion: {range}` excludes Kubernetes {excluded}, so Helm refuses to install there")).on(excluded));
     }
     // Where the chart fails on a target, that is an error of its own.
-    if !(admitted & failing).is_empty() {
+    if !(admitted & failing).is_empty() && !(admitted - failing).is_empty() {
         let mut too_wide = finding(
             Severity::Warning,
             "admits",
@@ -81,6 +87,14 @@ pub fn check(
         );
         too_wide.help =
             range_for(admitted - failing).map(|range| format!("write `kubeVersion: \"{range}\"`"));
+        let oldest = targets
+            .minors
+            .oldest()
+            .filter(|_| is_asked)
+            .map_or(OLDEST_IN_USE, |it| it.min(OLDEST_IN_USE));
+        if (admitted & failing).newest() < Some(oldest) {
+            too_wide.lower(Severity::Note, "these versions are long out of support");
+        }
         let causes = causes.iter().filter(|cause| !(cause.fails_on & admitted).is_empty()).take(3);
         findings.push(
             causes

@@ -4,14 +4,18 @@ use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use helm::{KeyPath, Render, RenderedFile, documents, trail};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use helm::{HelmVersion, Key, KeyPath, Render, RenderedFile, documents, trail};
+use kube::Object;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use template::{Source, Strand, trace};
-use value::{Builtin, Data, Giver, Map, Marks, Value};
-use yaml::Document;
+use value::{Builtin, Giver, Marks, Value};
+use yaml::{Document, Node};
 
-use crate::lint::locate::{Locator, Trail};
-use crate::rules::{Makeup, Mark, Provenance, Switch};
+use super::documents::{DocumentIndex, Origins};
+use super::grounds::setting;
+use super::locate::Trail;
+use super::{FileId, Grounds, Slip};
+use crate::rules::{Claim, Ingredients, Makeup, Mark};
 
 const MAX_CACHED_BYTES: usize = 12 << 20;
 
@@ -48,6 +52,13 @@ pub struct Placed<'a> {
     pub output: Value<'a>,
     pub offset: usize,
     pub chart: &'a str,
+    pub template: FileId,
+}
+
+impl Placed<'_> {
+    pub fn objects<'p>(&'p self, namespace: &'p str) -> Vec<Object<'p>> {
+        Object::all_in(self.parsed.document.root(), namespace, self.chart)
+    }
 }
 
 /// A document that does not parse.
@@ -65,15 +76,16 @@ pub struct Rendered<'a, 'r> {
     pub is_complete: bool,
     /// It passed a limit, so the last documents were not read.
     pub is_cut: bool,
-    /// The index of each document, by its address. Built when the first is looked for.
-    indexes: OnceCell<FxHashMap<usize, usize>>,
-    switches: OnceCell<Vec<Switch>>,
+    /// The templates that gave any of the documents.
+    pub templates: FxHashSet<FileId>,
+    index: DocumentIndex,
+    naming_settings: OnceCell<FxHashSet<KeyPath>>,
     /// How often anyone asked where text came from.
     pub questions: Cell<usize>,
 }
 
 impl<'a, 'r> Rendered<'a, 'r> {
-    pub fn new(render: &'r Render<'a>, cache: &DocumentCache, helm: helm::HelmVersion) -> Self {
+    pub fn new(render: &'r Render<'a>, cache: &DocumentCache, helm: HelmVersion) -> Self {
         let is_complete = render.helm.unknown_scopes.is_empty();
         let mut rendered = Self {
             render,
@@ -81,8 +93,9 @@ impl<'a, 'r> Rendered<'a, 'r> {
             broken: Vec::new(),
             is_complete,
             is_cut: false,
-            indexes: OnceCell::new(),
-            switches: OnceCell::new(),
+            templates: FxHashSet::default(),
+            index: DocumentIndex::default(),
+            naming_settings: OnceCell::new(),
             questions: Cell::new(0),
         };
         let mut allowance = yaml::Allowance::default();
@@ -103,6 +116,9 @@ impl<'a, 'r> Rendered<'a, 'r> {
                     break;
                 }
                 let parsed = cache.parse(&text[range.clone()]);
+                if !parsed.as_ref().is_ok_and(|it| !it.document.root().is_set()) {
+                    rendered.templates.insert(FileId::of(&file.template.file));
+                }
                 match allowance.take(parsed.as_ref().map(|it| &it.document)).and(parsed) {
                     Ok(parsed)
                         if documents::role(parsed.document.root()) == documents::Role::Dropped => {}
@@ -113,6 +129,7 @@ impl<'a, 'r> Rendered<'a, 'r> {
                             output,
                             offset: range.start,
                             chart: file.instance.path,
+                            template: FileId::of(&file.template.file),
                         });
                     }
                     Err(error) => {
@@ -128,33 +145,80 @@ impl<'a, 'r> Rendered<'a, 'r> {
 
     fn place(&self, document: &Document, range: Range<usize>) -> Option<(Value<'a>, Range<usize>)> {
         self.questions.set(self.questions.get() + 1);
-        let address = |document: &Document| std::ptr::from_ref(document).addr();
-        let index = || {
-            self.documents
-                .iter()
-                .enumerate()
-                .rev()
-                .map(|(index, placed)| (address(&placed.parsed.document), index))
-                .collect()
-        };
-        let placed = &self.documents[*self.indexes.get_or_init(index).get(&address(document))?];
+        let all = self.documents.iter().map(|placed| &placed.parsed.document);
+        let placed = &self.documents[self.index.find(document, all)?.index()];
         Some((placed.output, placed.offset + range.start..placed.offset + range.end))
     }
 
     pub fn strands(&self, document: &Document, range: Range<usize>) -> Vec<Strand<'a>> {
         self.place(document, range).map_or(Vec::new(), |(output, range)| trace(output, range))
     }
-}
 
-impl Locator for Rendered<'_, '_> {
-    fn locate(&self, document: &Document, range: Range<usize>) -> Option<Trail> {
-        let (output, range) = self.place(document, range)?;
-        trail::field(self.render.helm.root.chart, output, range)
-            .map(|trail| Trail { span: trail.span, labels: trail.labels })
+    /// Whether text has given values in it, and each is one that the chart builds its names from.
+    pub fn renames(&self, strands: &[Strand]) -> bool {
+        let mut given = given_settings(strands).peekable();
+        given.peek().is_some() && given.all(|path| self.naming_settings().contains(&path))
+    }
+
+    /// The given values that name a workload or a Service, or that move a workload or most objects
+    /// to another namespace. One in a list belongs to an item that the user describes.
+    fn naming_settings(&self) -> &FxHashSet<KeyPath> {
+        self.naming_settings.get_or_init(|| {
+            let objects: Vec<Object> =
+                self.documents.iter().flat_map(|it| it.objects("")).collect();
+            let given_in = |object: &Object, field: &str| -> Vec<KeyPath> {
+                let node: Node = object.metadata().get(field);
+                let range = Some(node).filter(|it| it.is_set()).map(Node::range);
+                let strands = range.map_or(Vec::new(), |it| self.strands(node.document(), it));
+                given_settings(&strands).collect()
+            };
+            let (mut naming, mut moved) = (FxHashSet::default(), FxHashMap::default());
+            for object in &objects {
+                let has_pods = !object.pods().is_empty() && object.hooks().next().is_none();
+                if has_pods || object.is_service() {
+                    naming.extend(given_in(object, "name"));
+                }
+                for path in given_in(object, "namespace") {
+                    *moved.entry(path).or_insert(0) += if has_pods { objects.len() } else { 2 };
+                }
+            }
+            let moves_most = |(_, weight): &(KeyPath, usize)| *weight >= objects.len().max(3);
+            naming.extend(moved.into_iter().filter(moves_most).map(|(path, _)| path));
+            naming.retain(|path| path.0.iter().all(|key| matches!(key, Key::Name(_))));
+            naming
+        })
     }
 }
 
-impl Provenance for Rendered<'_, '_> {
+fn given_settings(strands: &[Strand]) -> impl Iterator<Item = KeyPath> {
+    let settings = strands.iter().filter_map(setting);
+    let given = settings.filter(|it| it.giver().is_some_and(|giver| giver != Giver::Chart));
+    given.map(|setting| setting.steps().into())
+}
+
+impl Origins for Rendered<'_, '_> {
+    fn locate(&self, document: &Document, range: Range<usize>) -> Option<Trail> {
+        let (output, range) = self.place(document, range)?;
+        trail::field(self.render.helm.root.chart, output, range, trail::Blame::Setting)
+            .map(Trail::from)
+    }
+
+    fn locate_action(&self, document: &Document, range: Range<usize>, slip: Slip) -> Option<Trail> {
+        let (output, range) = self.place(document, range)?;
+        let chart = self.render.helm.root.chart;
+        let trail = match slip {
+            Slip::Printing => trail::field(chart, output, range, trail::Blame::Action),
+            Slip::Indentation => trail::indentation(chart, output, range),
+        };
+        trail.map(Trail::from)
+    }
+
+    fn grounds(&self, mark: &Mark, evidence: &[Mark], claim: &Claim) -> Grounds {
+        self.grounds_of(mark, evidence, claim)
+    }
+}
+
+impl Ingredients for Rendered<'_, '_> {
     fn makeup(&self, mark: &Mark) -> Makeup {
         let node = mark.node.nearest();
         let range = match &mark.part {
@@ -162,8 +226,9 @@ impl Provenance for Rendered<'_, '_> {
             None if !node.text().is_empty() => node.range_of(0..node.text().len()),
             None => node.range(),
         };
-        let mut makeup = Makeup::default();
-        for strand in self.strands(node.document(), range) {
+        let strands = self.strands(node.document(), range);
+        let mut makeup = Makeup { renames: self.renames(&strands), ..Makeup::default() };
+        for strand in strands {
             makeup.uncertain |= strand.marks.has(Marks::RANDOM | Marks::CLUSTER);
             match strand.source {
                 Source::Text(_) | Source::Constant(_) => makeup.literal = true,
@@ -173,8 +238,7 @@ impl Provenance for Rendered<'_, '_> {
                 Source::Builtin(Builtin::Unknown) => makeup.uncertain = true,
                 Source::Setting { setting, .. } => {
                     match setting.giver() {
-                        Some(Giver::User) => makeup.user_value = true,
-                        Some(Giver::Explorer) => makeup.invented_value = true,
+                        Some(Giver::User | Giver::Explorer) => makeup.given_value = true,
                         Some(Giver::Chart) | None => makeup.default_value = true,
                     }
                     makeup.settings.push(KeyPath::from(setting.steps()).to_string());
@@ -184,41 +248,5 @@ impl Provenance for Rendered<'_, '_> {
         }
         makeup.settings.dedup();
         makeup
-    }
-
-    fn switched_off(&self) -> &[Switch] {
-        self.switches.get_or_init(|| {
-            let mut switches = Vec::new();
-            find_switches(self.render.values, &mut Vec::new(), &mut switches);
-            switches
-        })
-    }
-}
-
-fn find_switches<'a>(map: &Map<'a>, path: &mut Vec<&'a [u8]>, found: &mut Vec<Switch>) {
-    // A template may have put a map inside itself.
-    if path.len() > 8 || found.len() > 10_000 {
-        return;
-    }
-    for (key, value) in map.iter() {
-        path.push(key);
-        match (value.data, value.origin.and_then(|origin| origin.setting())) {
-            (Data::Map(inner), Some((_, setting)))
-                if setting.parent.is_some_and(|(_, step)| step == value::Step::Key(key)) =>
-            {
-                find_switches(inner, path, found)
-            }
-            (Data::Bool(false) | Data::Int(0, ..) | Data::Float(0.0), setting) => {
-                let is_given = setting
-                    .and_then(|(_, setting)| setting.giver())
-                    .is_some_and(|giver| giver != Giver::Chart);
-                found.push(Switch::new(
-                    String::from_utf8_lossy(&path.join(&b'.')).into_owned(),
-                    is_given,
-                ));
-            }
-            _ => {}
-        }
-        path.pop();
     }
 }

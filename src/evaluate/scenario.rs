@@ -1,4 +1,4 @@
-//! What the explorer adds to the user's command line.
+//! Values on top of the user's command line, each with where it came from.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,20 +16,24 @@ pub enum Knob {
     Namespace,
 }
 
-/// How sure the explorer is that a sensible user would give a value.
+/// Where a value came from, from the least evidence that a user would give it to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trust {
+pub enum Provenance {
     /// It only serves to reach a branch, as a string that differs from all that a chart knows.
     Doubtful,
-    /// Its shape is a guess, which a render may correct.
+    /// Its shape and its content are guesses.
     Guessed,
-    /// The chart, or Kubernetes, says that it looks like this.
-    Known,
+    /// The chart shows its type, and its content is made up.
+    Shaped,
+    /// The chart offers it: a boolean flipped, a schema's enum, a guard's literal, an example.
+    Offered,
+    /// The chart's authors give it in a file of `ci/`.
+    Given,
 }
 
 /// Each lead starts as a copy of one, so its parts are shared.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Scenario(BTreeMap<Arc<Knob>, (Arc<Json>, Trust)>);
+pub struct Scenario(BTreeMap<Arc<Knob>, (Arc<Json>, Provenance)>);
 
 impl Scenario {
     pub fn is_empty(&self) -> bool {
@@ -40,8 +44,8 @@ impl Scenario {
         self.0.len()
     }
 
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Knob, &Json, Trust)> {
-        self.0.iter().map(|(knob, (value, trust))| (&**knob, &**value, *trust))
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Knob, &Json, Provenance)> {
+        self.0.iter().map(|(knob, (value, provenance))| (&**knob, &**value, *provenance))
     }
 
     /// The values that it sets, by their paths.
@@ -51,20 +55,18 @@ impl Scenario {
         })
     }
 
-    /// Whether any flag holds one of these lower-case words.
-    pub fn mentions(&self, words: &[&str]) -> bool {
-        let has_word = |flag: String| words.iter().any(|word| flag.contains(word));
-        !words.is_empty() && self.flags().iter().map(|flag| flag.to_lowercase()).any(has_word)
-    }
-
     pub fn get(&self, knob: &Knob) -> Option<&Json> {
         self.0.get(knob).map(|(value, _)| &**value)
     }
 
+    pub fn knobs(&self) -> Vec<Knob> {
+        self.iter().map(|(knob, ..)| knob.clone()).collect()
+    }
+
     /// The invented value that is or holds the setting at `path`, with its own path.
-    pub fn holder(&self, path: &KeyPath) -> Option<(&KeyPath, &Json, Trust)> {
-        self.iter().find_map(|(knob, value, trust)| match knob {
-            Knob::Value(own) if path.0.starts_with(&own.0) => Some((own, value, trust)),
+    pub fn holder(&self, path: &KeyPath) -> Option<(&KeyPath, &Json, Provenance)> {
+        self.iter().find_map(|(knob, value, provenance)| match knob {
+            Knob::Value(own) if path.0.starts_with(&own.0) => Some((own, value, provenance)),
             _ => None,
         })
     }
@@ -75,25 +77,25 @@ impl Scenario {
     }
 
     /// Sets a knob. A setting inside an invented value changes that value.
-    pub fn set(&mut self, knob: Knob, value: Json, trust: Trust) {
+    pub fn set(&mut self, knob: Knob, value: Json, provenance: Provenance) {
         if let Knob::Value(path) = &knob {
             let outer = self.holder(path).map(|(own, ..)| own.clone()).filter(|own| own != path);
             if let Some((outer, entry)) =
                 outer.and_then(|outer| Some((outer.0.len(), self.0.get_mut(&Knob::Value(outer))?)))
             {
                 put(Arc::make_mut(&mut entry.0), &path.0[outer..], value);
-                entry.1 = entry.1.min(trust);
+                entry.1 = entry.1.min(provenance);
                 return;
             }
             self.0.retain(
                 |other, _| !matches!(&**other, Knob::Value(inner) if inner.0.starts_with(&path.0)),
             );
         }
-        self.0.insert(knob.into(), (value.into(), trust));
+        self.0.insert(knob.into(), (value.into(), provenance));
     }
 
     pub fn with(mut self, knob: Knob, value: impl Into<Json>) -> Self {
-        self.set(knob, value.into(), Trust::Known);
+        self.set(knob, value.into(), Provenance::Offered);
         self
     }
 
@@ -131,11 +133,13 @@ impl Scenario {
     }
 
     pub fn absorb(&mut self, other: &Self) {
-        other.iter().for_each(|(knob, value, trust)| self.set(knob.clone(), value.clone(), trust));
+        other.iter().for_each(|(knob, value, provenance)| {
+            self.set(knob.clone(), value.clone(), provenance)
+        });
     }
 
     pub fn is_doubtful(&self) -> bool {
-        self.iter().any(|(.., trust)| trust == Trust::Doubtful)
+        self.iter().any(|(.., provenance)| provenance == Provenance::Doubtful)
     }
 
     pub fn assignments(&self) -> Vec<Assignment> {
@@ -171,7 +175,7 @@ impl Scenario {
 }
 
 /// Sets a place inside a value, which becomes a map or a list where the path needs one.
-pub fn put(target: &mut Json, path: &[Key], value: Json) {
+fn put(target: &mut Json, path: &[Key], value: Json) {
     match (path.split_first(), &mut *target) {
         (None, _) => *target = value,
         (Some((Key::Name(name), rest)), Json::Object(entries)) => {

@@ -1,5 +1,6 @@
-# What a sensible user gives for a setting, by the end of its name in lower case, or by the
-# Kubernetes type of the place where it lands. The first entry that fits wins.
+# What a sensible user gives for a setting: by the last whole words of its key (`ends`) or of its
+# path (`paths`), as in words.toml, or by the Kubernetes type of the place where it lands. The first
+# entry that fits wins. These only guide the explorer's guesses.
 # `%` stands for a word made from the setting's name, so that two settings never share a key.
 
 # Collections
@@ -86,8 +87,8 @@
 - {ends: [nameoverride], value: custom}
 
 # Choices. A guard that wants another value takes the first that differs.
-- {ends: [servicetype, service.type], choices: [ClusterIP, NodePort, LoadBalancer]}
-- {ends: [strategy.type, strategytype], choices: [RollingUpdate]}
+- {ends: [], paths: [servicetype], choices: [ClusterIP, NodePort, LoadBalancer]}
+- {ends: [], paths: [strategytype], choices: [RollingUpdate]}
 - {ends: [pullpolicy], choices: [IfNotPresent, Always]}
 - {ends: [trafficpolicy], choices: [Local, Cluster]}
 - {ends: [sessionaffinity], choices: [ClientIP, None]}

@@ -6,17 +6,9 @@ use source::UNKNOWN;
 use super::candidates::{Candidate, Candidates};
 use super::likeness;
 use super::suppliers::Suppliers;
-use super::switches::Absence;
 use super::{listed, titled};
 use crate::diagnostic::Severity;
-use crate::rules::{Absent, Context, Makeup, Mark, Report, Rule};
-
-/// How the kinds end that only serve another object.
-const ADD_ONS: [&str; 3] = ["Ingress", "Route", "Autoscaler"];
-
-/// Words in the flags after which a user brings a Secret. Certificates come in several ways that
-/// exclude each other, and a job that makes one needs its role.
-const OWN_SECRETS: &[&str] = &["tls", "ssl", "rbac.create=false", "skipcreate"];
+use crate::rules::{Claim, Context, Harm, Lack, Makeup, Mark, ObjectName, Report, Rule};
 
 /// A name that no object of the release has.
 pub struct Missing<'m, 'a> {
@@ -36,6 +28,8 @@ pub struct Missing<'m, 'a> {
     pub is_in_text: bool,
     /// It may be no name at all, so it is not worth a note.
     pub is_guess: bool,
+    /// Even a Service that is nearly so named does not show that it is a host.
+    pub is_bare_word: bool,
 }
 
 impl<'m, 'a> Missing<'m, 'a> {
@@ -53,6 +47,7 @@ impl<'m, 'a> Missing<'m, 'a> {
             namespace_mark: reference.namespace_field.map(Mark::from),
             is_in_text: false,
             is_guess: false,
+            is_bare_word: false,
         }
     }
 }
@@ -74,17 +69,6 @@ pub struct Evidence<'r, 'a> {
     pub release: &'r Release<'a>,
     pub suppliers: Suppliers<'r, 'a>,
     candidates: Candidates<'r, 'a>,
-}
-
-/// Whether the user chose this name. An override only changes what the chart builds names from.
-pub fn is_chosen(makeup: &Makeup) -> bool {
-    // One that lies deeper belongs to an item that the user describes, such as a remote cluster.
-    let is_override = |setting: &String| {
-        let setting = setting.to_ascii_lowercase();
-        (setting.ends_with("nameoverride") || setting.ends_with("namespaceoverride"))
-            && setting.split('.').count() <= 2
-    };
-    makeup.is_given() && !makeup.settings.iter().any(is_override)
 }
 
 impl<'r, 'a> Evidence<'r, 'a> {
@@ -115,7 +99,7 @@ impl<'r, 'a> Evidence<'r, 'a> {
         let place = missing.namespace_mark.clone().filter(|_| namespace != from.namespace);
         let place = place.map(|mark| cx.makeup(mark)).unwrap_or_default();
         let author = self.author(missing, cx);
-        if author == Author::User || is_chosen(&place) {
+        if author == Author::User || place.is_chosen() {
             return;
         }
         if let Some(object) =
@@ -123,9 +107,7 @@ impl<'r, 'a> Evidence<'r, 'a> {
         {
             return self.report_namespace(rule, missing, object, &place, cx);
         }
-        let near = near.filter(|near| !is_chosen(&cx.makeup(near.object.metadata().get("name"))));
-        let absence = Absence { from, kind, name, is_vital: need == Need::ToStart };
-        let switch = absence.switch(self.release, cx);
+        let near = near.filter(|near| !cx.makeup(near.object.metadata().get("name")).is_chosen());
         let is_slip = near.is_some_and(|near| likeness::is_slip(name, near.name));
         // A lone workload that reaches for the release's bare name means something beside it.
         let is_neighbour = missing.is_in_text
@@ -139,8 +121,8 @@ impl<'r, 'a> Evidence<'r, 'a> {
                 .iter()
                 .all(|pod| pod.is_short_lived() || pod.owner.chart != from.chart);
         let is_excused = is_waiting
+            || (missing.is_bare_word && !self.has_own_words(missing))
             || is_neighbour
-            || switch.is_some()
             || (!is_slip && self.suppliers.may_supply(kind, name));
         let is_own = author == Author::Chart && need != Need::Loose;
         let is_warning = (is_own || near.is_some()) && !is_excused;
@@ -153,20 +135,20 @@ impl<'r, 'a> Evidence<'r, 'a> {
         };
         let report = self.describe(rule, missing, &offered, cx);
         report.severity(if is_warning { Severity::Warning } else { Severity::Note });
-        // Such a hook meets the objects that the release had before the user's change.
-        let is_before_upgrade = from.hooks().eq(["pre-upgrade"]);
-        report.absent = Some(Absent {
-            object: (kind.to_owned(), name.to_owned()),
+        // A hook before an upgrade meets the objects that the release had before the user's change.
+        let is_vital =
+            need == Need::ToStart && !from.is_test() && !from.hooks().eq(["pre-upgrade"]);
+        report.claim(Claim::Lack(Lack {
+            text: format!("kind: {kind}"),
+            object: Some(ObjectName { kind: kind.to_owned(), name: name.to_owned() }),
+            harm: if is_vital { Harm::PodFails } else { Harm::LeadsNowhere },
             awaits_evidence: !is_warning && !is_excused && need != Need::Loose,
-            is_for_add_on: is_before_upgrade || ADD_ONS.iter().any(|end| from.kind.ends_with(end)),
-        });
-        if kind == "Secret" {
-            report.unless_explored(if is_before_upgrade { &["existing"] } else { OWN_SECRETS });
+        }));
+        // To create it would mend all who name it, but a wrong name is mended where it is built.
+        if offered.is_empty() {
+            report.cause(format!("{kind}/{name}"));
         }
-        report.help(match switch {
-            Some(switch) => format!("`{}` is off: supply the {kind}, or turn that on", switch.path),
-            None => self.help(missing, &offered, is_warning),
-        });
+        report.help(self.help(missing, &offered, is_warning));
     }
 
     fn has_own_words(&self, missing: &Missing) -> bool {
@@ -181,15 +163,15 @@ impl<'r, 'a> Evidence<'r, 'a> {
         let is_built = makeup.release_name || makeup.chart_name;
         // In encoded text, a host cannot be told from the password beside it.
         if missing.is_in_text && missing.name_mark.part.is_none() {
-            return match (is_built && self.has_own_words(missing), makeup.is_given()) {
+            return match (is_built && self.has_own_words(missing), makeup.given_value) {
                 (true, _) => Author::Chart,
                 (false, true) => Author::User,
                 (false, false) => Author::Values,
             };
         }
-        if makeup.uncertain || is_chosen(&makeup) {
+        if makeup.uncertain || makeup.is_chosen() {
             Author::User
-        } else if makeup.is_given() || (is_built && (makeup.literal || !makeup.default_value)) {
+        } else if makeup.given_value || (is_built && (makeup.literal || !makeup.default_value)) {
             Author::Chart
         } else if makeup.default_value {
             Author::Values
@@ -286,6 +268,8 @@ impl<'r, 'a> Evidence<'r, 'a> {
         let is_settled = !place.default_value && !is_moved_apart(missing.from, object, cx);
         let mark = missing.namespace_mark.clone().unwrap_or(missing.mark.clone());
         cx.report(rule, mark, message)
+            .claim(Claim::Apart)
+            .cause(format!("{} {}", missing.namespace, object.namespace))
             .severity(if is_settled { Severity::Warning } else { Severity::Note })
             .label(
                 if field.is_set() { field } else { object.metadata().get("name") },
@@ -305,7 +289,7 @@ pub fn is_moved_apart<'a>(one: &Object<'a>, other: &Object<'a>, cx: &Context<'a>
     let fields = [one, other].map(|object| object.metadata().get("namespace"));
     fields.into_iter().filter(|field| field.is_set()).map(|field| cx.makeup(field)).any(|makeup| {
         makeup.default_value
-            || is_chosen(&makeup)
-            || (makeup.is_given() && one.chart != other.chart)
+            || makeup.is_chosen()
+            || (makeup.given_value && one.chart != other.chart)
     })
 }

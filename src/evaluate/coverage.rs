@@ -1,6 +1,8 @@
 //! Which branches of the user's own templates have rendered.
 
-use helm::{Chart, Render};
+use std::sync::Arc;
+
+use helm::{Chart, Render, TemplateFile};
 use source::Span;
 use template::Decision;
 use value::Marks;
@@ -48,6 +50,23 @@ impl Coverage {
     pub fn absorb(&mut self, other: &Self) {
         self.0.resize(self.0.len().max(other.0.len()), 0);
         self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours |= theirs);
+    }
+
+    /// Whether `other` too took the branches in which this rendered a line of the user's templates.
+    pub fn shares_line(&self, other: &Self, chart: &Chart, line: &Span) -> bool {
+        let is_its_file = |template: &&TemplateFile| Arc::ptr_eq(&template.file, &line.file);
+        let Some(template) = chart.own_templates().find(is_its_file) else { return true };
+        let guards = (template.first_guard.unwrap_or(0)..).zip(&template.parsed().guards);
+        let at = line.range.start as u32;
+        guards.filter(|(_, it)| (it.extent.end..it.whole.end).contains(&at)).all(|(guard, it)| {
+            let sides = match it.otherwise {
+                Some(otherwise) => [at < otherwise.start; 2],
+                None => [true, false],
+            };
+            let mut taken = sides.into_iter().map(|taken| Branch { guard, taken });
+            taken.clone().all(|side| !self.has(side))
+                || taken.find(|side| self.has(*side)).is_some_and(|side| other.has(side))
+        })
     }
 
     /// Whether `other` entered the body of an `if`, `with` or `range` that this did not.

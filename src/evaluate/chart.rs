@@ -1,0 +1,286 @@
+//! Renders one scenario of a chart on each target, and runs the rules on the result.
+
+use std::cell::RefCell;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use helm::{Capabilities, Install, Render, Renderer, Request, blame};
+use kube::api::served_on;
+use kube::{Minors, Object, Release, Targets};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+use template::{FaultKind, Mode};
+use value::{Arena, Cause};
+
+use super::crds::ChartCrds;
+use super::documents::Checks;
+use super::rendered::{DocumentCache, Placed, Rendered};
+use super::{Evaluation, Knob, Observation, Scenario, failures};
+use crate::diagnostic::Finding;
+use crate::rules::{self, Claim, ObjectName, Refusal, Settings};
+
+/// An arena that grew past this is not kept for the next render.
+const MAX_KEPT_ARENA: usize = 64 << 20;
+
+thread_local! {
+    static ARENA: RefCell<Arena> = RefCell::default();
+}
+
+/// How a chart learns of APIs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum View {
+    /// What the target serves, as under `helm install`.
+    Served,
+    /// What `helm template` claims.
+    Claimed,
+}
+
+/// A scenario, and where it is rendered.
+#[derive(Clone, Copy)]
+pub struct Question<'q> {
+    pub scenario: &'q Scenario,
+    pub minors: Minors,
+    /// Each render also stands for those of these minors that render alike.
+    pub wider: Minors,
+    pub view: View,
+}
+
+impl<'q> Question<'q> {
+    pub fn new(scenario: &'q Scenario, minors: Minors) -> Self {
+        Self { scenario, minors, wider: Minors::NONE, view: View::Served }
+    }
+}
+
+type Remembered = Arc<OnceLock<Arc<Evaluation>>>;
+
+pub struct ChartEvaluator<'c> {
+    pub renderer: &'c Renderer,
+    pub targets: &'c Targets,
+    install: &'c Install,
+    settings: &'c Settings,
+    on_render: &'c (dyn Fn() + Sync),
+    capabilities: [[OnceLock<Capabilities>; 2]; Minors::NEWEST as usize + 1],
+    parsed: DocumentCache,
+    crds: ChartCrds<'c>,
+    /// What the rules on single documents found, by the hash of all that they read.
+    checked: Mutex<FxHashMap<u64, Vec<Arc<Observation>>>>,
+    evaluations: Mutex<FxHashMap<(Vec<String>, Minors, View), Remembered>>,
+    renders: AtomicUsize,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<'c> ChartEvaluator<'c> {
+    pub fn new(
+        renderer: &'c Renderer,
+        install: &'c Install,
+        settings: &'c Settings,
+        targets: &'c Targets,
+        on_render: &'c (dyn Fn() + Sync),
+    ) -> Self {
+        Self {
+            renderer,
+            targets,
+            install,
+            settings,
+            on_render,
+            capabilities: [const { [const { OnceLock::new() }; 2] }; _],
+            parsed: DocumentCache::default(),
+            crds: ChartCrds::new(&renderer.chart),
+            checked: Mutex::default(),
+            evaluations: Mutex::default(),
+            renders: AtomicUsize::new(0),
+        }
+    }
+
+    pub fn renders(&self) -> usize {
+        self.renders.load(Ordering::Relaxed)
+    }
+
+    pub fn capabilities(&self, minor: u8, view: View) -> &Capabilities {
+        self.capabilities[usize::from(minor)][view as usize].get_or_init(|| {
+            let (helm, version) = (self.renderer.helm, self.targets.full_version(minor));
+            match view {
+                View::Served => {
+                    Capabilities::served(helm, version, move |name| served_on(name).contains(minor))
+                }
+                View::Claimed => Capabilities::claimed(helm, Some(&version)),
+            }
+        })
+    }
+
+    /// What a scenario shows. The answer is kept, as many findings ask about the same few.
+    pub fn evaluate(&self, question: Question) -> Arc<Evaluation> {
+        let key = (question.scenario.flags(), question.minors, question.view);
+        let answer = Arc::clone(lock(&self.evaluations).entry(key).or_default());
+        let evaluate = || Arc::new(self.evaluate_with(question, Mode::Tolerant, &mut |_| true));
+        Arc::clone(answer.get_or_init(evaluate))
+    }
+
+    /// Looks at a scenario's render on its newest minor, and runs no rule.
+    pub fn inspect<T: Default>(&self, question: Question, mut look: impl FnMut(&Render) -> T) -> T {
+        let mut seen = T::default();
+        self.evaluate_with(question, Mode::Curious, &mut |render| {
+            seen = look(render);
+            false
+        });
+        seen
+    }
+
+    /// Renders once for each class of minors that the chart tells apart. `inspect` sees a render
+    /// first, and says whether it is worth checking.
+    pub fn evaluate_with(
+        &self,
+        Question { scenario, minors, wider, view }: Question,
+        mode: Mode,
+        inspect: &mut dyn FnMut(&Render) -> bool,
+    ) -> Evaluation {
+        let (install, helm) = (self.install, self.renderer.helm);
+        let invented = scenario.assignments();
+        let api_versions: Vec<String> =
+            install.api_versions.iter().chain(scenario.api_versions()).cloned().collect();
+        let text = |knob| scenario.get(&knob).and_then(|value| value.as_str());
+        let (mut evaluation, mut arena) = (Evaluation::default(), ARENA.take());
+        while let Some(minor) = ((minors & self.targets.minors) - evaluation.minors)
+            .newest()
+            .or((minors - evaluation.minors).newest())
+        {
+            arena.reset();
+            let request = Request {
+                release_name: text(Knob::ReleaseName).unwrap_or(install.release_name()),
+                namespace: text(Knob::Namespace).unwrap_or(install.namespace()),
+                is_upgrade: install.is_upgrade || scenario.get(&Knob::Upgrade).is_some(),
+                capabilities: self.capabilities(minor, view),
+                api_versions: &api_versions,
+                invented: &invented,
+                mode,
+            };
+            self.renders.fetch_add(1, Ordering::Relaxed);
+            (self.on_render)();
+            let render = match self.renderer.render(&arena, &request) {
+                Ok(render) => render,
+                Err(error) => {
+                    let finding = Finding::from(blame::bad_values(&self.renderer.chart, &error));
+                    let claim = Claim::Refusal(Refusal::OfValues);
+                    evaluation
+                        .observations
+                        .push(Observation::plain(finding.on(minors), claim).into());
+                    evaluation.is_refused = true;
+                    break;
+                }
+            };
+            evaluation.work += render.work;
+            evaluation.hit_limit |= render.faults.iter().any(|it| it.kind == FaultKind::Limit);
+            evaluation.coverage.record(&render);
+            if !inspect(&render) {
+                break;
+            }
+            let is_alike = |other: &u8| {
+                *other == minor
+                    || evaluation.hit_limit
+                    || render.holds_on(self.capabilities(*other, view), helm)
+            };
+            let alike: Minors =
+                ((minors | wider) - evaluation.minors).iter().filter(is_alike).collect();
+            self.check(&render, &request, scenario.is_empty(), alike, &mut evaluation);
+            evaluation.minors |= alike;
+            evaluation.depends_on_apis |= !evaluation.observations.is_empty()
+                && !evaluation.hit_limit
+                && !render.holds_on(self.capabilities(minor, View::Claimed), helm);
+        }
+        if arena.allocated_bytes() < MAX_KEPT_ARENA {
+            ARENA.set(arena);
+        }
+        evaluation
+    }
+
+    fn check<'a>(
+        &'a self,
+        render: &Render<'a>,
+        request: &Request<'a>,
+        is_given: bool,
+        targets: Minors,
+        evaluation: &mut Evaluation,
+    ) {
+        let mut rendered = Rendered::new(render, &self.parsed, self.renderer.helm);
+        let mut failures = failures::find(&rendered);
+        let (crds, crds_hash) = self.crds.with(&rendered.documents);
+        if is_given {
+            let broken = self.crds.add_files(&mut rendered).into_iter();
+            failures.extend(broken.map(|finding| Observation::plain(finding, Claim::Value)));
+        }
+        let is_refused = failures.iter().any(|it| matches!(it.claim, Claim::Refusal(_)));
+        let on_targets = |it: Observation| Observation { finding: it.finding.on(targets), ..it };
+        evaluation.observations.extend(failures.into_iter().map(on_targets).map(Arc::new));
+
+        let objects = rendered.documents.iter().map(|placed| placed.objects(request.namespace));
+        let objects: Vec<Vec<Object>> = objects.collect();
+        let faults = render.faults.iter().filter(|fault| !blame::is_refusal(fault));
+        evaluation.faults = evaluation.faults.max(faults.count());
+        evaluation.broken = evaluation.broken.max(rendered.broken.len());
+        evaluation.is_refused |= is_refused;
+        evaluation.hit_limit |= rendered.is_cut;
+        evaluation.templates.extend(&rendered.templates);
+        let is_first = evaluation.minors.is_empty();
+        if is_first {
+            evaluation.objects = objects.iter().flatten().map(ObjectName::of).collect();
+        }
+        if is_refused && !is_given {
+            return;
+        }
+
+        let (settings, wants_notes) = (self.settings, is_given);
+        let checks = Checks { origins: &rendered, targets, settings, crds: &crds, wants_notes };
+        for (placed, objects) in rendered.documents.iter().zip(&objects) {
+            let seen = (placed.parsed.hash, targets, crds_hash, request.namespace, wants_notes);
+            let check = || checks.on_document(&placed.parsed.document, objects);
+            evaluation.observations.extend(self.recall(&rendered, placed, seen, check));
+        }
+        let (name, is_complete) = (Some(request.release_name), rendered.is_complete);
+        let release = Release::new(name, request.namespace, objects.concat(), is_complete);
+        let found = rules::release_checks(settings).flat_map(|it| checks.on_release(&release, it));
+        evaluation.observations.extend(found.map(Arc::new));
+        if is_given && is_first {
+            evaluation.pod_security = checks.pod_security(&release);
+        }
+    }
+
+    /// A result that asked for origins holds only where the template took the same branches.
+    fn recall(
+        &self,
+        rendered: &Rendered,
+        placed: &Placed,
+        seen: impl Hash,
+        check: impl FnOnce() -> Vec<Observation>,
+    ) -> Vec<Arc<Observation>> {
+        let by_text = FxBuildHasher.hash_one(seen);
+        if let Some(known) = lock(&self.checked).get(&by_text) {
+            return known.clone();
+        }
+        let by_origin = FxBuildHasher.hash_one((by_text, hash_branches(rendered.render, placed)));
+        if let Some(known) = lock(&self.checked).get(&by_origin) {
+            return known.clone();
+        }
+        let questions = rendered.questions.get();
+        let found: Vec<_> = check().into_iter().map(Arc::new).collect();
+        let key = if rendered.questions.get() == questions { by_text } else { by_origin };
+        lock(&self.checked).insert(key, found.clone());
+        found
+    }
+}
+
+/// Which template wrote a document, and which branches it took.
+fn hash_branches(render: &Render, placed: &Placed) -> u64 {
+    let mut hasher = FxHasher::default();
+    (placed.chart, placed.template, placed.offset).hash(&mut hasher);
+    if let Some(Cause::Output { decisions: (first, end), .. }) =
+        placed.output.origin.map(|it| &it.cause)
+    {
+        for decision in &render.decisions[*first as usize..*end as usize] {
+            (decision.place.start, decision.taken).hash(&mut hasher);
+        }
+    }
+    hasher.finish()
+}

@@ -1,0 +1,162 @@
+//! What in a render would stop Helm itself.
+
+use helm::{KeyPath, ROOT_FIELDS, Render, blame};
+use rustc_hash::FxHashSet;
+use source::{UNKNOWN, line_around};
+use template::{Fault, FaultKind, trace};
+use value::{Cause, Data, Marks, Setting, Step, Unit, Value};
+
+use super::grounds::setting;
+use super::rendered::{Broken, Rendered};
+use super::{Grounds, Observation, Use};
+use crate::diagnostic::Finding;
+use crate::rules::{Claim, Refusal};
+
+pub fn find(rendered: &Rendered) -> Vec<Observation> {
+    let render = rendered.render;
+    let foreign = render.files.iter().filter(|file| !file.instance.chart.is_own);
+    let syntax = foreign.filter_map(|file| blame::syntax_error(file.template));
+    let instances = render.helm.root.all();
+    let schemas = instances.iter().filter_map(|it| it.chart.schema.as_ref()?.problem());
+    let mut causes = FxHashSet::default();
+    let is_first = |fault: &&Fault| shared_cause(fault).is_none_or(|cause| causes.insert(cause));
+    syntax
+        .chain(schemas)
+        .map(|problem| Observation::plain(problem, Claim::Code))
+        .chain(of_violations(render))
+        .chain(render.faults.iter().filter(is_first).map(|fault| of_fault(render, fault)))
+        .chain(rendered.broken.iter().filter_map(|broken| of_broken(render, broken)))
+        .collect()
+}
+
+fn observation(finding: Finding, claim: Claim, marked: Vec<Use>) -> Observation {
+    let labels = finding.labels.iter().map(|label| label.span.clone());
+    let way = std::iter::once(finding.span.clone()).chain(labels).collect();
+    Observation {
+        grounds: Grounds { marked, way, ..Grounds::default() },
+        ..Observation::plain(finding, claim)
+    }
+}
+
+fn of_violations(render: &Render) -> impl Iterator<Item = Observation> {
+    render.violations.iter().map(|whole @ (_, _, values, violation)| {
+        let refusal = match blame::asks_for_value(*values, violation) {
+            true => Refusal::AsksForValues,
+            false => Refusal::OfValues,
+        };
+        let violator = blame::violator(*values, violation).and_then(blame::setting_of);
+        let marked = violator.map(Use::of).into_iter().collect();
+        observation(blame::violation(whole).into(), Claim::Refusal(refusal), marked)
+    })
+}
+
+fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
+    let mut finding = Finding::from(blame::fault(render, fault));
+    finding.limits_check = fault.kind == FaultKind::Limit;
+    let operands = fault.values.iter().flat_map(|&value| match blame::setting_of(value) {
+        Some(setting) => vec![Use::of(setting)],
+        None if value.as_map().is_none() => Use::all_in(&trace(value, 0..usize::MAX)),
+        None => Vec::new(),
+    });
+    let mut observation = observation(finding, claim_of(render, fault), operands.collect());
+    if let Unit::Text(text) = fault.place.unit {
+        observation.grounds.evidence = Use::all_in(&trace(*text, fault.place.range()));
+    }
+    let holder = observation.grounds.marked.first().filter(|it| it.is_empty);
+    observation.cause = match fault.kind {
+        FaultKind::UndefinedTemplate => Some(observation.finding.topic.clone()),
+        FaultKind::Field if !mistakes_root(fault) => holder.map(|it| it.path.to_string()),
+        _ => None,
+    };
+    observation
+}
+
+fn claim_of<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Claim {
+    if blame::is_refusal(fault) {
+        let around =
+            std::iter::successors(fault.within, |&at| render.decisions[at as usize].within);
+        let guards = around.map(|at| render.decisions[at as usize].value);
+        let asks_cluster = guards.chain(fault.values.iter().copied()).any(|it| asks_cluster(it, 0));
+        return Claim::Refusal(if asks_cluster {
+            Refusal::OfCluster
+        } else {
+            Refusal::AsksForValues
+        });
+    }
+    let is_number = |value: &Value| matches!(value.data, Data::Int(..) | Data::Float(_));
+    let is_code = match fault.kind {
+        FaultKind::Form | FaultKind::Limit => true,
+        // A name that is made from values is right for other values.
+        FaultKind::UndefinedTemplate => {
+            let name = fault.values[0];
+            name.origin.is_none()
+                || (name.is_true()
+                    && trace(name, 0..usize::MAX).iter().all(|it| {
+                        matches!(fault.place.unit, Unit::Text(_)) || setting(it).is_none()
+                    }))
+        }
+        FaultKind::Call("eq" | "ne" | "lt" | "le" | "gt" | "ge") => {
+            fault.values.iter().all(is_number)
+        }
+        _ => mistakes_root(fault),
+    };
+    if is_code { Claim::Code } else { Claim::Action }
+}
+
+/// Whether a value comes from `lookup`, or from asking which APIs there are.
+fn asks_cluster(value: Value, depth: usize) -> bool {
+    value.marks().has(Marks::CLUSTER)
+        || (value.marks().has(Marks::VERSION)
+            && match value.origin.filter(|_| depth < 8).map(|origin| &origin.cause) {
+                Some(Cause::Call { name: "semverCompare", .. }) => false,
+                Some(Cause::Call { name, arguments, .. }) if *name != "Has" => {
+                    arguments.iter().any(|&argument| asks_cluster(argument, depth + 1))
+                }
+                _ => true,
+            })
+}
+
+/// The line that does not parse and the one before it are its marked text.
+fn of_broken(render: &Render, broken: &Broken) -> Option<Observation> {
+    let output = broken.file.output?;
+    let text = output.as_bytes()?;
+    if memchr::memmem::find(&text[broken.range.clone()], UNKNOWN.as_bytes()).is_some() {
+        return None;
+    }
+    let at = (broken.range.start + broken.error.offset).min(broken.range.end.saturating_sub(1));
+    let line = line_around(text, at);
+    let before = line_around(text, text[..line.start].trim_ascii_end().len());
+    let problem = blame::invalid_yaml(render, broken.file, broken.range.clone(), &broken.error);
+    let marked = Use::all_in(&trace(output, before.start..line.end));
+    Some(observation(problem.into(), Claim::Layout, marked))
+}
+
+/// What the reads of one nil map have in common: the call that they are in, or else their file.
+fn shared_cause(fault: &Fault) -> Option<(usize, u32, Option<KeyPath>)> {
+    let (unit, call) =
+        fault.calls.last().map_or((fault.place.unit, 0), |call| (call.unit, call.start));
+    let holder = blame::setting_of(*fault.values.first()?).map(|setting| setting.steps().into());
+    (fault.kind == FaultKind::Field && (holder.is_some() || call > 0))
+        .then(|| (std::ptr::from_ref(unit).addr(), call, holder))
+}
+
+pub fn is_root_field(name: &[u8]) -> bool {
+    ROOT_FIELDS.iter().any(|field| field.as_bytes() == name)
+}
+
+/// Whether a fault comes from taking something else for the chart's root, which no value mends.
+pub fn mistakes_root(fault: &Fault) -> bool {
+    let name = fault
+        .values
+        .get(1)
+        .filter(|_| fault.kind == FaultKind::Field)
+        .and_then(|name| name.as_bytes());
+    let steps = fault
+        .values
+        .first()
+        .and_then(|&value| blame::setting_of(value))
+        .map(Setting::steps)
+        .unwrap_or_default();
+    name.is_some_and(is_root_field)
+        || steps.iter().any(|step| matches!(step, Step::Key(key) if is_root_field(key)))
+}

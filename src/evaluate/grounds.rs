@@ -1,0 +1,218 @@
+//! The values that a finding rests on, as the origins of its text tell them.
+
+use std::ops::Range;
+
+use helm::{Key, KeyPath};
+use kube::api::type_at;
+use source::Span;
+use template::{Source, Strand, trace};
+use value::{Giver, Setting, Unit};
+use yaml::{Kind, Node};
+
+use super::locate::shown_range;
+use super::rendered::Rendered;
+use crate::rules::{Claim, Mark};
+
+/// How many entries of a collection are traced.
+const MAX_ENTRIES: usize = 20;
+
+#[derive(Clone, Default)]
+pub struct Grounds {
+    /// The settings in the marked text, or those that a failed action was given.
+    pub marked: Vec<Use>,
+    /// The settings in the text of its labels.
+    pub evidence: Vec<Use>,
+    /// The chart builds the marked text, from the release's name or from what stands in for it.
+    pub is_built: bool,
+    /// The marked text came with a whole collection of the values, as through `toYaml`.
+    pub is_copied: bool,
+    pub slip: Option<Slip>,
+    /// The Kubernetes type of the marked place, and of the list if the place is an item.
+    pub place_type: Option<String>,
+    pub list_type: Option<String>,
+    /// The lines that printed the marked text, and that of its first label.
+    pub way: Vec<Span>,
+    pub other_way: Vec<Span>,
+}
+
+/// How an action spoils a value that is right as it stands in the values.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Slip {
+    /// It lacks a `quote` or a `b64enc`, or has a `quote` too many.
+    Printing,
+    /// It is indented so that a map's keys land beside the key that should hold them.
+    Indentation,
+}
+
+/// A setting that a template read.
+#[derive(Clone, PartialEq)]
+pub struct Use {
+    pub path: KeyPath,
+    /// It has no value: a values.yaml leaves it empty, at 0, or out.
+    pub is_empty: bool,
+    /// Some file or flag has its key.
+    pub is_written: bool,
+    /// Its key was printed, and not its value.
+    pub is_key: bool,
+    /// What a values.yaml gives for it, if that is a boolean.
+    pub default_switch: Option<bool>,
+}
+
+impl Use {
+    pub fn of(setting: &Setting) -> Self {
+        let default = setting.written.filter(|(written, _)| written.giver == Giver::Chart);
+        let default = default.and_then(|(_, node)| node);
+        Self {
+            path: setting.steps().into(),
+            is_empty: setting.written.is_none()
+                || default.is_some_and(|node| {
+                    (node.text().is_empty() && node.is_empty()) || node.as_int() == Some(0)
+                }),
+            is_written: setting.written.is_some(),
+            is_key: false,
+            default_switch: default.and_then(Node::as_bool),
+        }
+    }
+
+    pub fn all_in(strands: &[Strand]) -> Vec<Self> {
+        let of_strand = |strand: &Strand| match strand.source {
+            Source::Setting { setting, is_key, .. } => Some(Self { is_key, ..Self::of(setting) }),
+            _ => None,
+        };
+        let templates: Vec<Strand> = strands.iter().flat_map(template_of).collect();
+        let mut uses: Vec<Self> = strands.iter().chain(&templates).filter_map(of_strand).collect();
+        uses.dedup();
+        uses
+    }
+}
+
+pub fn setting<'a>(strand: &Strand<'a>) -> Option<&'a Setting<'a>> {
+    if let Source::Setting { setting, .. } = strand.source { Some(setting) } else { None }
+}
+
+impl<'a> Rendered<'a, '_> {
+    pub(super) fn grounds_of(&self, mark: &Mark, evidence: &[Mark], claim: &Claim) -> Grounds {
+        let node = mark.node.nearest();
+        let is_about_key = *claim == Claim::Key && node.key() != node;
+        let strands = match is_about_key {
+            // A gate or an API may be about the value too.
+            true if node.as_str().is_some() && !self.has_own_action(node) => {
+                self.strands(node.document(), node.key().range().start..node.range().end)
+            }
+            true => self.strands(node.document(), node.key().range()),
+            false => self.strands_of(mark),
+        };
+        let marked = Use::all_in(&strands);
+        let mut grounds = Grounds {
+            evidence: evidence.iter().flat_map(|it| Use::all_in(&self.strands_of(it))).collect(),
+            ..Grounds::default()
+        };
+        if is_about_key && self.has_left_its_parent(node, marked.first()) {
+            grounds.slip = Some(Slip::Indentation);
+        }
+        if marked.is_empty() {
+            return grounds;
+        }
+        let place = if is_about_key { node.parent().unwrap_or(node) } else { node };
+        grounds.place_type = type_of(place);
+        grounds.list_type = place.parent().filter(|it| it.is_list()).and_then(type_of);
+        let is_templated = strands.iter().any(|it| !template_of(it).is_empty());
+        grounds.is_copied = is_templated || !self.has_own_action(node);
+        let has_builtin = strands.iter().any(|it| matches!(it.source, Source::Builtin(_)));
+        grounds.is_built = !is_templated && (has_builtin || self.renames(&strands));
+        if !is_about_key && !grounds.is_copied && is_misprinted(node, &strands, claim) {
+            grounds.slip = Some(Slip::Printing);
+        }
+        Grounds { marked, ..grounds }
+    }
+
+    /// A collection is judged by how its entries start, as they may hold anything further in.
+    fn strands_of(&self, mark: &Mark) -> Vec<Strand<'a>> {
+        let node = mark.node.nearest();
+        // A value that printed as nothing stands at the end of its line.
+        let with_blank = |it: Node| it.key().range().start..it.range().end + 1;
+        let is_blank = |it: Node| it.is_empty() && it.text().is_empty();
+        let entries = node.items().chain(node.entries().map(|(_, value)| value)).take(MAX_ENTRIES);
+        let heads = entries
+            .map(|it| if is_blank(it) { with_blank(it) } else { shown_range(&it.key().into()) });
+        let own = match (node.is_empty(), &mark.part) {
+            (true, None) if is_blank(node) => Some(with_blank(node)),
+            // Which key a map lacks does not depend on the value of another.
+            (false, _) if mark.node.is_absent() => None,
+            _ => Some(shown_range(mark)),
+        };
+        heads.chain(own).flat_map(|range| self.strands(node.document(), range)).collect()
+    }
+
+    /// The innermost action that printed the start of a range.
+    fn action_at(&self, node: Node, range: Range<usize>) -> Option<(usize, u32)> {
+        let strands = self.strands(node.document(), range);
+        let strand = strands.iter().find(|it| setting(it).is_some()).or(strands.first())?;
+        strand.way.last().map(|place| (std::ptr::from_ref(place.unit).addr(), place.start))
+    }
+
+    /// Whether a value is printed by another action than the `:` or the `-` before it.
+    fn has_own_action(&self, node: Node) -> bool {
+        let range = node.range();
+        let before = node.document().source()[..range.start].trim_end().len();
+        self.action_at(node, before.saturating_sub(1)..before) != self.action_at(node, range)
+    }
+
+    /// Whether an entry that an action printed follows a key that the template left without a value.
+    fn has_left_its_parent(&self, node: Node, setting: Option<&Use>) -> bool {
+        let ways = |entry: Node| {
+            self.strands(entry.document(), entry.key().range()).into_iter().next().map(|it| it.way)
+        };
+        let Some(own) = ways(node).filter(|way| !way.is_empty()) else { return false };
+        let is_from_further_out =
+            |entry: &Node| ways(*entry).is_some_and(|way| way.len() < own.len());
+        let siblings = node.parent().into_iter().flat_map(Node::entries).map(|(_, value)| value);
+        let before: Vec<Node> = siblings.take_while(|it| *it != node).collect();
+        let holder = before.into_iter().rev().take(MAX_ENTRIES).find(is_from_further_out);
+        setting.is_none_or(
+            |it| matches!(it.path.0.last(), Some(Key::Name(name)) if name == node.name()),
+        ) && holder.is_some_and(|holder| holder.kind() == Kind::Null && takes_map(holder))
+    }
+}
+
+/// The text of a value that `tpl` ran to print a strand.
+fn template_of<'a>(strand: &Strand<'a>) -> Vec<Strand<'a>> {
+    let mut texts = strand.way.iter().filter_map(|place| match place.unit {
+        Unit::Text(text) => Some(trace(*text, place.range())),
+        Unit::File(_) => None,
+    });
+    texts.find(|it| it.iter().any(|it| setting(it).is_some())).unwrap_or_default()
+}
+
+fn takes_map(node: Node) -> bool {
+    type_of(node)
+        .is_none_or(|name| name.starts_with("map[") || name.starts_with(char::is_uppercase))
+}
+
+/// Whether a scalar is one setting, which a function such as `quote` would make fit its place.
+fn is_misprinted(node: Node, strands: &[Strand], claim: &Claim) -> bool {
+    let [only] = strands.iter().filter_map(setting).collect::<Vec<_>>()[..] else { return false };
+    if node.text().is_empty() {
+        return false;
+    }
+    let root = node.document().root();
+    let is_encoded = root.get("kind").text() == "Secret" && node.parent() == Some(root.get("data"));
+    let takes_text = || type_of(node).is_none_or(|name| name == "string");
+    let default = only.written.and_then(|(_, node)| node);
+    let changed_type = default.is_some_and(|it| it.as_str().is_some() != node.as_str().is_some());
+    match claim {
+        Claim::Type => changed_type || (node.as_str().is_none() && takes_text()),
+        Claim::Value => is_encoded && only.giver() != Some(Giver::Explorer),
+        _ => false,
+    }
+}
+
+fn type_of(node: Node) -> Option<String> {
+    let way = std::iter::successors(Some(node), |node| node.parent());
+    let mut steps: Vec<&str> =
+        way.map(|it| if it.key() == it { "[]" } else { it.name() }).collect();
+    steps.pop();
+    steps.reverse();
+    let root = node.document().root();
+    type_at(root.get("apiVersion").text(), root.get("kind").text(), &steps)
+}

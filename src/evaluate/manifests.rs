@@ -1,0 +1,94 @@
+//! Evaluates files that are applied as they are.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use helm::yaml_problem;
+use kube::api::Crds;
+use kube::{Minors, Object, Release};
+use rayon::iter::Either;
+use rayon::prelude::*;
+use source::{SourceFile, Span};
+use yaml::Document;
+
+use super::documents::{Checks, DocumentIndex, Origins};
+use super::locate::Trail;
+use super::{Evaluation, Observation};
+use crate::diagnostic::Finding;
+use crate::rules::{self, Claim, Ingredients, Makeup, Mark, ObjectName, Settings};
+
+struct Manifest<'a> {
+    file: &'a Arc<SourceFile>,
+    offset: usize,
+    document: Document,
+}
+
+struct Manifests<'a> {
+    all: Vec<Manifest<'a>>,
+    index: DocumentIndex,
+}
+
+impl Origins for Manifests<'_> {
+    fn locate(&self, document: &Document, range: Range<usize>) -> Option<Trail> {
+        let id = self.index.find(document, self.all.iter().map(|it| &it.document))?;
+        let Manifest { file, offset, .. } = self.all[id.index()];
+        let span = Span::new(file, offset + range.start..offset + range.end).first_line();
+        Some(span.into())
+    }
+}
+
+impl Ingredients for Manifests<'_> {
+    fn makeup(&self, _: &Mark) -> Makeup {
+        Makeup { literal: true, ..Makeup::default() }
+    }
+}
+
+pub fn evaluate(
+    files: &[Arc<SourceFile>],
+    namespace: &str,
+    targets: Minors,
+    settings: &Settings,
+) -> Evaluation {
+    let read = |file| {
+        let file: &Arc<SourceFile> = file;
+        yaml::parse_all(&file.bytes).map(move |(offset, parsed)| match parsed {
+            Ok(document) => Either::Left(Manifest { file, offset, document }),
+            Err(error) => {
+                let finding = Finding::from(yaml_problem(file, offset, &error)).on(targets);
+                Either::Right(Observation::plain(finding, Claim::Layout))
+            }
+        })
+    };
+    let (all, broken): (Vec<_>, Vec<_>) =
+        files.par_iter().flat_map_iter(read).partition_map(|read| read);
+    let manifests = Manifests { all, index: DocumentIndex::default() };
+    let objects = manifests.all.iter().map(|it| Object::all_in(it.document.root(), namespace, ""));
+    let objects: Vec<Vec<Object>> = objects.collect();
+    let mut crds = Crds::default();
+    for object in objects.iter().flatten() {
+        crds.add(object.node);
+    }
+    let checks = Checks { origins: &manifests, targets, settings, crds: &crds, wants_notes: true };
+    let on_release = || {
+        let release = Release::new(None, namespace, objects.concat(), true);
+        let all: Vec<_> = rules::release_checks(settings).collect();
+        let all = all.into_par_iter().with_max_len(1);
+        all.flat_map_iter(|check| checks.on_release(&release, check)).collect()
+    };
+    let on_documents = || {
+        let all = manifests.all.par_iter().zip(&objects);
+        all.flat_map_iter(|(it, objects)| checks.on_document(&it.document, objects)).collect()
+    };
+    let (of_release, of_documents): (Vec<_>, Vec<_>) = rayon::join(on_release, on_documents);
+    Evaluation {
+        observations: broken
+            .into_iter()
+            .chain(of_documents)
+            .chain(of_release)
+            .map(Arc::new)
+            .collect(),
+        objects: objects.iter().flatten().map(ObjectName::of).collect(),
+        minors: targets,
+        ..Evaluation::default()
+    }
+}

@@ -1,0 +1,106 @@
+//! The one way from an input to its findings: render, then documents, then rules.
+//!
+//! Exploring and triage both ask [`ChartEvaluator::evaluate`]. Nothing here judges whether a
+//! finding counts: it only notes what the finding rests on.
+
+mod chart;
+mod coverage;
+mod crds;
+mod documents;
+mod failures;
+mod form;
+mod grounds;
+mod locate;
+pub mod manifests;
+mod rendered;
+mod scenario;
+
+use std::sync::Arc;
+
+pub use chart::{ChartEvaluator, Question, View};
+pub use coverage::{Branch, Coverage};
+pub use failures::{is_root_field, mistakes_root};
+pub use form::check_values;
+pub use grounds::{Grounds, Slip, Use};
+use kube::Minors;
+use rustc_hash::FxHashSet;
+pub use scenario::{Knob, Provenance, Scenario, at};
+use source::SourceFile;
+
+use crate::diagnostic::Finding;
+use crate::rules::{Claim, ObjectName, PodSecurityLevel};
+
+/// A finding as one scenario shows it, before triage.
+#[derive(Clone)]
+pub struct Observation {
+    pub finding: Finding,
+    pub claim: Claim,
+    pub grounds: Grounds,
+    /// What one edit would mend. Observations of one rule with one cause are one finding.
+    pub cause: Option<String>,
+}
+
+impl Observation {
+    /// One that rests on no value.
+    pub fn plain(finding: impl Into<Finding>, claim: Claim) -> Self {
+        Self { finding: finding.into(), claim, grounds: Grounds::default(), cause: None }
+    }
+}
+
+/// What one scenario shows.
+#[derive(Default)]
+pub struct Evaluation {
+    pub observations: Vec<Arc<Observation>>,
+    /// The chart's `fail`, `required` or schema refused the values.
+    pub is_refused: bool,
+    /// Those of its newest target.
+    pub objects: Vec<ObjectName>,
+    /// The strictest level that admits all its pods. Only the given values are asked for it.
+    pub pod_security: Option<PodSecurityLevel>,
+    pub coverage: Coverage,
+    /// The templates that gave a document.
+    pub templates: FxHashSet<FileId>,
+    /// How many documents did not parse, and how many actions failed.
+    pub broken: usize,
+    pub faults: usize,
+    /// The minors that were checked.
+    pub minors: Minors,
+    /// `helm template` would render it differently, as it claims other APIs.
+    pub depends_on_apis: bool,
+    /// What its renders cost, in steps.
+    pub work: usize,
+    /// A render was cut short.
+    pub hit_limit: bool,
+}
+
+/// A file of the chart that is being evaluated.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileId(usize);
+
+impl FileId {
+    pub fn of(file: &Arc<SourceFile>) -> Self {
+        Self(Arc::as_ptr(file).addr())
+    }
+}
+
+impl Evaluation {
+    /// Its observations of a fault, one for each object and class of targets.
+    pub fn of<'e>(&'e self, fault: &Finding) -> impl Iterator<Item = &'e Arc<Observation>> {
+        self.observations.iter().filter(move |own| own.finding.is_same_fault(fault))
+    }
+
+    /// Whether it has this fault, at this level or a graver one.
+    pub fn shows(&self, finding: &Finding) -> bool {
+        self.of(finding).any(|own| own.finding.severity >= finding.severity)
+    }
+
+    /// Its observations that `other` does not have.
+    pub fn beyond<'e>(&'e self, other: &'e Self) -> impl Iterator<Item = &'e Observation> {
+        self.observations.iter().map(Arc::as_ref).filter(|own| !other.shows(&own.finding))
+    }
+
+    /// Its objects that `other` does not have.
+    pub fn objects_beyond<'e>(&'e self, other: &'e Self) -> impl Iterator<Item = &'e ObjectName> {
+        self.objects.iter().filter(|object| !other.objects.contains(object))
+    }
+}

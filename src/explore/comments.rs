@@ -1,0 +1,74 @@
+//! The examples in the comments of values.yaml.
+
+use serde_json::Value as Json;
+use source::line_around;
+use value::{Cause, Setting};
+
+/// How many lines of comments around a key are read.
+const MAX_COMMENT_LINES: usize = 80;
+
+/// A comment's text at its own column, with its `#` marks as spaces.
+fn uncomment(line: &str) -> Option<String> {
+    let text = line.trim_start().strip_prefix('#')?.trim_start_matches('#');
+    Some(" ".repeat(line.len() - line.trim_start().len() + 1) + text)
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// The YAML that `lines` start with, up to the first line that does not belong to it.
+fn leading_yaml(lines: &[String]) -> Option<Json> {
+    let first = lines.first()?;
+    let belongs = |line: &&String| !line.trim().is_empty() && indent(line) >= indent(first);
+    let lines: Vec<&str> = lines.iter().take_while(belongs).take(30).map(String::as_str).collect();
+    (1..=lines.len())
+        .rev()
+        .find_map(|count| yaml::parse_first(lines[..count].join("\n").as_bytes()).ok())
+        .map(|document| document.root().to_json())
+}
+
+/// The example in the comments around a key, or inside the map that lacks it.
+pub fn commented(setting: &Setting, name: &str) -> Option<Json> {
+    let is_written = setting.written.is_some();
+    let holder = match &setting.parent?.0.cause {
+        Cause::Setting(parent) if !is_written => parent,
+        _ => setting,
+    };
+    let node = holder.written?.1?;
+    let text = node.document().source();
+    let line = line_around(text.as_bytes(), node.key().range().start);
+    let after = text[line.end..].lines().skip(1);
+    let below: Vec<String> = if is_written {
+        after.map_while(uncomment).take(MAX_COMMENT_LINES).collect()
+    } else {
+        let is_inside = |next: &&str| {
+            node.key() == node
+                || next.trim().is_empty()
+                || next.trim_start().starts_with('#')
+                || indent(next) > indent(&text[line.clone()])
+        };
+        after.take_while(is_inside).map(|next| uncomment(next).unwrap_or_default()).collect()
+    };
+    let mut above: Vec<String> = text[..line.start]
+        .lines()
+        .rev()
+        .map_while(uncomment)
+        .take(if is_written { MAX_COMMENT_LINES } else { 0 })
+        .collect();
+    above.reverse();
+    let named = |lines: &[String]| {
+        let start = lines.iter().position(|line| {
+            line.trim_start().strip_prefix(name).is_some_and(|rest| rest.starts_with(':'))
+        })?;
+        leading_yaml(&lines[start..])?.get(name).cloned()
+    };
+    // Right under `key: []`, items need no heading. Under `key: {}` they must be indented, or be the next key.
+    let is_item = |first: &String| {
+        first.trim_start().starts_with("- ") || indent(first) > indent(&text[line.clone()]) + 2
+    };
+    let bare = || {
+        leading_yaml(&below).filter(|json| is_written && is_item(&below[0]) && !json.is_string())
+    };
+    named(&above).or_else(|| named(&below)).or_else(bare)
+}

@@ -1,0 +1,188 @@
+//! The small changes of values that would turn particular guards of a render.
+
+use std::cmp::Reverse;
+
+use helm::{Key, KeyPath, Render, blame};
+use memchr::memmem;
+use serde_json::Value as Json;
+use source::Span;
+use template::{Decision, ast};
+use value::{Cause, Data, Unit, Value};
+
+use super::invent::Inventor;
+use super::solve::{Solver, Want, Wish};
+use crate::evaluate::{Knob, Scenario};
+use crate::rules::{Harm, Lack};
+
+/// How many guards are solved for one lack.
+const MAX_GUARDS: usize = 32;
+
+impl Inventor<'_> {
+    fn turn<'a>(
+        &self,
+        render: &Render<'a>,
+        value: Value<'a>,
+        scenario: &Scenario,
+    ) -> Vec<Scenario> {
+        let ways = Solver::ways(render, value, &Want::truth(!value.is_true())).into_iter();
+        let granted = ways.filter_map(|way| {
+            let mut turned = scenario.clone();
+            way.iter().all(|wish| self.grant(wish, &mut turned)).then_some(turned)
+        });
+        granted.filter(|turned| turned.is_doubtful() == scenario.is_doubtful()).collect()
+    }
+
+    /// The scenarios that enter a skipped block which may supply what is lacking at `way`, the
+    /// likeliest first.
+    pub fn openings(
+        &self,
+        render: &Render,
+        scenario: &Scenario,
+        lack: &Lack,
+        way: &[Span],
+    ) -> Vec<Scenario> {
+        let name = lack.object.as_ref().map_or("", |object| &object.name);
+        let words: Vec<&str> = name.split('-').filter(|word| word.len() > 1).collect();
+        let mut guards: Vec<(usize, Value)> = Vec::new();
+        for file in &render.files {
+            let Some(Cause::Output { decisions: (first, end), .. }) =
+                file.output.and_then(|output| output.origin).map(|origin| &origin.cause)
+            else {
+                continue;
+            };
+            let is_on_way = way.iter().any(|span| span.file.path == file.template.file.path);
+            for decision in &render.decisions[*first as usize..*end as usize] {
+                let skipped = skipped_text(decision);
+                let holds = |text: &str| {
+                    skipped.iter().any(|it| memmem::find(it, text.as_bytes()).is_some())
+                };
+                let is_near = match lack.object {
+                    Some(_) => decision.within.is_none() && !decision.taken && skipped.is_empty(),
+                    None => {
+                        is_on_way
+                            && lack.harm != Harm::LeadsNowhere
+                            && !decision.taken
+                            && is_blank(decision.value)
+                    }
+                };
+                let has_text = holds(&lack.text);
+                // The server judges one object, so only its own template can mend it.
+                if (has_text || is_near) && (is_on_way || lack.harm != Harm::Refused) {
+                    let alike =
+                        words.iter().filter(|it| holds(it) || file.path.contains(*it)).count();
+                    let follows = |line: &Span| matches!(decision.place.unit, Unit::File(file) if file.path == line.file.path && decision.place.start as usize >= line.range.start);
+                    let is_inside = lack.harm == Harm::Refused && way.iter().any(follows);
+                    let rank =
+                        4 * usize::from(has_text || is_inside) + 2 * usize::from(is_on_way) + alike;
+                    guards.push((rank, decision.value));
+                }
+            }
+            let choices = render.choices[file.choices.clone()].iter();
+            let blanks =
+                choices.filter(|it| is_on_way && lack.harm == Harm::Refused && is_blank(**it));
+            guards.extend(blanks.map(|&it| (1 + 4 * usize::from(is_named(it, &lack.text)), it)));
+        }
+        let rank = |(rank, value): &(usize, Value)| {
+            let path = blame::setting_of(*value).map(|it| KeyPath::from(it.steps()));
+            Reverse(rank + path.map_or(0, |path| kinship(&path.0, scenario).min(3)))
+        };
+        guards.sort_by_cached_key(rank);
+        let guards = guards.into_iter().take(MAX_GUARDS);
+        let mut openings: Vec<Scenario> = Vec::new();
+        for turned in guards.flat_map(|(_, value)| self.turn(render, value, scenario)) {
+            if !openings.contains(&turned) {
+                openings.push(turned);
+            }
+        }
+        openings
+    }
+
+    /// The scenarios that leave a block around one of `lines` by turning one switch.
+    pub fn closings(&self, render: &Render, scenario: &Scenario, lines: &[Span]) -> Vec<Scenario> {
+        let is_around = |decision: &&Decision| {
+            let Unit::File(file) = decision.place.unit else { return false };
+            let mut here = lines.iter().filter(|line| line.file.path == file.path).peekable();
+            let is_in_file = here.peek().is_some();
+            let side =
+                if decision.taken { &decision.control.then } else { &decision.control.otherwise };
+            is_in_file
+                && extent_of(side).is_some_and(|it| here.any(|line| it.contains(&line.range.start)))
+        };
+        let around = render.decisions.iter().filter(is_around).take(MAX_GUARDS);
+        let mut closings: Vec<Scenario> = Vec::new();
+        for turned in around.flat_map(|decision| self.turn(render, decision.value, scenario)) {
+            let is_switch =
+                matches!(turned.changes_from(scenario)[..], [(Knob::Value(_), Json::Bool(_))]);
+            if is_switch && !closings.contains(&turned) {
+                closings.push(turned);
+            }
+        }
+        closings
+    }
+
+    /// The words that guards compare a setting with.
+    pub fn compared_with(&self, render: &Render, path: &KeyPath) -> Vec<Json> {
+        let is_comparison = |it: &&Decision| {
+            matches!(it.value.origin.map(|origin| &origin.cause), Some(Cause::Call { .. }))
+        };
+        let ways = render.decisions.iter().filter(is_comparison);
+        let ways = ways.flat_map(|it| Solver::ways(render, it.value, &Want::truth(!it.taken)));
+        let mut words = Vec::new();
+        for wish in ways.flatten() {
+            if let Wish::Setting { setting, want: Want::Equal(word @ Json::String(_)) } = wish
+                && word != ""
+                && KeyPath::from(setting.steps()) == *path
+                && !words.contains(&word)
+            {
+                words.push(word);
+            }
+        }
+        words
+    }
+}
+
+/// How many keys a path has in common with the nearest of a scenario's, from the top.
+fn kinship(path: &[Key], scenario: &Scenario) -> usize {
+    let shared = |other: &[Key]| path.iter().zip(other).take_while(|(own, its)| own == its).count();
+    scenario.settings().map(|(other, _)| shared(other)).max().unwrap_or(0)
+}
+
+fn is_blank(value: Value) -> bool {
+    !value.is_true() && !matches!(value.data, Data::Bool(_)) && blame::setting_of(value).is_some()
+}
+
+fn is_named(value: Value, name: &str) -> bool {
+    let step = blame::setting_of(value).and_then(|setting| setting.parent);
+    step.is_some_and(|(_, step)| step == value::Step::Key(name.as_bytes()))
+}
+
+/// The plain text of the side of a guard that did not run, apart from white space.
+fn skipped_text<'a>(decision: &Decision<'a>) -> Vec<&'a [u8]> {
+    let Unit::File(file) = decision.place.unit else { return Vec::new() };
+    let side = if decision.taken { &decision.control.otherwise } else { &decision.control.then };
+    let mut texts = Vec::new();
+    ast::walk(side, &mut |node| {
+        if let ast::Node::Text(text) = node {
+            texts.extend(Some(file.bytes[text.range()].trim_ascii()).filter(|it| !it.is_empty()));
+        }
+    });
+    texts
+}
+
+/// From the start of a block's first text or action to the end of its last.
+fn extent_of(nodes: &[ast::Node]) -> Option<std::ops::Range<usize>> {
+    let mut all: Option<std::ops::Range<usize>> = None;
+    ast::walk(nodes, &mut |node| {
+        if let ast::Node::Text(extent)
+        | ast::Node::Action(_, extent)
+        | ast::Node::Template { extent, .. } = node
+        {
+            let range = extent.range();
+            all =
+                Some(all.take().map_or(range.clone(), |all| {
+                    all.start.min(range.start)..all.end.max(range.end)
+                }));
+        }
+    });
+    all
+}

@@ -1,0 +1,101 @@
+//! The whole words in a value's key, and what `rules/words.toml` knows of them.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Vocabulary {
+    pub switch: Vec<String>,
+    pub verb: Vec<String>,
+    pub making: Vec<String>,
+    pub bringing: Vec<String>,
+    pub outside: Vec<String>,
+    pub security: Vec<String>,
+    pub role: Vec<String>,
+    pub naming: Vec<String>,
+    pub routing: Vec<String>,
+    pub overruling: Vec<String>,
+    synonyms: Vec<Vec<String>>,
+    pub additions: Vec<String>,
+    kinds: BTreeMap<String, Vec<String>>,
+}
+
+pub static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../rules/words.toml")).expect("a test reads this file")
+});
+
+impl Vocabulary {
+    pub fn are_synonyms(&self, name: &str, other: &str) -> bool {
+        let has = |group: &[String], name| group.iter().any(|word| word == name);
+        self.synonyms.iter().any(|group| has(group, name) && has(group, other))
+    }
+
+    /// The phrases for a kind of object, in the singular and the plural.
+    pub fn for_kind(&self, kind: &str) -> Vec<String> {
+        let own = kind.to_ascii_lowercase();
+        let others = self.kinds.get(kind).into_iter().flatten().cloned();
+        [format!("{own}s"), own].into_iter().chain(others).collect()
+    }
+}
+
+/// A name in lower case without its separators, and where its words start.
+pub struct Words {
+    letters: String,
+    starts: Vec<usize>,
+}
+
+impl Words {
+    pub fn of(name: &str) -> Self {
+        let (mut letters, mut starts, mut is_after_gap) = (String::new(), Vec::new(), true);
+        for letter in name.chars() {
+            if letter.is_ascii_alphanumeric() {
+                starts
+                    .extend((is_after_gap || letter.is_ascii_uppercase()).then_some(letters.len()));
+                letters.push(letter.to_ascii_lowercase());
+            }
+            is_after_gap = !letter.is_ascii_alphanumeric();
+        }
+        starts.push(letters.len());
+        Self { letters, starts }
+    }
+
+    fn has_at(&self, start: usize, phrase: &str) -> bool {
+        self.letters[start..].starts_with(phrase) && self.starts.contains(&(start + phrase.len()))
+    }
+
+    pub fn has(&self, phrases: &[impl AsRef<str>]) -> bool {
+        self.starts.iter().any(|&at| phrases.iter().any(|phrase| self.has_at(at, phrase.as_ref())))
+    }
+
+    /// Whether more words follow one of the phrases at its start.
+    pub fn goes_on_after(&self, phrases: &[String]) -> bool {
+        phrases.iter().any(|phrase| self.has_at(0, phrase) && phrase.len() < self.letters.len())
+    }
+
+    pub fn ends_with(&self, phrases: &[impl AsRef<str>]) -> bool {
+        let ends = self.starts.iter().map(|&at| &self.letters[at..]);
+        ends.into_iter().any(|end| phrases.iter().any(|phrase| phrase.as_ref() == end))
+    }
+
+    pub fn is(&self, phrases: &[String]) -> bool {
+        phrases.contains(&self.letters)
+    }
+
+    /// The whole name as a phrase.
+    pub fn into_phrase(self) -> String {
+        self.letters
+    }
+}
+
+#[test]
+fn only_whole_words_count() {
+    assert!(!Words::of("accessLog.enabled").has(&["ssl"]));
+    assert!(Words::of("podSecurityContext.enabled").has(&VOCABULARY.security));
+    assert!(Words::of("service.external_IPs").ends_with(&["externalips"]));
+    assert!(!Words::of("transport").ends_with(&["port"]));
+    assert!(Words::of("useTLS").goes_on_after(&VOCABULARY.verb));
+    assert!(!Words::of("username").goes_on_after(&VOCABULARY.verb));
+}

@@ -1,0 +1,176 @@
+//! Lints a chart: reads it, evaluates the given values, explores others, and triages what shows.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use helm::{Chart, Given, Loaded, Renderer, blame};
+use kube::{Minors, Targets};
+use source::SourceFile;
+use template::Mode;
+use value::Arena;
+
+use super::{Options, Outcome, newest, versions};
+use crate::diagnostic::{Finding, Severity};
+use crate::evaluate::{ChartEvaluator, Evaluation, Question, Scenario, check_values};
+use crate::explore::{self, Explorer, Hints, Inventor, TestedValues};
+use crate::triage::{self, Listed, Triage, Triaged, Witnesses};
+use crate::{reading, rules};
+
+pub fn lint(
+    path: &Path,
+    within: &Path,
+    options: &Options,
+    on_render: &(dyn Fn() + Sync),
+) -> Result<Outcome, String> {
+    options.install.check_release_name()?;
+    let Loaded { chart, mut problems } = helm::load(path, within, options.install.helm)?;
+    let given = Given::new(&options.install, &mut problems)?;
+    let mut problems: Vec<Finding> = problems.into_iter().map(Finding::from).collect();
+    let admitted = chart.as_ref().map_or(Minors::ALL, |chart| versions::admitted(&chart.metadata));
+    let targets = options
+        .targets
+        .clone()
+        .unwrap_or_else(|| newest(if admitted.is_empty() { Minors::ALL } else { admitted }));
+    let mut outcome = Outcome { targets: targets.minors, ..Outcome::default() };
+    let mut triaged = Triaged::default();
+    if let Some(chart) = chart {
+        let renderer = Renderer::new(chart, given, options.install.helm);
+        let run =
+            Run { renderer: &renderer, path, options, targets: &targets, admitted, on_render };
+        let read;
+        (read, triaged) = run.check(&mut outcome);
+        problems.extend(read);
+        let kept = triaged.kept.iter_mut().map(|kept| &mut kept.finding);
+        kept.chain(&mut problems).for_each(|finding| soften(&renderer.chart, finding));
+        outcome.files = own_files(&renderer);
+        rayon::spawn(|| drop(renderer));
+    } else {
+        problems.iter_mut().for_each(|problem| problem.limits_check = true);
+    }
+    let problems = problems
+        .into_iter()
+        .map(|it| if it.k8s.is_empty() { it.on(targets.minors) } else { it })
+        .collect();
+    let findings = triage::group(triaged.kept, problems);
+    Ok(Outcome { findings, dismissed: triaged.dismissed, ..outcome })
+}
+
+struct Run<'r> {
+    renderer: &'r Renderer,
+    path: &'r Path,
+    options: &'r Options,
+    targets: &'r Targets,
+    /// The minors that `kubeVersion` admits.
+    admitted: Minors,
+    on_render: &'r (dyn Fn() + Sync),
+}
+
+impl Run<'_> {
+    /// What shows without a render, and what is left of all that the renders show.
+    fn check(&self, outcome: &mut Outcome) -> (Vec<Finding>, Triaged) {
+        let &Self { renderer, options, targets, on_render, .. } = self;
+        if renderer.chart.metadata.is_library() {
+            return (self.read().0, Triaged::default());
+        }
+        let evaluator =
+            ChartEvaluator::new(renderer, &options.install, &options.settings, targets, on_render);
+        let tested = options.budget.map(|_| TestedValues::all(&renderer.chart, self.path));
+        let inventor = Inventor { hints: Hints::new(&renderer.chart, tested.unwrap_or_default()) };
+        let render = || {
+            let given = self.evaluate_given(&evaluator);
+            let witnesses = self.explore(
+                Explorer { evaluator: &evaluator, inventor: &inventor, given: &given },
+                outcome,
+            );
+            (given, witnesses)
+        };
+        let ((mut read, listed), (given, witnesses)) = rayon::join(|| self.read(), render);
+        let explorer = Explorer { evaluator: &evaluator, inventor: &inventor, given: &given };
+        let is_asked = options.targets.is_some();
+        let triaged = Triage {
+            explorer,
+            witnesses: &witnesses,
+            listed: &listed,
+            has_named_targets: is_asked,
+        }
+        .run();
+        read.extend(versions::check(
+            &renderer.chart.metadata,
+            targets,
+            is_asked,
+            self.admitted,
+            &given,
+            outcome,
+        ));
+        (outcome.objects, outcome.pod_security) = (given.objects.len(), given.pod_security);
+        outcome.renders = evaluator.renders();
+        (read, triaged)
+    }
+
+    fn read(&self) -> (Vec<Finding>, Listed) {
+        let Renderer { chart, given, .. } = self.renderer;
+        let mut findings: Vec<Finding> =
+            chart.own_templates().filter_map(blame::syntax_error).map(Finding::from).collect();
+        let own = chart.all().into_iter().filter(|chart| chart.is_own);
+        findings.extend(
+            own.filter_map(|it| it.values.as_ref()).chain(&given.files).flat_map(check_values),
+        );
+        let (arena, parsed) = (Arena::new(), reading::Parsed::default());
+        let reading = reading::read(&arena, &parsed, self.renderer);
+        findings.extend(rules::check_chart(&reading, &self.options.settings));
+        (findings, Listed::of(&reading))
+    }
+
+    /// On the targets, on all that `kubeVersion` admits, and on any other minor that renders alike.
+    fn evaluate_given(&self, evaluator: &ChartEvaluator) -> Evaluation {
+        let has_range = !self.renderer.chart.metadata.kube_version.is_empty();
+        let minors = self.targets.minors | if has_range { self.admitted } else { Minors::NONE };
+        let scenario = Scenario::default();
+        let question = Question { wider: Minors::ALL, ..Question::new(&scenario, minors) };
+        evaluator.evaluate_with(question, Mode::Tolerant, &mut |_| true)
+    }
+
+    fn explore(&self, explorer: Explorer, outcome: &mut Outcome) -> Witnesses {
+        let mut witnesses = Witnesses::of_given(explorer.given);
+        let mut coverage = explorer.given.coverage.clone();
+        // Each further scenario would run into the same limit.
+        if let Some(budget) = self.options.budget.filter(|_| !explorer.given.hit_limit) {
+            let mut record = |scenario: &_, evaluation: &_, purpose| {
+                witnesses.record(scenario, evaluation, purpose)
+            };
+            (coverage, outcome.untried) = explore::explore(explorer, budget, &mut record);
+        }
+        (outcome.branches, outcome.unrendered) = coverage.report(&self.renderer.chart);
+        if self.options.budget.is_none() {
+            let reasons = outcome.unrendered.iter_mut().map(|(_, reason)| reason);
+            reasons
+                .filter(|it| it.is_none())
+                .for_each(|it| *it = Some("exploring is off".to_owned()));
+        }
+        witnesses
+    }
+}
+
+/// What the user cannot mend, and what does not break the release, is only a note.
+fn soften(chart: &Chart, finding: &mut Finding) {
+    if finding.severity == Severity::Warning && !chart.owns(&finding.span) {
+        finding.lower(
+            Severity::Note,
+            "it is in a third party's chart, and does not break the release",
+        );
+    }
+}
+
+fn own_files(renderer: &Renderer) -> Vec<Arc<SourceFile>> {
+    let mut files: Vec<_> = renderer.given.files.iter().map(|values| &values.file).collect();
+    for chart in renderer.chart.all().into_iter().filter(|chart| chart.is_own) {
+        files.push(&chart.metadata.span.file);
+        files.extend(chart.metadata.dependencies().first().map(|dependency| &dependency.span.file));
+        files.extend(chart.values.iter().map(|values| &values.file));
+        files.extend(chart.templates.iter().map(|template| &template.file));
+        files.extend(chart.crds().map(|(_, file)| file));
+    }
+    files.sort_by_key(|file| &file.path);
+    files.dedup_by_key(|file| &file.path);
+    files.into_iter().cloned().collect()
+}

@@ -1,0 +1,102 @@
+//! Is the fault gone once the blanks are filled in, as whoever turns a feature on would?
+
+use helm::{Key, KeyPath};
+use rustc_hash::FxHashSet;
+use serde_json::Value as Json;
+
+use super::Ruling;
+use super::case::Case;
+use crate::evaluate::Use;
+use crate::reading::{Keys, Reading};
+use crate::rules::Claim;
+
+/// The keys that a comment, the schema or the README offers, and values.yaml leaves out.
+#[derive(Default)]
+pub struct Listed(FxHashSet<Vec<String>>);
+
+const ANY_ITEM: &str = "*";
+
+impl Listed {
+    pub fn of(Reading { keys, .. }: &Reading) -> Self {
+        let (mut listed, mut pending) = (FxHashSet::default(), vec![Keys::TOP]);
+        while let Some(key) = pending.pop() {
+            if keys[key].is_documented && !keys[key].is_declared() {
+                listed.insert(keys.names(Keys::TOP, key).into_iter().map(str::to_owned).collect());
+            }
+            pending.extend(keys[key].children.iter().filter(|it| keys[**it].is_read));
+        }
+        Self(listed)
+    }
+
+    pub fn has(&self, path: &KeyPath) -> bool {
+        let name = |key: &Key| match key {
+            Key::Name(name) => name.clone(),
+            Key::Index(_) => ANY_ITEM.to_owned(),
+        };
+        self.0.contains(&path.0.iter().map(name).collect::<Vec<_>>())
+    }
+}
+
+pub fn fill_in(case: &Case) -> Option<Ruling> {
+    if case.triage.has_user_values() && case.scenario.is_empty() {
+        return None;
+    }
+    if let Some(block) = half_given_block(case) {
+        return Some(Ruling::Drop(format!(
+            "the values that were tried give only a part of `{block}`"
+        )));
+    }
+    let marked = case.observation.grounds.marked.iter();
+    let blanks: Vec<&KeyPath> = marked.filter(|it| is_blank(case, it)).map(|it| &it.path).collect();
+    let mut filled = case.scenario.clone();
+    for &path in &blanks {
+        let default = case.inventor().hints.default_at(&path.0);
+        case.inventor().fill(
+            path.clone(),
+            &default.map_or(Json::Null, |it| it.to_json()),
+            &mut filled,
+        );
+    }
+    let first = blanks.first()?;
+    let (filled, other) = case.settle(filled);
+    // A filled-in name may take a helper's other branch, so only the object must still be there.
+    (case.is_mended_by(&filled, &other)).then(|| left_blank(first))
+}
+
+pub fn left_blank(path: &KeyPath) -> Ruling {
+    Ruling::note(format!("it is gone once `{path}` is filled in; `required` would ask for that"))
+}
+
+/// Whether the chart offers a key with no value, for the user to fill in.
+pub fn is_offered(case: &Case, path: &KeyPath) -> bool {
+    case.inventor().hints.default_at(&path.0).is_some() || case.triage.listed.has(path)
+}
+
+fn is_blank(case: &Case, used: &Use) -> bool {
+    let default = case.inventor().hints.default_at(&used.path.0);
+    let is_collection = default.is_some_and(|node| node.is_list() || node.is_map());
+    let may_be_blank = match case.observation.claim {
+        Claim::Code => false,
+        // A template that cannot print an empty list, or read past a map that is left out, lacks a guard.
+        Claim::Layout | Claim::Type | Claim::Key => !is_collection,
+        Claim::Action => used.is_written || case.observation.cause.is_none(),
+        _ => true,
+    };
+    used.is_empty && may_be_blank && (used.is_written || is_offered(case, &used.path))
+}
+
+/// A map that values.yaml leaves out or empty is the user's to write, and is written whole.
+fn half_given_block(case: &Case) -> Option<KeyPath> {
+    let is_left_out = |block: &[Key]| {
+        let default = case.inventor().hints.default_at(block);
+        default.is_none_or(|node| node.is_empty() && node.text().is_empty())
+    };
+    let absent = case.observation.grounds.marked.iter().filter(|used| !used.is_written);
+    absent.filter(|_| case.observation.claim != Claim::Code).find_map(|used| {
+        case.values().find_map(|value| {
+            let shared = used.path.0.iter().zip(&value.path.0).take_while(|(own, its)| own == its);
+            let block = &used.path.0[..shared.count()];
+            (!block.is_empty() && is_left_out(block)).then(|| KeyPath(block.to_vec()))
+        })
+    })
+}

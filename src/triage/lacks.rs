@@ -1,0 +1,236 @@
+//! Something is not there. Which values would supply it, and did the user ask for its absence?
+
+use helm::{Key, KeyPath};
+use serde_json::Value as Json;
+
+use super::case::Case;
+use super::{Ruling, blanks};
+use crate::evaluate::{Evaluation, Knob, Provenance, Scenario};
+use crate::explore::{is_collection, last_name};
+use crate::knowledge::words::{VOCABULARY, Words};
+use crate::rules::{Harm, Lack, ObjectName};
+
+/// How many skipped blocks are tried, and how many inside each of the first few.
+const MAX_OPENINGS: usize = 8;
+const MAX_INNER_OPENINGS: usize = 2;
+
+/// A value under which the lack shows, and whose change supplies what is lacking.
+struct Switch<'s> {
+    path: &'s KeyPath,
+    /// As it stands while the lack shows. Null where that is not known.
+    value: Json,
+    /// A flag of the scenario set it so.
+    is_cause: bool,
+}
+
+pub fn find_supplier(case: &Case) -> Option<Ruling> {
+    let lack = case.observation.claim.lack()?;
+    let declined = || {
+        let mut causes = case.causes().filter(|_| lack.object.is_some());
+        causes.find_map(|it| {
+            hands_over(&Switch { path: it.path, value: it.value.clone(), is_cause: true }, lack)
+        })
+    };
+    undo_a_cause(case, lack)
+        .or_else(declined)
+        .or_else(|| open_a_block(case, lack))
+        .or_else(|| upgrade(case, lack))
+}
+
+/// Whether other values supply what is lacking. A chart that goes on to ask for more values has
+/// still shown what it creates.
+fn supplies(case: &Case, lack: &Lack, scenario: &Scenario, other: &Evaluation) -> bool {
+    match &lack.object {
+        Some(object) => other.objects.contains(object) && case.is_reached_by(other),
+        None => case.is_mended_by(scenario, other),
+    }
+}
+
+fn undo_a_cause(case: &Case, lack: &Lack) -> Option<Ruling> {
+    case.values().find_map(|cause| {
+        let scenario = case.without(cause);
+        let other = case.evaluate(&scenario);
+        let switch = Switch { path: cause.path, value: cause.value.clone(), is_cause: true };
+        if !supplies(case, lack, &scenario, &other) {
+            // A program of the release may have made it, as long as it ran and had its role.
+            let is_made = lack.object.is_some()
+                && cause.value.is_boolean()
+                && case.is_mended_by(&scenario, &other);
+            let has_lost_it = other.objects_beyond(&case.evaluation).any(ObjectName::is_workload);
+            let reason =
+                || format!("`{}` turns off what makes it, so the user brings it", cause.path);
+            return (is_made && has_lost_it && !has_stand_in(case, lack, &other))
+                .then(|| Ruling::note(reason()));
+        }
+        weigh(case, lack, &switch, &other)
+    })
+}
+
+fn open_a_block(case: &Case, lack: &Lack) -> Option<Ruling> {
+    let (inventor, way) = (case.inventor(), &case.observation.grounds.way);
+    let openings = |scenario: &Scenario, most: usize| {
+        let mut all =
+            case.inspect(scenario, |render| inventor.openings(render, scenario, lack, way));
+        // Those that undo a cause were tried.
+        all.retain(|it| {
+            case.values().all(|own| is_collection(own.value) || it.get(own.knob) == Some(own.value))
+        });
+        all.truncate(most);
+        all
+    };
+    let creator = lack.object.as_ref().and_then(|object| case.triage.witnesses.creator_of(object));
+    let keeps_names = |it: &Scenario| {
+        [Knob::ReleaseName, Knob::Namespace]
+            .iter()
+            .all(|knob| it.get(knob) == case.scenario.get(knob))
+    };
+    let creator =
+        creator.filter(|it| it.agrees_with(&case.scenario) && keeps_names(it)).map(|creator| {
+            let mut both = case.scenario.clone();
+            both.absorb(creator);
+            both
+        });
+    let conditions = inventor.hints.conditions.iter().filter(|it| {
+        let is_off = !it.is_on || case.triage.has_user_values();
+        is_off && lack.harm != Harm::Refused && case.scenario.holder(&it.path).is_none()
+    });
+    let subcharts = conditions.map(|it| case.with(&it.path, true)).take(MAX_OPENINGS);
+    let outer = openings(&case.scenario, MAX_OPENINGS);
+    let inner =
+        outer.iter().take(MAX_INNER_OPENINGS).flat_map(|it| openings(it, MAX_INNER_OPENINGS));
+    let candidates = outer.iter().cloned().chain(creator).chain(subcharts).chain(inner);
+    candidates.into_iter().find_map(|opened| {
+        let (opened, other) = case.settle(opened);
+        supplies(case, lack, &opened, &other).then(|| weigh_opening(case, lack, &opened, &other))?
+    })
+}
+
+fn weigh_opening(
+    case: &Case,
+    lack: &Lack,
+    opened: &Scenario,
+    other: &Evaluation,
+) -> Option<Ruling> {
+    let changes = opened.iter().filter(|(knob, value, _)| case.scenario.get(knob) != Some(value));
+    let (mut switches, mut blanks) = (Vec::new(), Vec::new());
+    for (knob, value, provenance) in changes {
+        let Knob::Value(path) = knob else { continue };
+        let default =
+            case.inventor().hints.default_at(&path.0).map_or(Json::Null, |it| it.to_json());
+        match value {
+            Json::Bool(on) => switches.push(Switch { path, value: (!on).into(), is_cause: false }),
+            _ if provenance >= Provenance::Offered
+                && !is_collection(value)
+                && !default.is_null()
+                && default != "" =>
+            {
+                switches.push(Switch { path, value: default, is_cause: false })
+            }
+            _ => blanks.push(path),
+        }
+    }
+    if !switches.is_empty() || blanks.is_empty() {
+        let on_api =
+            || Ruling::note("it is created on a cluster that serves other APIs, or at an upgrade");
+        let mut rulings = switches.iter().filter_map(|switch| weigh(case, lack, switch, other));
+        return rulings.next().or_else(|| switches.is_empty().then(on_api));
+    }
+    // A list that the user wrote is complete: no blank elsewhere excuses that a part of it is lost.
+    let is_users_own =
+        case.observation.grounds.marked.iter().any(|it| case.scenario.holder(&it.path).is_some());
+    let is_deployment = case.triage.has_user_values() && case.scenario.is_empty();
+    let is_offered =
+        |path: &&KeyPath| blanks::is_offered(case, path) || case.scenario.holder(path).is_some();
+    (!is_users_own
+        && !is_deployment
+        && !has_stand_in(case, lack, other)
+        && blanks.iter().all(is_offered))
+    .then(|| blanks::left_blank(blanks[0]))
+}
+
+/// Whether the chart creates, in place of the missing object, one that is nearly the same.
+fn has_stand_in(case: &Case, lack: &Lack, supplied: &Evaluation) -> bool {
+    let is_alike = |own: &ObjectName, missing: &ObjectName| {
+        own.kind == missing.kind
+            || (own.is_workload() && missing.is_workload() && own.name == missing.name)
+    };
+    let mut own = case.evaluation.objects_beyond(supplied);
+    match &lack.object {
+        Some(missing) => own.any(|own| is_alike(own, missing)),
+        None => {
+            own.any(|own| supplied.objects_beyond(&case.evaluation).any(|it| is_alike(own, it)))
+        }
+    }
+}
+
+/// Whether the absence is what a user means who leaves a switch as it is.
+fn weigh(case: &Case, lack: &Lack, switch: &Switch, supplied: &Evaluation) -> Option<Ruling> {
+    if lack.harm == Harm::Refused || has_stand_in(case, lack, supplied) {
+        return None;
+    }
+    let path = switch.path;
+    let is_component = lack.object.is_some()
+        && supplied.objects_beyond(&case.evaluation).any(ObjectName::is_workload);
+    let is_companion = lack.object.is_some()
+        && !switch.is_cause
+        && case.causes().any(|cause| are_siblings(cause.path, path));
+    if let Some(ruling) = hands_over(switch, lack) {
+        Some(ruling)
+    } else if lack.harm == Harm::LeadsNowhere {
+        Some(Ruling::note(format!(
+            "another value of `{path}` supplies it, so it is unused or the user's to bring"
+        )))
+    } else if is_component {
+        Some(Ruling::note(format!(
+            "`{path}` turns off the component that it belongs to, which the user then brings"
+        )))
+    } else {
+        is_companion.then(|| Ruling::note(format!("it is there once `{path}` is set too")))
+    }
+}
+
+/// Whether one key stands in the map that holds the other, below the top.
+fn are_siblings(one: &KeyPath, other: &KeyPath) -> bool {
+    let is_in_map_of = |inner: &KeyPath, outer: &KeyPath| {
+        outer.0.split_last().is_some_and(|(_, map)| !map.is_empty() && inner.0.starts_with(map))
+    };
+    is_in_map_of(one, other) || is_in_map_of(other, one)
+}
+
+/// Only a key's name can say that the user brings what it takes away.
+fn hands_over(switch: &Switch, lack: &Lack) -> Option<Ruling> {
+    let last = Words::of(last_name(switch.path));
+    let subject = match &switch.path.0[..] {
+        [.., Key::Name(block), Key::Name(name)] => Words::of(&format!("{block}.{name}")),
+        _ => Words::of(last_name(switch.path)),
+    };
+    let names_kind =
+        || lack.object.as_ref().is_some_and(|it| subject.has(&VOCABULARY.for_kind(&it.kind)));
+    let says_so = match &switch.value {
+        Json::Bool(false) => {
+            last.has(&VOCABULARY.making) || subject.has(&VOCABULARY.making) || names_kind()
+        }
+        Json::Bool(true) => {
+            subject.has(&VOCABULARY.bringing)
+                || (last.has(&["disable", "disabled"]) && names_kind())
+        }
+        Json::String(word) if !crate::explore::is_invented_name(word) => {
+            Words::of(word).has(&VOCABULARY.bringing)
+        }
+        _ => false,
+    };
+    says_so.then(|| {
+        Ruling::note(format!("with `{}={}`, the user brings it", switch.path, plain(&switch.value)))
+    })
+}
+
+fn plain(value: &Json) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// A chart that must look at the cluster first creates some objects in a second step.
+fn upgrade(case: &Case, lack: &Lack) -> Option<Ruling> {
+    let object = lack.object.as_ref()?;
+    let upgraded = case.evaluate(&case.scenario.clone().with(Knob::Upgrade, true));
+    upgraded.objects.contains(object).then(|| Ruling::note("it is created at the first upgrade"))
+}
