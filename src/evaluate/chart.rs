@@ -17,6 +17,8 @@ use super::documents::Checks;
 use super::rendered::{DocumentCache, Placed, Rendered};
 use super::{Evaluation, Knob, Observation, Scenario, failures};
 use crate::diagnostic::Finding;
+use crate::rules::chart::unknown_hook;
+use crate::rules::templates::invalid_yaml;
 use crate::rules::{self, Claim, ObjectName, Refusal, Settings};
 
 /// An arena that grew past this is not kept for the next render.
@@ -208,7 +210,11 @@ impl<'c> ChartEvaluator<'c> {
         let mut failures = failures::find(&rendered);
         let (crds, crds_hash) = self.crds.with(&rendered.documents);
         if is_given {
-            let broken = self.crds.add_files(&mut rendered).into_iter();
+            let broken = self
+                .crds
+                .add_files(&mut rendered)
+                .into_iter()
+                .chain(invalid_yaml::check_output(render));
             failures.extend(broken.map(|finding| Observation::plain(finding, Claim::Value)));
         }
         let is_refused = failures.iter().any(|it| matches!(it.claim, Claim::Refusal(_)));
@@ -238,6 +244,9 @@ impl<'c> ChartEvaluator<'c> {
             let check = || checks.on_document(&placed.parsed.document, objects);
             evaluation.observations.extend(self.recall(&rendered, placed, seen, check));
         }
+        let dropped = rendered.dropped.iter().flat_map(|placed| placed.objects(request.namespace));
+        let dropped = checks.run(|cx| dropped.for_each(|it| unknown_hook::check_dropped(&it, cx)));
+        evaluation.observations.extend(dropped.into_iter().map(Arc::new));
         let (name, is_complete) = (Some(request.release_name), rendered.is_complete);
         let release = Release::new(name, request.namespace, objects.concat(), is_complete);
         let found = rules::release_checks(settings).flat_map(|it| checks.on_release(&release, it));

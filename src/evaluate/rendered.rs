@@ -71,6 +71,8 @@ pub struct Broken<'a, 'r> {
 pub struct Rendered<'a, 'r> {
     pub render: &'r Render<'a>,
     pub documents: Vec<Placed<'a>>,
+    /// The documents that Helm leaves out, as they name a hook that it does not know.
+    pub dropped: Vec<Placed<'a>>,
     pub broken: Vec<Broken<'a, 'r>>,
     /// False when something that failed may hide objects.
     pub is_complete: bool,
@@ -90,6 +92,7 @@ impl<'a, 'r> Rendered<'a, 'r> {
         let mut rendered = Self {
             render,
             documents: Vec::new(),
+            dropped: Vec::new(),
             broken: Vec::new(),
             is_complete,
             is_cut: false,
@@ -120,17 +123,18 @@ impl<'a, 'r> Rendered<'a, 'r> {
                     rendered.templates.insert(FileId::of(&file.template.file));
                 }
                 match allowance.take(parsed.as_ref().map(|it| &it.document)).and(parsed) {
-                    Ok(parsed)
-                        if documents::role(parsed.document.root()) == documents::Role::Dropped => {}
                     Ok(parsed) => {
-                        rendered.is_complete &= !parsed.document.root().get("kind").is_unknown();
-                        rendered.documents.push(Placed {
-                            parsed,
-                            output,
-                            offset: range.start,
-                            chart: file.instance.path,
-                            template: FileId::of(&file.template.file),
-                        });
+                        let (chart, template) =
+                            (file.instance.path, FileId::of(&file.template.file));
+                        let placed =
+                            Placed { parsed, output, offset: range.start, chart, template };
+                        let root = placed.parsed.document.root();
+                        if documents::role(root) == documents::Role::Dropped {
+                            rendered.dropped.push(placed);
+                        } else {
+                            rendered.is_complete &= !root.get("kind").is_unknown();
+                            rendered.documents.push(placed);
+                        }
                     }
                     Err(error) => {
                         rendered.is_complete = false;
@@ -145,8 +149,9 @@ impl<'a, 'r> Rendered<'a, 'r> {
 
     fn place(&self, document: &Document, range: Range<usize>) -> Option<(Value<'a>, Range<usize>)> {
         self.questions.set(self.questions.get() + 1);
-        let all = self.documents.iter().map(|placed| &placed.parsed.document);
-        let placed = &self.documents[self.index.find(document, all)?.index()];
+        let all = self.documents.iter().chain(&self.dropped).map(|placed| &placed.parsed.document);
+        let index = self.index.find(document, all)?.index();
+        let placed = self.documents.iter().chain(&self.dropped).nth(index)?;
         Some((placed.output, placed.offset + range.start..placed.offset + range.end))
     }
 

@@ -199,10 +199,15 @@ fn help(render: &Render, fault: &Fault) -> Option<String> {
         FaultKind::Field if is_root_field && is_item => Some(format!(
             "the dot is not the chart's root here: inside `range` and `with` write `${action}`, and pass `$` to a helper"
         )),
-        FaultKind::Field | FaultKind::Type(_) if setting?.giver().is_none() => Some(format!(
-            "`{}` is not set: give it a default in values.yaml, or guard this line",
-            path?
-        )),
+        FaultKind::Field | FaultKind::Type(_) if setting?.giver().is_none() => {
+            let advice = match render.helm.root.chart.misnamed_values() {
+                Some((name, _)) => {
+                    format!("Helm does not read {name}, so rename it to values.yaml")
+                }
+                None => "give it a default in values.yaml, or guard this line".to_owned(),
+            };
+            Some(format!("`{}` is not set: {advice}", path?))
+        }
         FaultKind::Call("eq" | "ne" | "lt" | "le" | "gt" | "ge")
             if setting.is_none_or(|setting| setting.giver() != Some(Giver::Explorer))
                 || fault.values.len() == 2 =>

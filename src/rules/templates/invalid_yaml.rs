@@ -38,10 +38,12 @@ pub fn check_output(render: &Render) -> Vec<Finding> {
         let Some(output) = file.output.filter(|_| is_yaml) else { continue };
         let text = output.as_bytes().unwrap_or_default();
         for flaw in indented_start(text).into_iter().chain(crowded_markers(text)) {
-            findings.extend(trail::field(root, output, flaw.range).map(|trail| {
-                read_finding(&RULE, flaw.severity, trail.span, flaw.message.to_owned())
-                    .with_help(flaw.help)
-            }));
+            findings.extend(trail::field(root, output, flaw.range, trail::Blame::Setting).map(
+                |trail| {
+                    read_finding(&RULE, flaw.severity, trail.span, flaw.message.to_owned())
+                        .with_help(flaw.help)
+                },
+            ));
         }
     }
     findings

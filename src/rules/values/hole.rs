@@ -1,6 +1,5 @@
 //! An absent key that is printed as nothing, where something is needed.
 
-use super::twin;
 use crate::knowledge::words::{VOCABULARY, Words};
 use crate::reading::{Hole, KeyId, Reading};
 
