@@ -32,8 +32,8 @@
 - {ends: [strategy], value: {type: RollingUpdate}}
 - {ends: [sessionaffinityconfig], value: {clientIP: {timeoutSeconds: 300}}}
 - {ends: [imagepullsecrets], type: "[]LocalObjectReference", value: [{name: my-registry}]}
-- {ends: [containerports], type: "[]ContainerPort", value: [{name: extra, containerPort: 9999}]}
-- {ends: [extraports, additionalports], type: "[]ServicePort", value: [{name: extra, port: 9999, targetPort: 9999}]}
+- {ends: [containerports], type: "[]ContainerPort", value: [{name: extra-port, containerPort: 9999}]}
+- {ends: [extraports, additionalports], type: "[]ServicePort", value: [{name: extra-port, port: 9999, targetPort: 9999}]}
 - {ends: [existingsecret], value: "%"}
 - {ends: [existingsecret], value: {name: "%"}}
 - {ends: [nodeports], value: [30001, 30002]}
@@ -84,7 +84,7 @@
 - {ends: [seconds, percentage, utilization], value: 60}
 # A password of digits shows where a template forgot its quotes.
 - {ends: [password], value: "12345678"}
-- {ends: [nameoverride], value: custom}
+- {ends: [nameoverride], value: renamed}
 
 # Choices. A guard that wants another value takes the first that differs.
 - {ends: [], paths: [servicetype], choices: [ClusterIP, NodePort, LoadBalancer]}

@@ -108,9 +108,12 @@ fn review_files(
         }
         None => all_parse(file, scope),
     };
-    let files = outcome.files.iter().chain(&job.options.install.values_files);
+    let files =
+        outcome.files.iter().chain(&job.options.install.values_files).map(|it| it.as_yaml());
     files
-        .flat_map(|file| suppressions.review_file(file, &job.selection, |it| was_checked(file, it)))
+        .flat_map(|file| {
+            suppressions.review_file(&file, &job.selection, |it| was_checked(&file, it))
+        })
         .collect()
 }
 

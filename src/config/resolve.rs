@@ -8,7 +8,7 @@ use helm::{Install, SetKind};
 use kube::Object;
 use kube::api::Crds;
 use rustc_hash::FxHashMap;
-use source::{SourceFile, Span, display_path, read_stream};
+use source::{SourceFile, Span, display_path, read_file, read_stream};
 
 use super::Bounds;
 use super::options::{CheckOptions, HelmOptions, Layer, in_chart, is_in_chart};
@@ -74,7 +74,7 @@ impl Loader {
             namespace: last(layers, |layer| layer.namespace.clone()),
             is_upgrade: last(layers, |layer| layer.is_upgrade).unwrap_or_default(),
             api_versions: joined(layers, |layer| &layer.api_versions),
-            values_files: values.map(|path| self.file(&path)).collect::<Result<_, _>>()?,
+            values_files: values.map(|path| self.values_file(&path)).collect::<Result<_, _>>()?,
             sets: sets.map(|(kind, text)| (kind, text.clone())).collect(),
         })
     }
@@ -103,6 +103,15 @@ impl Loader {
     }
 
     /// `-` is standard input.
+    /// As it is saved, since Helm 4 refuses UTF-16 there.
+    fn values_file(&mut self, path: &Path) -> Result<Arc<SourceFile>, Failure> {
+        if path == Path::new("-") || !path.is_file() {
+            return self.file(path);
+        }
+        let bytes = read_file(path).map_err(|error| Failure::io("read", path, &error))?;
+        Ok(SourceFile::new(display_path(path), bytes))
+    }
+
     pub fn file(&mut self, path: &Path) -> Result<Arc<SourceFile>, Failure> {
         if let Some(known) = self.files.get(path) {
             return Ok(Arc::clone(known));

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use helm::{Chart, yaml_problem};
 use kube::api::Crds;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use source::SourceFile;
 use value::{Cause, Origin, Value};
 
@@ -41,6 +41,12 @@ impl<'c> ChartCrds<'c> {
     /// Adds the documents of `crds/`, and gives the faults of those that do not parse.
     pub fn add_files<'a>(&'a self, rendered: &mut Rendered<'a, '_>) -> Vec<Finding> {
         let (mut findings, helm) = (Vec::new(), rendered.render.helm);
+        let mut seen = FxHashSet::default();
+        let identity = |parsed: &'a Arc<Parsed>| {
+            let name = parsed.document.root().at("metadata.name").as_str();
+            let is_crd = parsed.document.root().get("kind").text() == "CustomResourceDefinition";
+            name.filter(|_| is_crd).ok_or(Arc::as_ptr(parsed))
+        };
         for instance in helm.root.all() {
             let is_its_own = |crds: &&CrdFile| {
                 instance.chart.crds().any(|(_, file)| Arc::ptr_eq(file, crds.file))
@@ -50,12 +56,8 @@ impl<'c> ChartCrds<'c> {
                     .with_origin(Some(Origin::new(helm.arena, Cause::File(file))));
                 for (offset, parsed) in documents {
                     match parsed {
-                        // An alias installs them a second time, which Helm allows.
-                        Ok(parsed)
-                            if rendered
-                                .documents
-                                .iter()
-                                .any(|placed| Arc::ptr_eq(&placed.parsed, parsed)) => {}
+                        // Helm skips a CRD that is there already, from an alias or another subchart.
+                        Ok(parsed) if !seen.insert(identity(parsed)) => {}
                         Ok(parsed) => rendered.documents.push(Placed {
                             parsed: Arc::clone(parsed),
                             output,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use helm::{Key, KeyPath};
 use kube::api::type_at;
 use source::Span;
-use template::{Source, Strand, trace};
+use template::{Source, Strand, span_of, trace};
 use value::{Giver, Setting, Unit};
 use yaml::{Kind, Node};
 
@@ -26,6 +26,10 @@ pub struct Grounds {
     pub is_built: bool,
     /// The marked text came with a whole collection of the values, as through `toYaml`.
     pub is_copied: bool,
+    /// No function made a part of the marked text whose source could not be followed.
+    pub is_traced: bool,
+    /// The actions in it that print a key which no values have.
+    pub holes: Vec<Span>,
     pub slip: Option<Slip>,
     /// The Kubernetes type of the marked place, and of the list if the place is an item.
     pub place_type: Option<String>,
@@ -93,18 +97,26 @@ pub fn setting<'a>(strand: &Strand<'a>) -> Option<&'a Setting<'a>> {
 impl<'a> Rendered<'a, '_> {
     pub(super) fn grounds_of(&self, mark: &Mark, evidence: &[Mark], claim: &Claim) -> Grounds {
         let node = mark.node.nearest();
+        // A rule may mark a key, or its entry.
+        let entries = node.parent().into_iter().flat_map(Node::entries).map(|(_, entry)| entry);
+        let entry =
+            entries.into_iter().find(|it| it.key() == node).filter(|_| *claim == Claim::Key);
+        let node = entry.unwrap_or(node);
         let is_about_key = *claim == Claim::Key && node.key() != node;
         let strands = match is_about_key {
             // A gate or an API may be about the value too.
-            true if node.as_str().is_some() && !self.has_own_action(node) => {
+            true if entry.is_none() && node.as_str().is_some() && !self.has_own_action(node) => {
                 self.strands(node.document(), node.key().range().start..node.range().end)
             }
             true => self.strands(node.document(), node.key().range()),
             false => self.strands_of(mark),
         };
         let marked = Use::all_in(&strands);
+        let unset = strands.iter().filter(|it| setting(it).is_some_and(|it| it.written.is_none()));
         let mut grounds = Grounds {
             evidence: evidence.iter().flat_map(|it| Use::all_in(&self.strands_of(it))).collect(),
+            holes: unset.filter_map(|it| span_of(*it.way.last()?)).collect(),
+            is_traced: !strands.iter().any(|it| matches!(it.source, Source::Computed)),
             ..Grounds::default()
         };
         if is_about_key && self.has_left_its_parent(node, marked.first()) {
@@ -197,7 +209,17 @@ fn is_misprinted(node: Node, strands: &[Strand], claim: &Claim) -> bool {
     }
     let root = node.document().root();
     let is_encoded = root.get("kind").text() == "Secret" && node.parent() == Some(root.get("data"));
-    let takes_text = || type_of(node).is_none_or(|name| name == "string");
+    // A made-up number shows a missing `quote` only where a user may give any text.
+    let is_free_text = || {
+        let holder = node.parent().and_then(type_of);
+        holder.is_some_and(|it| {
+            it.starts_with("map[") || (it == "EnvVar" && node.name() == "value") || it == "[]string"
+        })
+    };
+    let is_made_up = only.giver() == Some(Giver::Explorer) && node.as_bool().is_none();
+    let takes_text = || {
+        if is_made_up { is_free_text() } else { type_of(node).is_none_or(|name| name == "string") }
+    };
     let default = only.written.and_then(|(_, node)| node);
     let changed_type = default.is_some_and(|it| it.as_str().is_some() != node.as_str().is_some());
     match claim {

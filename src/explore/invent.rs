@@ -121,8 +121,9 @@ impl Inventor<'_> {
                     .and_then(|text| serde_json::from_str(text).ok())
                     .filter(|parsed| same_type(parsed, present));
                 // A template that searches a value's text names only a part of what a user gives.
-                let is_fragment =
-                    wanted.as_str().is_some_and(|text| is_collection(present) || text == "*");
+                let is_fragment = wanted.as_str().is_some_and(|text| {
+                    is_collection(present) || !text.contains(char::is_alphanumeric) && text != "-"
+                });
                 let clears = is_empty(wanted) && !wanted.is_boolean() && !wanted.is_number();
                 Some((
                     parsed.unwrap_or_else(|| wanted.clone()),

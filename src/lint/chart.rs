@@ -13,8 +13,9 @@ use super::{Options, Outcome, newest, versions};
 use crate::diagnostic::{Finding, Severity};
 use crate::evaluate::{ChartEvaluator, Evaluation, Question, Scenario, check_values};
 use crate::explore::{self, Explorer, Hints, Inventor, TestedValues};
+use crate::reading;
+use crate::rules;
 use crate::triage::{self, Listed, Triage, Triaged, Witnesses};
-use crate::{reading, rules};
 
 pub fn lint(
     path: &Path,

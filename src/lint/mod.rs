@@ -1,6 +1,8 @@
 //! Runs the rules on one input, and merges what they find.
 
 mod chart;
+#[cfg(test)]
+mod tests;
 mod versions;
 
 use std::path::PathBuf;
@@ -88,7 +90,7 @@ fn lint_manifests(files: &[Arc<SourceFile>], options: &Options) -> Outcome {
         manifests::evaluate(files, options.install.namespace(), targets, &options.settings);
     // Nothing was guessed, and each object is a text of its own to edit.
     let kept = evaluation.observations.into_iter();
-    let kept = kept.map(|it| Kept { finding: Arc::unwrap_or_clone(it).finding, cause: None });
+    let kept = kept.map(|it| Kept::from(Arc::unwrap_or_clone(it).finding));
     Outcome {
         findings: triage::group(kept.collect(), Vec::new()),
         targets,

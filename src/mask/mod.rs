@@ -112,7 +112,7 @@ impl<'a> Mask<'a> {
             };
         let mut hidden = Vec::new();
         let given: Vec<_> =
-            self.install.values_files.iter().map(|file| self.secrets_of(file)).collect();
+            self.install.values_files.iter().map(|file| self.secrets_of(&file.as_yaml())).collect();
         let mut shown: Vec<_> = finding.resource.iter().flat_map(wrapped_lines).collect();
         for span in &spans {
             let is_given = self.is_given(&span.file);

@@ -55,6 +55,8 @@ pub struct Lack {
     pub harm: Harm,
     /// The report is a note, and becomes a warning if other values create the object.
     pub awaits_evidence: bool,
+    /// The release has an object that may be the one meant.
+    pub has_candidate: bool,
 }
 
 /// What follows from a lack.
@@ -89,7 +91,7 @@ impl ObjectName {
 
 impl Lack {
     pub fn of(text: impl Into<String>, harm: Harm) -> Self {
-        Self { text: text.into(), object: None, harm, awaits_evidence: false }
+        Self { text: text.into(), object: None, harm, awaits_evidence: false, has_candidate: false }
     }
 }
 

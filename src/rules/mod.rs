@@ -12,7 +12,7 @@ mod settings;
 mod sites;
 pub mod suppression;
 pub mod templates;
-mod values;
+pub mod values;
 mod wiring;
 mod workload;
 

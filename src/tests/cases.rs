@@ -6,7 +6,7 @@
 //!   A case with `templates/` gets a Chart.yaml unless it has one.
 //! - A fence `sh` with `chartlint ARGUMENTS` replaces the `.`.
 //! - A line that ends in `# <- warning[rule] text` must have that finding, with the text in its
-//!   message, its help or the flags that reproduce it. The marker is cut before the run.
+//!   message, its help, its reason or the flags that reproduce it. The marker is cut before the run.
 //! - Any other finding of a rule that a marker or the file's name names fails the case. Under
 //!   the heading `Good`, so does any error or warning.
 
@@ -48,7 +48,8 @@ impl Expected {
             .collect();
         (text("file"), text("severity"), text("rule")) == (&self.file, &self.severity, &self.rule)
             && finding["line"] == self.line
-            && format!("{} {} {}", text("message"), text("help"), flags.join(" "))
+            && [text("message"), text("help"), text("reason"), &flags.join(" ")]
+                .join(" ")
                 .contains(&self.says)
     }
 }

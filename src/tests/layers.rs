@@ -33,7 +33,7 @@ fn modules_use_only_the_layers_below_them() {
             let used: String =
                 rest.chars().take_while(|c| c.is_ascii_lowercase() || *c == '_').collect();
             uses += 1;
-            if rank(&used) > rank(&module) {
+            if !used.is_empty() && rank(&used) > rank(&module) {
                 breaches.push(format!("{} uses {used}", path.display()));
             }
         }

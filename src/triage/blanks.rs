@@ -1,6 +1,6 @@
 //! Is the fault gone once the blanks are filled in, as whoever turns a feature on would?
 
-use helm::{Key, KeyPath};
+use helm::{Key, KeyPath, blame};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
@@ -8,7 +8,7 @@ use super::Ruling;
 use super::case::Case;
 use crate::evaluate::Use;
 use crate::reading::{Keys, Reading};
-use crate::rules::Claim;
+use crate::rules::{Claim, Harm};
 
 /// The keys that a comment, the schema or the README offers, and values.yaml leaves out.
 #[derive(Default)]
@@ -58,8 +58,11 @@ pub fn fill_in(case: &Case) -> Option<Ruling> {
         );
     }
     let first = blanks.first()?;
+    // Any value will do where the server only wants one.
+    if case.observation.claim.lack().is_some_and(|lack| lack.harm == Harm::Refused) {
+        return Some(left_blank(first));
+    }
     let (filled, other) = case.settle(filled);
-    // A filled-in name may take a helper's other branch, so only the object must still be there.
     (case.is_mended_by(&filled, &other)).then(|| left_blank(first))
 }
 
@@ -82,7 +85,19 @@ fn is_blank(case: &Case, used: &Use) -> bool {
         Claim::Action => used.is_written || case.observation.cause.is_none(),
         _ => true,
     };
-    used.is_empty && may_be_blank && (used.is_written || is_offered(case, &used.path))
+    // What a template gives a `default` is meant to be optional.
+    let has_default = || {
+        case.inspect(&case.scenario, |render| {
+            render
+                .choices
+                .iter()
+                .filter_map(|it| blame::setting_of(*it))
+                .any(|it| KeyPath::from(it.steps()) == used.path)
+        })
+    };
+    used.is_empty
+        && may_be_blank
+        && (used.is_written || is_offered(case, &used.path) || has_default())
 }
 
 /// A map that values.yaml leaves out or empty is the user's to write, and is written whole.

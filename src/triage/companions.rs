@@ -41,7 +41,6 @@ pub fn contradicts_itself(case: &Case) -> Option<Ruling> {
 
 /// Tries each value that a user would change together with those that show the fault.
 pub fn add_companion(case: &Case) -> Option<Ruling> {
-    let grounds = &case.observation.grounds;
     case.causes().next()?;
     let companions = enclosing_switches(case)
         .into_iter()
@@ -52,14 +51,17 @@ pub fn add_companion(case: &Case) -> Option<Ruling> {
         let (scenario, other) = case.settle(scenario.clone());
         case.is_mended_by(&scenario, &other)
     });
-    if let Some((path, _)) = mending.next() {
-        return Some(Ruling::note(format!("it is gone once `{path}` is set to match")));
-    }
-    // A default that the template only passes on is an example, which its user fits to the release.
-    let example = grounds.marked.first().filter(|_| grounds.is_copied && !grounds.is_built)?;
-    let is_default = case.scenario.holder(&example.path).is_none();
-    (is_default && case.finding().rule.family == Family::Wiring)
-        .then(|| Ruling::note(format!("who uses `{}` sets it to match", example.path)))
+    let (path, _) = mending.next()?;
+    Some(Ruling::note(format!("it is gone once `{path}` is set to match")))
+}
+
+/// Who declines an object that the chart would make answers for what then stands in for it.
+pub fn declines_object(case: &Case) -> Option<Ruling> {
+    let is_wiring =
+        case.finding().rule.family == Family::Wiring && case.observation.claim == Claim::Value;
+    let mut off = case.causes().filter(|it| is_wiring && *it.value == false);
+    let cause = off.find(|it| Words::of(last_name(it.path)).has(&VOCABULARY.making))?;
+    Some(Ruling::note(format!("with `{}=false`, the user brings what is needed", cause.path)))
 }
 
 /// The switches that are off, of the blocks in which the causes stand.

@@ -31,8 +31,8 @@ pub fn check(triage: &Triage, known: &[Kept]) -> Vec<Kept> {
             .filter(|it| counts(it, &evaluation) && !is_known(&it.finding));
         errors
             .map(|it| Kept {
-                finding: explain(triage, file, &scenario, it),
                 cause: it.cause.clone(),
+                ..explain(triage, file, &scenario, it).into()
             })
             .collect()
     };

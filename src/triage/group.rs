@@ -5,13 +5,28 @@ use source::Span;
 
 use super::{Findings, Kept};
 use crate::diagnostic::{Finding, Label, Severity};
+use crate::rules::Family;
 use crate::rules::templates::undefined_helper;
+use crate::rules::values::undefined_value;
 
 /// `read` has what shows without a render. A render knows more of the same fault.
 pub fn group(kept: Vec<Kept>, mut read: Vec<Finding>) -> Vec<Finding> {
     let mut causes = FxHashMap::default();
     let mut rendered = Findings::default();
-    for Kept { finding, cause } in kept {
+    for Kept { mut finding, cause, holes } in kept {
+        // A field that the server finds empty, and the key that is read in vain for it, are one slip.
+        let is_its_key = |slip: &mut Finding| {
+            finding.severity == Severity::Error
+                && finding.rule.family == Family::Api
+                && slip.rule == undefined_value::RULE.id()
+                && holes.iter().any(|hole| overlaps(hole, &slip.span))
+        };
+        let slips: Vec<Finding> = read.extract_if(.., is_its_key).collect();
+        for slip in slips {
+            finding.help = slip.help.or(finding.help);
+            finding.labels.insert(0, Label { span: slip.span, message: slip.message });
+            finding.labels.extend(slip.labels);
+        }
         causes.extend(cause.map(|cause| (finding.identity(), cause)));
         rendered.add(finding);
     }
@@ -48,12 +63,13 @@ pub fn group(kept: Vec<Kept>, mut read: Vec<Finding>) -> Vec<Finding> {
     all.into_sorted()
 }
 
+fn overlaps(one: &Span, other: &Span) -> bool {
+    one.file.path == other.file.path
+        && one.range.start < other.range.end
+        && other.range.start < one.range.end
+}
+
 fn explains(slip: &Finding, finding: &Finding) -> bool {
-    let overlaps = |one: &Span, other: &Span| {
-        one.file.path == other.file.path
-            && one.range.start < other.range.end
-            && other.range.start < one.range.end
-    };
     finding.severity > Severity::Note
         && slip.explains.iter().any(|place| overlaps(place, &finding.span))
 }

@@ -1,13 +1,13 @@
 //! Would the fault show under other guesses too?
 
-use helm::KeyPath;
+use helm::{Key, KeyPath};
 use serde_json::Value as Json;
 
-use super::Ruling;
 use super::case::{Case, Cause};
+use super::{Ruling, blanks};
 use crate::diagnostic::Severity;
-use crate::evaluate::{Evaluation, Observation, Provenance, Scenario, Slip, Use};
-use crate::explore::{is_collection, other_guesses};
+use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Scenario, Slip, Use};
+use crate::explore::{is_collection, is_invented_name, other_guesses};
 use crate::rules::{Claim, Family, Harm, Lack};
 
 /// How many of the words that a chart compares a value with are tried.
@@ -110,7 +110,22 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
             format!("only some values of `{path}` show it"),
         ));
     }
-    case.values().filter(|it| !it.value.is_boolean()).find_map(|cause| {
+    // A field that the explorer gave an item is a guess of its own.
+    let inner = grounds.marked.iter().filter(|_| *claim == Claim::Layout).find_map(|used| {
+        let (own, ..) = case.scenario.holder(&used.path)?;
+        let value = case.scenario.value_at(&used.path)?;
+        (*own != used.path
+            && value.as_str().is_some_and(is_invented_name)
+            && matches!(used.path.0.last(), Some(Key::Name(_))))
+        .then(|| (Knob::Value(used.path.clone()), &used.path, value))
+    });
+    let inner = inner.as_ref().map(|(knob, path, value)| Cause {
+        knob,
+        path,
+        value,
+        provenance: Provenance::Guessed,
+    });
+    case.values().filter(|it| !it.value.is_boolean()).chain(inner).find_map(|cause| {
         let works = |guess: &Json| {
             let mut scenario = case.scenario.clone();
             scenario.set(cause.knob.clone(), guess.clone(), cause.provenance);
@@ -164,8 +179,43 @@ fn describe(guess: &Json) -> String {
     }
 }
 
-/// An error needs values that the chart gives a reason for, unless the line is wrong for any.
-pub fn cap_level(case: &Case) -> Option<Ruling> {
+/// A fault that may depend on what a value says is the user's, who says something else.
+pub fn rests_on_content(case: &Case) -> Option<Ruling> {
+    let Observation { claim, grounds, finding, .. } = &*case.observation;
+    let cause = case.causes().next()?;
+    let is_about_text = matches!(claim, Claim::Value | Claim::Type | Claim::Clash { .. });
+    let mut made_up = case.causes().filter(|it| {
+        !it.value.is_boolean() && (it.provenance < Provenance::Offered || it.value.is_number())
+    });
+    if let Some(cause) =
+        made_up.next().filter(|_| is_about_text && !grounds.is_traced && grounds.slip.is_none())
+    {
+        return Some(Ruling::note(format!(
+            "the faulty text may be made from what was tried for `{}`",
+            cause.path
+        )));
+    }
+    // The default of a feature that is off is often a placeholder, or an example.
+    let [default] = &grounds.marked[..] else { return None };
+    let is_item = default.path.0.iter().any(|key| matches!(key, Key::Index(_)));
+    let is_placeholder = match claim {
+        _ if grounds.is_built
+            || default.is_empty
+            || case.scenario.holder(&default.path).is_some() =>
+        {
+            false
+        }
+        Claim::Value if finding.rule.family == Family::Api => true,
+        Claim::Type => grounds.slip.is_none() && !grounds.is_copied,
+        _ => finding.rule.family == Family::Wiring && (grounds.is_copied || is_item),
+    };
+    is_placeholder.then(|| {
+        Ruling::note(format!("who sets `{}` also sets `{}` to fit", cause.path, default.path))
+    })
+}
+
+/// A finding needs values that the chart gives a reason for, unless its line is wrong for any.
+pub fn needs_unlisted_key(case: &Case) -> Option<Ruling> {
     let Observation { claim, grounds, finding, .. } = &*case.observation;
     if *claim == Claim::Code {
         // Whoever has a value run as a template escapes what in it is meant for another program.
@@ -173,20 +223,23 @@ pub fn cap_level(case: &Case) -> Option<Ruling> {
         case.causes().next()?;
         return Some(Ruling::note(format!("`{}` is only run as a template on request", text.path)));
     }
-    let is_unlisted = |cause: &Cause| {
-        let is_written = || case.inventor().hints.default_at(&cause.path.0).is_some();
-        !is_written() && !case.triage.listed.has(cause.path)
+    // An item's fields are the user's to name, and so is all that a tested file gives.
+    let is_unlisted = |it: &Cause| {
+        !blanks::is_offered(case, it.path)
+            && (it.provenance < Provenance::Given || claim.lack().is_some())
     };
     let cause = case.causes().find(is_unlisted)?;
+    let is_data = !cause.value.is_boolean();
     let level = match claim {
         Claim::Key | Claim::Type | Claim::Value if grounds.marked.is_empty() => return None,
-        // Whoever describes a thing of their own describes all of it.
-        Claim::Lack(_) | Claim::Value | Claim::Clash { .. }
-            if finding.rule.family == Family::Api =>
-        {
-            Severity::Note
+        Claim::Key | Claim::Type if grounds.slip.is_some() => Severity::Warning,
+        // The usual keys of all charts are often left out, and are used all the same.
+        Claim::Layout if grounds.marked.iter().any(|it| it.path.0.starts_with(&cause.path.0)) => {
+            Severity::Warning
         }
-        _ => Severity::Warning,
+        Claim::Action | Claim::Apart => Severity::Warning,
+        Claim::Lack(lack) if is_data && lack.has_candidate => Severity::Warning,
+        _ => Severity::Note,
     };
     Some(Ruling::Lower(level, format!("the chart does not list `{}`", cause.path)))
 }

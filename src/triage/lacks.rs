@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::case::Case;
 use super::{Ruling, blanks};
 use crate::evaluate::{Evaluation, Knob, Provenance, Scenario};
-use crate::explore::{is_collection, last_name};
+use crate::explore::{is_collection, is_invented_name, last_name};
 use crate::knowledge::words::{VOCABULARY, Words};
 use crate::rules::{Harm, Lack, ObjectName};
 
@@ -35,6 +35,7 @@ pub fn find_supplier(case: &Case) -> Option<Ruling> {
         .or_else(declined)
         .or_else(|| open_a_block(case, lack))
         .or_else(|| upgrade(case, lack))
+        .or_else(|| never_created(case, lack))
 }
 
 /// Whether other values supply what is lacking. A chart that goes on to ask for more values has
@@ -42,6 +43,13 @@ pub fn find_supplier(case: &Case) -> Option<Ruling> {
 fn supplies(case: &Case, lack: &Lack, scenario: &Scenario, other: &Evaluation) -> bool {
     match &lack.object {
         Some(object) => other.objects.contains(object) && case.is_reached_by(other),
+        // What else the server then asks for is another finding.
+        None if lack.harm == Harm::Refused => {
+            !other.is_refused
+                && other.broken <= case.evaluation.broken
+                && case.is_reached_by(other)
+                && !other.shows(case.finding())
+        }
         None => case.is_mended_by(scenario, other),
     }
 }
@@ -144,15 +152,19 @@ fn weigh_opening(
     (!is_users_own
         && !is_deployment
         && !has_stand_in(case, lack, other)
-        && blanks.iter().all(is_offered))
+        && (lack.harm == Harm::Refused || blanks.iter().all(is_offered)))
     .then(|| blanks::left_blank(blanks[0]))
 }
 
-/// Whether the chart creates, in place of the missing object, one that is nearly the same.
+/// Whether the chart creates, in place of the missing object, one that is nearly the same. Nothing
+/// scales a DaemonSet, so it stands in for no other workload.
 fn has_stand_in(case: &Case, lack: &Lack, supplied: &Evaluation) -> bool {
     let is_alike = |own: &ObjectName, missing: &ObjectName| {
         own.kind == missing.kind
-            || (own.is_workload() && missing.is_workload() && own.name == missing.name)
+            || (own.is_workload()
+                && missing.is_workload()
+                && own.name == missing.name
+                && own.kind != "DaemonSet")
     };
     let mut own = case.evaluation.objects_beyond(supplied);
     match &lack.object {
@@ -214,9 +226,7 @@ fn hands_over(switch: &Switch, lack: &Lack) -> Option<Ruling> {
             subject.has(&VOCABULARY.bringing)
                 || (last.has(&["disable", "disabled"]) && names_kind())
         }
-        Json::String(word) if !crate::explore::is_invented_name(word) => {
-            Words::of(word).has(&VOCABULARY.bringing)
-        }
+        Json::String(word) if !is_invented_name(word) => Words::of(word).has(&VOCABULARY.bringing),
         _ => false,
     };
     says_so.then(|| {
@@ -233,4 +243,16 @@ fn upgrade(case: &Case, lack: &Lack) -> Option<Ruling> {
     let object = lack.object.as_ref()?;
     let upgraded = case.evaluate(&case.scenario.clone().with(Knob::Upgrade, true));
     upgraded.objects.contains(object).then(|| Ruling::note("it is created at the first upgrade"))
+}
+
+/// What no values create, and nothing of the release resembles, is for the user or another chart.
+fn never_created(case: &Case, lack: &Lack) -> Option<Ruling> {
+    let (object, witnesses) = (lack.object.as_ref()?, case.triage.witnesses);
+    // A pod's own account is hardly anyone else's to make.
+    let is_own_account = object.kind == "ServiceAccount" && lack.harm == Harm::PodFails;
+    (witnesses.has_explored()
+        && !lack.has_candidate
+        && !is_own_account
+        && witnesses.creator_of(object).is_none())
+    .then(|| Ruling::note("no values create it or anything like it, so it comes from elsewhere"))
 }

@@ -14,8 +14,6 @@ mod guesses;
 mod lacks;
 mod old_clusters;
 mod reproduce;
-#[cfg(test)]
-mod tests;
 mod witnesses;
 
 use std::sync::Arc;
@@ -26,6 +24,7 @@ pub use findings::Findings;
 pub use group::group;
 use kube::Minors;
 use rayon::prelude::*;
+use source::Span;
 use witnesses::Witness;
 pub use witnesses::Witnesses;
 
@@ -51,7 +50,7 @@ impl Ruling {
 }
 
 /// The steps, in order. The first that has a ruling decides.
-const STEPS: [fn(&Case) -> Option<Ruling>; 10] = [
+const STEPS: [fn(&Case) -> Option<Ruling>; 12] = [
     guesses::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
@@ -61,7 +60,9 @@ const STEPS: [fn(&Case) -> Option<Ruling>; 10] = [
     lacks::find_supplier,
     companions::add_companion,
     alternatives::take_one,
-    guesses::cap_level,
+    companions::declines_object,
+    guesses::rests_on_content,
+    guesses::needs_unlisted_key,
 ];
 
 /// A finding that stands, at the level that triage gave it.
@@ -69,6 +70,14 @@ pub struct Kept {
     pub finding: Finding,
     /// What one edit would mend.
     pub cause: Option<String>,
+    /// The actions in its text that print a key which no values have.
+    pub holes: Vec<Span>,
+}
+
+impl From<Finding> for Kept {
+    fn from(finding: Finding) -> Self {
+        Self { finding, cause: None, holes: Vec::new() }
+    }
 }
 
 #[derive(Default)]
@@ -127,6 +136,14 @@ impl Triage<'_> {
             if best.level() >= Some(reported) && !witness.scenario.is_empty() {
                 continue;
             }
+            // With the values that the chart insists on, Helm shows it too.
+            let is_superseded = witness.scenario.is_empty()
+                && self.explorer.given.is_refused
+                && reported > Severity::Note
+                && self.witnesses.is_in_foundation(&witness.observation.finding);
+            if is_superseded {
+                continue;
+            }
             let triaged = self.judge(witness, shrinks);
             let is_simpler = witness.scenario.is_empty() && triaged.level() == best.level();
             if triaged.level() > best.level()
@@ -177,12 +194,18 @@ impl Triage<'_> {
     }
 
     fn on_given_values(&self, observation: &Observation) -> Option<Ruling> {
-        let is_in_code = observation.grounds.marked.is_empty()
-            && matches!(
-                observation.claim,
-                Claim::Code | Claim::Key | Claim::Type | Claim::Value | Claim::Choice
-            );
-        let is_from_foundation = || self.witnesses.is_in_foundation(&observation.finding);
+        let (given, marked) = (self.explorer.given, &observation.grounds.marked);
+        let refusals =
+            || given.observations.iter().filter(|it| matches!(it.claim, Claim::Refusal(_)));
+        // A schema that refuses one value says nothing of another.
+        let is_apart = |refusal: &Arc<Observation>| {
+            refusal.claim == Claim::Refusal(Refusal::OfValues)
+                && marked.iter().all(|it| !it.is_empty && !refusal.grounds.marked.contains(it))
+        };
+        let holds_anyway = matches!(
+            observation.claim,
+            Claim::Code | Claim::Key | Claim::Type | Claim::Value | Claim::Choice
+        ) && (marked.is_empty() || refusals().all(is_apart));
         match observation.claim {
             Claim::Refusal(Refusal::AsksForValues | Refusal::OfCluster)
                 if !self.has_user_values() =>
@@ -190,7 +213,10 @@ impl Triage<'_> {
                 Some(Ruling::note("the chart asks each user for values of their own"))
             }
             Claim::Refusal(_) => None,
-            _ if self.explorer.given.is_refused && !is_in_code && !is_from_foundation() => {
+            _ if given.is_refused
+                && !holds_anyway
+                && !self.witnesses.is_in_foundation(&observation.finding) =>
+            {
                 Some(Ruling::note("the chart refuses these values, so what follows is no evidence"))
             }
             _ => None,
@@ -241,7 +267,7 @@ impl Triage<'_> {
                 true => Some(scenario.flags().join(" ")),
                 false => observation.cause.clone(),
             };
-            triaged.kept.push(Kept { finding, cause });
+            triaged.kept.push(Kept { finding, cause, holes: observation.grounds.holes.clone() });
         }
         triaged
     }

@@ -96,6 +96,10 @@ impl Witnesses {
         self.in_foundation.contains(&finding.identity())
     }
 
+    pub fn has_explored(&self) -> bool {
+        !self.creators.is_empty()
+    }
+
     pub fn creator_of(&self, object: &ObjectName) -> Option<&Scenario> {
         self.creators.get(object)
     }

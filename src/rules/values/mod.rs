@@ -5,7 +5,7 @@ mod misspelt;
 pub mod mistyped_key;
 mod stray_field;
 pub mod twin;
-mod undefined_value;
+pub mod undefined_value;
 mod unknown_value;
 mod unused_value;
 

@@ -16,7 +16,9 @@ pub fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         reading.seen.misreads.iter().filter(|misread| !misread.is_fatal && misread.site.is_own())
     {
         // A helper may look for optional arguments beside the root's fields.
-        if misread.holder == Holder::Release || misread.caller.is_none() {
+        // `release-time` reports the one field that Helm 2 had.
+        let is_retired = misread.holder == Holder::Release && misread.field_name() == "Time";
+        if !is_retired && (misread.holder == Holder::Release || misread.caller.is_none()) {
             strays.entry((misread.holder, misread.field_name())).or_default().push(misread.site);
         }
     }

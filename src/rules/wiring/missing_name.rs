@@ -28,8 +28,6 @@ pub struct Missing<'m, 'a> {
     pub is_in_text: bool,
     /// It may be no name at all, so it is not worth a note.
     pub is_guess: bool,
-    /// Even a Service that is nearly so named does not show that it is a host.
-    pub is_bare_word: bool,
 }
 
 impl<'m, 'a> Missing<'m, 'a> {
@@ -47,7 +45,6 @@ impl<'m, 'a> Missing<'m, 'a> {
             namespace_mark: reference.namespace_field.map(Mark::from),
             is_in_text: false,
             is_guess: false,
-            is_bare_word: false,
         }
     }
 }
@@ -120,10 +117,8 @@ impl<'r, 'a> Evidence<'r, 'a> {
                 .pods
                 .iter()
                 .all(|pod| pod.is_short_lived() || pod.owner.chart != from.chart);
-        let is_excused = is_waiting
-            || (missing.is_bare_word && !self.has_own_words(missing))
-            || is_neighbour
-            || (!is_slip && self.suppliers.may_supply(kind, name));
+        let is_excused =
+            is_waiting || is_neighbour || (!is_slip && self.suppliers.may_supply(kind, name));
         let is_own = author == Author::Chart && need != Need::Loose;
         let is_warning = (is_own || near.is_some()) && !is_excused;
         if missing.is_guess && !is_warning {
@@ -142,6 +137,7 @@ impl<'r, 'a> Evidence<'r, 'a> {
             text: format!("kind: {kind}"),
             object: Some(ObjectName { kind: kind.to_owned(), name: name.to_owned() }),
             harm: if is_vital { Harm::PodFails } else { Harm::LeadsNowhere },
+            has_candidate: !offered.is_empty(),
             awaits_evidence: !is_warning && !is_excused && need != Need::Loose,
         }));
         // To create it would mend all who name it, but a wrong name is mended where it is built.
@@ -151,7 +147,7 @@ impl<'r, 'a> Evidence<'r, 'a> {
         report.help(self.help(missing, &offered, is_warning));
     }
 
-    fn has_own_words(&self, missing: &Missing) -> bool {
+    pub fn has_own_words(&self, missing: &Missing) -> bool {
         let chart = missing.from.chart.rsplit('/').next().unwrap_or_default();
         self.release
             .name

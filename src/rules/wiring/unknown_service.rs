@@ -64,9 +64,10 @@ fn report_host<'a>(host: &Host<'_, 'a>, evidence: &Evidence<'_, 'a>, cx: &mut Co
         namespace_mark: host.namespace.as_ref().map(|range| host.mark(range)),
         is_in_text: true,
         is_guess: host.is_guess(),
-        is_bare_word: host.is_bare_word(),
     };
-    evidence.report(&RULE, &missing, cx);
+    if !host.is_bare_word() || evidence.has_own_words(&missing) {
+        evidence.report(&RULE, &missing, cx);
+    }
 }
 
 /// A StatefulSet's pod has a name only under the Service that its `serviceName` gives.

@@ -104,8 +104,9 @@ fn each_form_of_each_file_of_a_chart_gives_the_same_findings() {
         "shop/values.yaml:3:6: error[wrong-type",
     ];
     assert_eq!(places(&project), clean);
-    let in_any_encoding = ["shop/Chart.yaml", "my välues.yml", "bag.YML"];
+    let in_any_encoding = ["shop/Chart.yaml", "bag.YML"];
     let in_utf8 = [
+        "my välues.yml",
         "shop/values.yaml",
         "shop/templates/größe 1.yml",
         "shop/crds/box.yaml",

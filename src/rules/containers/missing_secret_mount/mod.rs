@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
 fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
     let secrets = evidence::Secrets::new(release);
     for pod in release.pods.iter().filter(|pod| !pod.is_embedded) {
-        volumes::check_unmounted(pod, cx);
+        volumes::check_unmounted(pod, release, cx);
         for files in release.filesystems_of(pod) {
             volumes::check_hidden(files, cx);
             named_files::check(files, &secrets, cx);

@@ -38,7 +38,11 @@ pub fn check<'r, 'a>(files: Filesystem<'r, 'a>, secrets: &Secrets<'r, 'a>, cx: &
             let is_added = lack.sibling.is_none()
                 && lack.mount.is_none()
                 && lack.holder.is_some_and(|(_, datum)| cx.makeup(datum.node.key()).given_value);
-            let severity = if is_added { Severity::Note } else { severity.min(most) };
+            // A ConfigMap that several containers share names files that only some of them read.
+            let is_shared = lack.sibling.is_some()
+                && lack.mount.is_none()
+                && !std::ptr::eq(named.mark().node.document(), container.node.document());
+            let severity = if is_added || is_shared { Severity::Note } else { severity.min(most) };
             lack.report(named.mark(), &subject, cx).severity(severity);
             reported.push(named.path.to_owned());
         }

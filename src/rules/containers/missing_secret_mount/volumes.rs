@@ -1,11 +1,12 @@
 //! Secret volumes whose files reach no container.
 
-use kube::{Filesystem, Mount, Pod, Source, within};
+use kube::{Filesystem, Mount, Need, Pod, Reference, Release, Source, within};
 
 use super::RULE;
+use crate::diagnostic::Severity;
 use crate::rules::{Context, Harm};
 
-pub fn check_unmounted<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
+pub fn check_unmounted<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Context<'a>) {
     for volume in pod.spec.get("volumes").items() {
         let name = volume.get("name").text();
         let Some(secret) = pod.sources(name).find(Source::is_secret) else { continue };
@@ -21,11 +22,23 @@ pub fn check_unmounted<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
         if is_mounted || is_for_sidecar() || lists.iter().any(|list| list.is_unknown()) {
             continue;
         }
+        // A spare volume does no harm if its Secret is the user's, or is read by other means.
+        let wanted = secret.name().text();
+        let is_read = |it: &Reference| {
+            it.kind == "Secret"
+                && it.name.text() == wanted
+                && it.need != Need::Loose
+                && it.name != secret.name()
+        };
+        let is_spare = release.name.is_some()
+            && (release.named("Secret", wanted).next().is_none()
+                || release.pods.iter().any(|it| it.references().iter().any(is_read)));
         cx.report(
             &RULE,
             volume.get("name"),
             format!("no container mounts the Secret volume `{name}`"),
         )
+        .severity(if is_spare { Severity::Note } else { RULE.severity })
         .lacks(name, Harm::LeadsNowhere)
         .label(secret.name(), "so nothing reads this Secret")
         .help("add it to a container's `volumeMounts`, or remove it");
