@@ -11,7 +11,7 @@ use yaml::{Kind, Node};
 
 use super::locate::shown_range;
 use super::rendered::Rendered;
-use crate::rules::{Claim, Mark};
+use crate::rules::{Claim, Harm, Mark};
 
 /// How many entries of a collection are traced.
 const MAX_ENTRIES: usize = 20;
@@ -131,7 +131,11 @@ impl<'a> Rendered<'a, '_> {
         let is_templated = strands.iter().any(|it| !template_of(it).is_empty());
         grounds.is_copied = is_templated || !self.has_own_action(node);
         let has_builtin = strands.iter().any(|it| matches!(it.source, Source::Builtin(_)));
-        grounds.is_built = !is_templated && (has_builtin || self.renames(&strands));
+        // A template that names a mount after a value must name the volume so too.
+        let is_word = |it: &Strand| matches!(&it.source, Source::Text(span) if span.text().iter().any(u8::is_ascii_alphabetic));
+        let is_own_name =
+            claim.lack().is_some_and(|it| it.harm == Harm::Refused) && strands.iter().any(is_word);
+        grounds.is_built = !is_templated && (has_builtin || is_own_name || self.renames(&strands));
         if !is_about_key && !grounds.is_copied && is_misprinted(node, &strands, claim) {
             grounds.slip = Some(Slip::Printing);
         }

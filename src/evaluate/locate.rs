@@ -95,7 +95,11 @@ pub fn observation(mut report: Report, origins: &dyn Origins) -> Option<Observat
         || finding.span.to_string(),
         |(object, built)| format!("{} {built}", object.kind),
     );
-    let cause = report.cause.or(is_one_edit.then_some(place));
+    // The branches of one line print one field.
+    let line =
+        || format!("{}:{} {}", finding.span.file.path, finding.span.start().line, finding.message);
+    let cause =
+        report.cause.or(is_one_edit.then_some(place)).or_else(|| (claim == Claim::Type).then(line));
     Some(Observation { finding, claim, grounds, cause })
 }
 

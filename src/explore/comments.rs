@@ -36,6 +36,9 @@ pub fn commented(setting: &Setting, name: &str) -> Option<Json> {
         _ => setting,
     };
     let node = holder.written?.1?;
+    // Helm drops a key that is written with no value, but its comments stand where it does.
+    let own = Some(node.get(name)).filter(|own| !is_written && !own.is_absent());
+    let (node, is_written) = own.map_or((node, is_written), |own| (own, true));
     let text = node.document().source();
     let line = line_around(text.as_bytes(), node.key().range().start);
     let after = text[line.end..].lines().skip(1);

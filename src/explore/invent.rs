@@ -56,11 +56,21 @@ impl Inventor<'_> {
             }
         };
         let path = KeyPath::from(setting.steps());
-        // A template that indexes by a value that is not set asks for a key without a name.
-        if path.0.iter().any(|key| matches!(key, Key::Name(name) if name.is_empty())) {
+        // A template asks for such keys when it indexes by an unset value, or looks for the root.
+        if path
+            .0
+            .iter()
+            .any(|key| matches!(key, Key::Name(name) if name.is_empty() || name == "Values"))
+        {
             return false;
         }
-        let present = scenario.value_at(&path).cloned().unwrap_or_else(|| default_of(setting));
+        // A flag leaves no text to read, but the default shows that it set a switch.
+        let is_flag = setting.written.is_some_and(|(_, node)| node.is_none());
+        let is_switch =
+            is_flag && self.hints.default_at(&path.0).is_some_and(|it| it.as_bool().is_some());
+        let written =
+            || if is_switch { (*want == Want::Falsy).into() } else { default_of(setting) };
+        let present = scenario.value_at(&path).cloned().unwrap_or_else(written);
         let Some((value, provenance)) = self
             .value(&path, Some(setting), &present, want)
             .filter(|(value, _)| *value != present || value.is_f64())
@@ -130,6 +140,7 @@ impl Inventor<'_> {
                     if clears || is_fragment { Provenance::Doubtful } else { Provenance::Offered },
                 ))
             }
+            Want::Copy(other) => Some((other.clone(), Provenance::Doubtful)),
             Want::Unequal(unwanted) => {
                 let mut known = self
                     .hints

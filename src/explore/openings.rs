@@ -11,7 +11,7 @@ use value::{Cause, Data, Unit, Value};
 
 use super::invent::Inventor;
 use super::solve::{Solver, Want, Wish};
-use crate::evaluate::{Knob, Scenario};
+use crate::evaluate::{Grounds, Knob, Scenario};
 use crate::rules::{Harm, Lack};
 
 /// How many guards are solved for one lack.
@@ -32,15 +32,22 @@ impl Inventor<'_> {
         granted.filter(|turned| turned.is_doubtful() == scenario.is_doubtful()).collect()
     }
 
-    /// The scenarios that enter a skipped block which may supply what is lacking at `way`, the
+    /// The scenarios that enter a skipped block which may supply what is lacking, the
     /// likeliest first.
     pub fn openings(
         &self,
         render: &Render,
         scenario: &Scenario,
         lack: &Lack,
-        way: &[Span],
+        grounds: &Grounds,
     ) -> Vec<Scenario> {
+        let way = &grounds.way;
+        // A number is known in the templates by the key that gives it.
+        let keys =
+            grounds.marked.iter().filter(|_| lack.object.is_none() && !lack.harm.is_refused());
+        let keys: Vec<String> = keys
+            .map(|it| KeyPath(it.path.0[it.path.0.len().saturating_sub(2)..].to_vec()).to_string())
+            .collect();
         let name = lack.object.as_ref().map_or("", |object| &object.name);
         let words: Vec<&str> = name.split('-').filter(|word| word.len() > 1).collect();
         let mut guards: Vec<(usize, Value)> = Vec::new();
@@ -57,7 +64,7 @@ impl Inventor<'_> {
                     skipped.iter().any(|it| memmem::find(it, text.as_bytes()).is_some())
                 };
                 let is_near = match lack.object {
-                    Some(_) => decision.within.is_none() && !decision.taken && skipped.is_empty(),
+                    Some(_) => decision.within.is_none() && !decision.taken && !holds("kind:"),
                     None => {
                         is_on_way
                             && lack.harm != Harm::LeadsNowhere
@@ -65,21 +72,20 @@ impl Inventor<'_> {
                             && is_blank(decision.value)
                     }
                 };
-                let has_text = holds(&lack.text);
+                let has_text = holds(&lack.text) || keys.iter().any(|key| holds(key));
                 // The server judges one object, so only its own template can mend it.
-                if (has_text || is_near) && (is_on_way || lack.harm != Harm::Refused) {
+                if (has_text || is_near) && (is_on_way || !lack.harm.is_refused()) {
                     let alike =
                         words.iter().filter(|it| holds(it) || file.path.contains(*it)).count();
                     let follows = |line: &Span| matches!(decision.place.unit, Unit::File(file) if file.path == line.file.path && decision.place.start as usize >= line.range.start);
-                    let is_inside = lack.harm == Harm::Refused && way.iter().any(follows);
+                    let is_inside = lack.harm.is_refused() && way.iter().any(follows);
                     let rank =
                         4 * usize::from(has_text || is_inside) + 2 * usize::from(is_on_way) + alike;
                     guards.push((rank, decision.value));
                 }
             }
             let choices = render.choices[file.choices.clone()].iter();
-            let blanks =
-                choices.filter(|it| is_on_way && lack.harm == Harm::Refused && is_blank(**it));
+            let blanks = choices.filter(|it| is_on_way && lack.harm.is_refused() && is_blank(**it));
             guards.extend(blanks.map(|&it| (1 + 4 * usize::from(is_named(it, &lack.text)), it)));
         }
         let rank = |(rank, value): &(usize, Value)| {
@@ -156,13 +162,13 @@ fn is_named(value: Value, name: &str) -> bool {
     step.is_some_and(|(_, step)| step == value::Step::Key(name.as_bytes()))
 }
 
-/// The plain text of the side of a guard that did not run, apart from white space.
+/// The text and the actions of the side of a guard that did not run, apart from white space.
 fn skipped_text<'a>(decision: &Decision<'a>) -> Vec<&'a [u8]> {
     let Unit::File(file) = decision.place.unit else { return Vec::new() };
     let side = if decision.taken { &decision.control.otherwise } else { &decision.control.then };
     let mut texts = Vec::new();
     ast::walk(side, &mut |node| {
-        if let ast::Node::Text(text) = node {
+        if let ast::Node::Text(text) | ast::Node::Action(_, text) = node {
             texts.extend(Some(file.bytes[text.range()].trim_ascii()).filter(|it| !it.is_empty()));
         }
     });

@@ -19,6 +19,8 @@ pub enum Want {
     Falsy,
     Equal(Json),
     Unequal(Json),
+    /// The value that another setting has, which says nothing of what this one may be.
+    Copy(Json),
     Length(usize),
     /// A value of this Go kind, such as `map`.
     Kind(String),
@@ -33,7 +35,7 @@ impl Want {
         match self {
             Self::Truthy => value.is_true(),
             Self::Falsy => !value.is_true(),
-            Self::Equal(json) => scalar(value).as_ref() == Some(json),
+            Self::Equal(json) | Self::Copy(json) => scalar(value).as_ref() == Some(json),
             Self::Unequal(json) => scalar(value).as_ref() != Some(json),
             Self::Length(_) | Self::Kind(_) => false,
         }
@@ -43,7 +45,7 @@ impl Want {
     fn as_truth(&self) -> bool {
         match self {
             Self::Falsy | Self::Length(0) => false,
-            Self::Equal(json) => !is_empty(json),
+            Self::Equal(json) | Self::Copy(json) => !is_empty(json),
             Self::Unequal(json) => is_empty(json),
             _ => true,
         }
@@ -267,6 +269,7 @@ impl<'a, 'r> Solver<'a, 'r> {
         let (subject, fixed) = if is_constant(left) { (right, left) } else { (left, right) };
         let Some(json) = scalar(fixed) else { return Vec::new() };
         let want = match (json, equal) {
+            (json, true) if fixed.origin.and_then(Origin::setting).is_some() => Want::Copy(json),
             (json, true) if matches!(fixed.data, Data::Float(_)) => {
                 return self.number(subject, json.as_f64().unwrap_or_default(), true);
             }

@@ -67,6 +67,10 @@ impl<'a> Reader<'a> {
                 Shape::Bool(entries.iter().any(|(key, _)| *key == name))
             }
             ("hasKey", &[holder, key]) => {
+                // A helper asks this to tell the root from a map of arguments.
+                if let (Shape::Object(Object::Root, _), Shape::Text(name)) = (holder, key) {
+                    self.added_fields.insert(Some(name));
+                }
                 let found = self.descend(frame, command, holder, &[key]);
                 self.test_with_fallback(found);
                 Shape::Scalar

@@ -35,7 +35,7 @@ pub struct Reader<'a> {
     pub seen: Seen<'a>,
     /// A template changes what a `dict` holds, behind the back of whoever made it.
     pub changes_dicts: bool,
-    /// The fields that templates add to the built-in objects. `None` is one with a computed name.
+    /// The fields that templates add to the built-in objects or ask them for. `None` is a computed name.
     pub added_fields: FxHashSet<Option<&'a [u8]>>,
     /// How many of the branches around the current node the default values do not take.
     pub detours: usize,

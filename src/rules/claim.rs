@@ -1,7 +1,6 @@
 //! What a report says is wrong, in the terms by which triage picks its experiments.
 
 use kube::Object;
-use yaml::Node;
 
 use super::api::{
     deprecated_api, duplicate_resource, gated_field, invalid_value, missing_field, pruned_field,
@@ -64,6 +63,8 @@ pub struct Lack {
 pub enum Harm {
     /// The server refuses the object.
     Refused,
+    /// The server refuses the object, as a field that the template writes is empty.
+    Incomplete,
     /// A pod does not start, or lacks a file or a variable.
     PodFails,
     /// A route, a monitor, a test or an address leads nowhere.
@@ -89,6 +90,12 @@ impl ObjectName {
     }
 }
 
+impl Harm {
+    pub fn is_refused(self) -> bool {
+        matches!(self, Self::Refused | Self::Incomplete)
+    }
+}
+
 impl Lack {
     pub fn of(text: impl Into<String>, harm: Harm) -> Self {
         Self { text: text.into(), object: None, harm, awaits_evidence: false, has_candidate: false }
@@ -107,14 +114,20 @@ impl Claim {
             Self::Type
         } else if is(&[&missing_field::RULE]) {
             let key = if report.topic.is_empty() { node.nearest().name() } else { &report.topic };
-            Self::Lack(Lack::of(key, Harm::Refused))
+            // A key that no line writes is named by the rule. Else the values may have been left out.
+            let harm = if node.is_absent() && !report.topic.is_empty() {
+                Harm::Refused
+            } else {
+                Harm::Incomplete
+            };
+            Self::Lack(Lack::of(key, harm))
         } else if is(&[&missing_env::RULE]) {
             Self::Lack(Lack::of(&report.topic, Harm::PodFails))
         } else if is(&[&invalid_value::RULE, &duplicate_resource::RULE]) {
             match report.labels.first() {
-                Some((other, _)) => Self::Clash { are_rivals: differ(node, other.node) },
+                Some(_) => Self::Clash { are_rivals: true },
                 None if node.text().is_empty() && node.is_empty() => {
-                    Self::Lack(Lack::of(node.name(), Harm::Refused))
+                    Self::Lack(Lack::of(node.name(), Harm::Incomplete))
                 }
                 None => Self::Value,
             }
@@ -139,14 +152,5 @@ impl Claim {
     /// Whether Helm itself stops there, so that nothing else would show.
     pub fn stops_helm(&self) -> bool {
         matches!(self, Self::Code | Self::Action | Self::Layout | Self::Refusal(_))
-    }
-}
-
-/// Whether two fields, or the items or objects that they name, say different things.
-fn differ(one: Node, other: Node) -> bool {
-    match (one.parent(), other.parent()) {
-        _ if one.document().source() != other.document().source() => true,
-        (Some(own), Some(theirs)) if own != theirs => own.to_json() != theirs.to_json(),
-        _ => one != other,
     }
 }

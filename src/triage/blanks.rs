@@ -8,7 +8,7 @@ use super::Ruling;
 use super::case::Case;
 use crate::evaluate::Use;
 use crate::reading::{Keys, Reading};
-use crate::rules::{Claim, Harm};
+use crate::rules::{Claim, Family};
 
 /// The keys that a comment, the schema or the README offers, and values.yaml leaves out.
 #[derive(Default)]
@@ -59,7 +59,7 @@ pub fn fill_in(case: &Case) -> Option<Ruling> {
     }
     let first = blanks.first()?;
     // Any value will do where the server only wants one.
-    if case.observation.claim.lack().is_some_and(|lack| lack.harm == Harm::Refused) {
+    if case.observation.claim.lack().is_some_and(|lack| lack.harm.is_refused()) {
         return Some(left_blank(first));
     }
     let (filled, other) = case.settle(filled);
@@ -78,7 +78,9 @@ pub fn is_offered(case: &Case, path: &KeyPath) -> bool {
 fn is_blank(case: &Case, used: &Use) -> bool {
     let default = case.inventor().hints.default_at(&used.path.0);
     let is_collection = default.is_some_and(|node| node.is_list() || node.is_map());
+    let is_zero = default.is_some_and(|node| node.as_int() == Some(0));
     let may_be_blank = match case.observation.claim {
+        _ if is_zero => case.finding().rule.family == Family::Api,
         Claim::Code => false,
         // A template that cannot print an empty list, or read past a map that is left out, lacks a guard.
         Claim::Layout | Claim::Type | Claim::Key => !is_collection,

@@ -114,9 +114,11 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
     let inner = grounds.marked.iter().filter(|_| *claim == Claim::Layout).find_map(|used| {
         let (own, ..) = case.scenario.holder(&used.path)?;
         let value = case.scenario.value_at(&used.path)?;
+        let is_field = matches!(used.path.0.last(), Some(Key::Name(_)));
         (*own != used.path
-            && value.as_str().is_some_and(is_invented_name)
-            && matches!(used.path.0.last(), Some(Key::Name(_))))
+            && value.as_str().is_some_and(|it| {
+                is_invented_name(it) && (is_field || it.contains(':')) || it.contains('\n')
+            }))
         .then(|| (Knob::Value(used.path.clone()), &used.path, value))
     });
     let inner = inner.as_ref().map(|(knob, path, value)| Cause {
@@ -195,6 +197,12 @@ pub fn rests_on_content(case: &Case) -> Option<Ruling> {
             cause.path
         )));
     }
+    // Who picks a platform or a user for the pod answers for what it may then do.
+    if let Some(choice) =
+        case.causes().find(|it| *it.value != true && finding.rule.family == Family::Security)
+    {
+        return Some(Ruling::note(format!("who sets `{}` chooses how the pod runs", choice.path)));
+    }
     // The default of a feature that is off is often a placeholder, or an example.
     let [default] = &grounds.marked[..] else { return None };
     let is_item = default.path.0.iter().any(|key| matches!(key, Key::Index(_)));
@@ -219,9 +227,26 @@ pub fn needs_unlisted_key(case: &Case) -> Option<Ruling> {
     let Observation { claim, grounds, finding, .. } = &*case.observation;
     if *claim == Claim::Code {
         // Whoever has a value run as a template escapes what in it is meant for another program.
-        let text = grounds.evidence.first().filter(|_| finding.help.is_none())?;
-        case.causes().next()?;
-        return Some(Ruling::note(format!("`{}` is only run as a template on request", text.path)));
+        if let Some(text) = grounds.evidence.first().filter(|_| finding.help.is_none()) {
+            case.causes().next()?;
+            return Some(Ruling::note(format!(
+                "`{}` is only run as a template on request",
+                text.path
+            )));
+        }
+        // A made-up value may have taken the place of the root that a helper looks for.
+        let is_made_up = |it: &Use| {
+            it.is_written
+                && case
+                    .scenario
+                    .holder(&it.path)
+                    .is_some_and(|(own, ..)| *own != it.path || !blanks::is_offered(case, own))
+        };
+        let used = grounds
+            .marked
+            .first()
+            .filter(|it| is_made_up(it) && !finding.span.text().starts_with(b"."))?;
+        return Some(Ruling::note(format!("the chart does not list `{}`", used.path)));
     }
     // An item's fields are the user's to name, and so is all that a tested file gives.
     let is_unlisted = |it: &Cause| {
@@ -232,12 +257,19 @@ pub fn needs_unlisted_key(case: &Case) -> Option<Ruling> {
     let is_data = !cause.value.is_boolean();
     let level = match claim {
         Claim::Key | Claim::Type | Claim::Value if grounds.marked.is_empty() => return None,
-        Claim::Key | Claim::Type if grounds.slip.is_some() => Severity::Warning,
+        Claim::Key if grounds.slip.is_some() => Severity::Warning,
         // The usual keys of all charts are often left out, and are used all the same.
-        Claim::Layout if grounds.marked.iter().any(|it| it.path.0.starts_with(&cause.path.0)) => {
+        Claim::Layout
+            if cause.provenance > Provenance::Guessed
+                || is_collection(cause.value)
+                    && grounds
+                        .marked
+                        .iter()
+                        .any(|it| it.is_key || it.path.0.len() > cause.path.0.len() + 1) =>
+        {
             Severity::Warning
         }
-        Claim::Action | Claim::Apart => Severity::Warning,
+        Claim::Apart => Severity::Warning,
         Claim::Lack(lack) if is_data && lack.has_candidate => Severity::Warning,
         _ => Severity::Note,
     };

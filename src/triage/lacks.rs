@@ -3,7 +3,7 @@
 use helm::{Key, KeyPath};
 use serde_json::Value as Json;
 
-use super::case::Case;
+use super::case::{Case, Cause};
 use super::{Ruling, blanks};
 use crate::evaluate::{Evaluation, Knob, Provenance, Scenario};
 use crate::explore::{is_collection, is_invented_name, last_name};
@@ -36,6 +36,7 @@ pub fn find_supplier(case: &Case) -> Option<Ruling> {
         .or_else(|| open_a_block(case, lack))
         .or_else(|| upgrade(case, lack))
         .or_else(|| never_created(case, lack))
+        .or_else(|| awaits_values(case, lack))
 }
 
 /// Whether other values supply what is lacking. A chart that goes on to ask for more values has
@@ -44,7 +45,7 @@ fn supplies(case: &Case, lack: &Lack, scenario: &Scenario, other: &Evaluation) -
     match &lack.object {
         Some(object) => other.objects.contains(object) && case.is_reached_by(other),
         // What else the server then asks for is another finding.
-        None if lack.harm == Harm::Refused => {
+        None if lack.harm.is_refused() => {
             !other.is_refused
                 && other.broken <= case.evaluation.broken
                 && case.is_reached_by(other)
@@ -75,10 +76,10 @@ fn undo_a_cause(case: &Case, lack: &Lack) -> Option<Ruling> {
 }
 
 fn open_a_block(case: &Case, lack: &Lack) -> Option<Ruling> {
-    let (inventor, way) = (case.inventor(), &case.observation.grounds.way);
+    let (inventor, grounds) = (case.inventor(), &case.observation.grounds);
     let openings = |scenario: &Scenario, most: usize| {
         let mut all =
-            case.inspect(scenario, |render| inventor.openings(render, scenario, lack, way));
+            case.inspect(scenario, |render| inventor.openings(render, scenario, lack, grounds));
         // Those that undo a cause were tried.
         all.retain(|it| {
             case.values().all(|own| is_collection(own.value) || it.get(own.knob) == Some(own.value))
@@ -100,7 +101,7 @@ fn open_a_block(case: &Case, lack: &Lack) -> Option<Ruling> {
         });
     let conditions = inventor.hints.conditions.iter().filter(|it| {
         let is_off = !it.is_on || case.triage.has_user_values();
-        is_off && lack.harm != Harm::Refused && case.scenario.holder(&it.path).is_none()
+        is_off && !lack.harm.is_refused() && case.scenario.holder(&it.path).is_none()
     });
     let subcharts = conditions.map(|it| case.with(&it.path, true)).take(MAX_OPENINGS);
     let outer = openings(&case.scenario, MAX_OPENINGS);
@@ -152,7 +153,7 @@ fn weigh_opening(
     (!is_users_own
         && !is_deployment
         && !has_stand_in(case, lack, other)
-        && (lack.harm == Harm::Refused || blanks.iter().all(is_offered)))
+        && (lack.harm.is_refused() || blanks.iter().all(is_offered)))
     .then(|| blanks::left_blank(blanks[0]))
 }
 
@@ -177,7 +178,22 @@ fn has_stand_in(case: &Case, lack: &Lack, supplied: &Evaluation) -> bool {
 
 /// Whether the absence is what a user means who leaves a switch as it is.
 fn weigh(case: &Case, lack: &Lack, switch: &Switch, supplied: &Evaluation) -> Option<Ruling> {
-    if lack.harm == Harm::Refused || has_stand_in(case, lack, supplied) {
+    // A route must follow its target to a new name or kind, but not into another architecture.
+    let is_renamed = || {
+        let mut own = case.evaluation.objects_beyond(supplied);
+        let is_name = switch.is_cause
+            && switch.value.is_string()
+            && case
+                .inventor()
+                .hints
+                .default_at(&switch.path.0)
+                .is_none_or(|it| it.text().is_empty());
+        is_name
+            || switch.value.as_str().is_some_and(is_invented_name)
+            || lack.object.as_ref().is_some_and(|missing| own.any(|it| it.name == missing.name))
+    };
+    let follows = lack.harm != Harm::LeadsNowhere || is_renamed();
+    if lack.harm.is_refused() || (follows && has_stand_in(case, lack, supplied)) {
         return None;
     }
     let path = switch.path;
@@ -255,4 +271,22 @@ fn never_created(case: &Case, lack: &Lack) -> Option<Ruling> {
         && !is_own_account
         && witnesses.creator_of(object).is_none())
     .then(|| Ruling::note("no values create it or anything like it, so it comes from elsewhere"))
+}
+
+/// A feature whose field comes out empty is waiting for its values, unless it prints a key that
+/// the chart lacks, or one value spoils an object that is whole without it.
+fn awaits_values(case: &Case, lack: &Lack) -> Option<Ruling> {
+    let spoils = |cause: Cause| {
+        let without = case.without(cause);
+        let other = case.evaluate(&without);
+        let is_component = case.inventor().hints.conditions.iter().any(|it| it.path == *cause.path)
+            || other.objects_beyond(&case.evaluation).any(ObjectName::is_workload);
+        !is_component
+            && cause.provenance != Provenance::Offered
+            && supplies(case, lack, &without, &other)
+    };
+    let cause = case.causes().next().filter(|_| lack.harm == Harm::Incomplete)?;
+    (case.observation.grounds.holes.is_empty() && !case.causes().any(spoils)).then(|| {
+        Ruling::note(format!("who sets `{}` may be meant to give more values", cause.path))
+    })
 }

@@ -4,7 +4,7 @@ use crate::knowledge::words::{VOCABULARY, Words};
 use crate::reading::{Hole, KeyId, Reading};
 
 /// Whether the action is the whole value of a field or a flag. Left empty, that reads as not set.
-fn is_whole_value(hole: &Hole) -> bool {
+pub fn is_whole_value(hole: &Hole) -> bool {
     let (before, after) = hole.site.surroundings();
     let (before, after) = (before.trim_ascii(), after.trim_ascii());
     let is_quote = matches!(after, b"\"" | b"'");
@@ -46,10 +46,8 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
         Some("by its name it is an addition, which may be left empty")
     } else if holes.iter().all(|hole| reading.is_hidden_feature(key, hole.switch)) {
         Some(HIDDEN_FEATURE)
-    } else if holes.iter().all(|hole| hole.is_reached && is_whole_value(hole))
-        && !has_lost_sibling()
-    {
-        Some("the default values leave it empty, which reads as not set")
+    } else if holes.iter().all(|hole| is_whole_value(hole)) && !has_lost_sibling() {
+        Some("left empty, the field reads as not set")
     } else {
         None
     }

@@ -84,6 +84,14 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
         _ if sites.iter().all(|&site| reading.serves_others(site)) => {
             Some("this line serves several components, and others have the key")
         }
+        // Where the server needs the field, the render says so.
+        Some(twin)
+            if twin.likeness == Likeness::Level
+                && !holes.is_empty()
+                && holes.iter().all(|it| hole::is_whole_value(it)) =>
+        {
+            Some("left empty, the field reads as not set, and the like key is read elsewhere")
+        }
         Some(twin) => {
             let is_option =
                 holes.is_empty() && keys[key].has_fallback && !is_distinctive(keys, key);
