@@ -10,6 +10,7 @@ mod failure;
 #[cfg(any(fuzzing, test))]
 pub mod fuzz;
 mod git;
+mod gitops;
 mod knowledge;
 mod lint;
 mod mask;

@@ -66,7 +66,7 @@ fn check_flags(matches: &ArgMatches) -> String {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Print what `helm template` prints.
+    /// Print what `helm template` prints, or for a kustomization what `kustomize build` prints.
     #[command(args_override_self = true)]
     Render(Box<RenderArguments>),
     /// Write a first chartlint.toml, from the charts here and from a ct.yaml.
@@ -91,8 +91,8 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct LintArguments {
-    /// Charts (a folder or a .tgz), manifests, folders of both, or `-` for standard input. A file
-    /// of a chart stands for that chart. Default: `.`.
+    /// Charts (a folder or a .tgz), manifests, kustomizations, folders of these, or `-` for
+    /// standard input. A file of a chart or a kustomization stands for it. Default: `.`.
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
@@ -112,6 +112,14 @@ pub struct LintArguments {
     /// there is nothing to check.
     #[arg(long)]
     pub pre_commit: bool,
+
+    /// A folder with the charts that releases name, as `helm pull` leaves them.
+    #[arg(long, value_name = "DIR")]
+    pub charts: Vec<PathBuf>,
+
+    /// Lint nothing, and print the `helm pull` commands for the charts that releases lack.
+    #[arg(long)]
+    pub missing_charts: bool,
 
     /// Check only the given values.
     #[arg(long, overrides_with = "explore", help_heading = "Checks")]
@@ -142,7 +150,7 @@ pub struct LintArguments {
 
 #[derive(Args)]
 pub struct RenderArguments {
-    /// A chart's folder, or a .tgz.
+    /// A chart's folder, a .tgz, or a folder with a kustomization.
     pub chart: PathBuf,
 
     /// The Kubernetes version that the chart sees. Default: as in Helm.

@@ -7,7 +7,9 @@ use source::{checkout_of, display_path, normalize, top_of};
 
 use super::arguments::LintArguments;
 use super::reach::Reach;
-use super::{Status, gather, hook, jobs, known, output, overwrite, progress, terminal, upkeep};
+use super::{
+    Status, gather, hook, jobs, known, output, overwrite, progress, releases, terminal, upkeep,
+};
 use crate::config::{Configs, FailOn, Loader, has_yaml_extension};
 use crate::discover::{self, Cause, Changes, Found, common_ancestor};
 use crate::failure::Failure;
@@ -28,6 +30,10 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
 
     let mut loader = Loader::default();
     let mut found = discover::discover(&arguments.paths, &mut configs, &mut loader)?;
+    releases::find_charts(&mut found.subjects, &arguments.charts);
+    if arguments.missing_charts && found.failures.is_empty() {
+        return releases::print_missing(&found.subjects, &arguments.charts);
+    }
     let skipped = review_skipped(&mut found, &arguments, changes.as_ref());
     if arguments.pre_commit && found.subjects.is_empty() && found.failures.is_empty() {
         return Ok(Status::Passed);
@@ -43,9 +49,10 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     }
     let mut jobs = jobs::plan(&found.subjects, &arguments, &mut loader)?;
     upkeep::add(&mut jobs, unmatched, changes.as_ref())?;
-    let results: Vec<_> = progress::show(jobs.len(), |progress| {
+    let mut results: Vec<_> = progress::show(jobs.len(), |progress| {
         jobs.par_iter().with_max_len(1).map(|job| job.run(progress)).collect()
     });
+    releases::excuse_defaults(&jobs, &mut results);
 
     let mut report = Report {
         failures: found.failures,

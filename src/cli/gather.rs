@@ -10,6 +10,7 @@ use source::{SourceFile, normalize};
 
 use super::jobs::Job;
 use super::reach::Reach;
+use super::releases;
 use crate::config::{Config, FailOn, helm_flags};
 use crate::diagnostic::{Finding, Identity};
 use crate::discover::{Content, is_library};
@@ -69,10 +70,12 @@ pub fn into<'j>(
             faults.into_iter().filter_map(|fault| job.selection.apply(fault.on(outcome.targets)));
         let findings: Vec<_> =
             std::mem::take(&mut outcome.findings).into_iter().chain(faults).collect();
-        let mut mask = mask_of(job);
+        let install = releases::as_given(job, &findings);
+        let mut mask = install.as_ref().map_or_else(|| mask_of(job), |it| mask_with(job, it));
         let is_partly_checked = findings.iter().any(|finding| finding.limits_check);
         let mut entry = |mut finding: Finding| {
-            let hidden = mask.finding(&mut finding);
+            let mut hidden = mask.finding(&mut finding);
+            hidden.extend(install.iter().flat_map(|_| releases::secrets_near(&finding)));
             let flags = finding.reproduce.as_deref().unwrap_or_default();
             let snippet = Snippet::of(flags, &job.options.install);
             let sighting = sighting(report.inputs.len(), &finding);
@@ -91,7 +94,12 @@ pub fn into<'j>(
 }
 
 fn mask_of<'j>(job: &'j Job) -> Mask<'j> {
-    Mask::new(&job.options.install, job.subject.chart().is_none())
+    mask_with(job, &job.options.install)
+}
+
+fn mask_with<'i>(job: &Job, install: &'i helm::Install) -> Mask<'i> {
+    let is_manifests = matches!(job.subject.content, Content::Manifests { .. } | Content::Built(_));
+    Mask::new(install, is_manifests)
 }
 
 /// A file outside the chart, or one of a library, may have its suppressions for other charts.
@@ -164,7 +172,9 @@ fn checked(job: &Job, outcome: Outcome, mask: &Mask) -> Checked {
         manifests: match &job.subject.content {
             Content::Chart { .. } => None,
             Content::Manifests { files, .. } => Some(files.len()),
+            Content::Built(_) | Content::Releases { .. } => Some(0),
         },
+        deployed: releases::count(job.subject),
         targets: outcome.targets,
         named_targets: job.options.targets.clone(),
         given_flags: masked(&job.given_flags),

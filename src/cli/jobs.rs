@@ -111,6 +111,9 @@ impl<'a> Job<'a> {
                 findings.retain(|finding| !others.contains(&*finding.span.file.path));
             }
             outcome.files.clone_from(files);
+        } else if self.subject.chart().is_none() {
+            let place = |it: &Finding| source::normalize(it.span.file.path.as_ref());
+            outcome.findings.retain(|it| !self.subject.config.excludes(&place(it)));
         }
         for findings in [&mut outcome.findings, &mut outcome.dismissed] {
             *findings = findings.drain(..).filter_map(|it| self.selection.apply(it)).collect();
@@ -125,6 +128,10 @@ impl<'a> Job<'a> {
             }
             Content::Manifests { files, neighbours } => {
                 Input::Manifests(files.iter().chain(neighbours).map(Arc::clone).collect())
+            }
+            Content::Built(cluster) => Input::Built(Arc::clone(cluster)),
+            Content::Releases { releases, neighbours } => {
+                Input::Releases { releases: releases.clone(), neighbours: neighbours.clone() }
             }
         }
     }

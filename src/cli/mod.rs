@@ -14,6 +14,7 @@ mod progress;
 mod reach;
 #[cfg(test)]
 mod reference;
+mod releases;
 mod render;
 mod terminal;
 mod upkeep;

@@ -49,6 +49,7 @@ fn files_of(subject: &Subject) -> Vec<PathBuf> {
         Content::Manifests { files, neighbours } => {
             paths.extend(files.iter().chain(neighbours).map(|file| PathBuf::from(&file.path)));
         }
+        Content::Built(_) | Content::Releases { .. } => paths.extend(subject.deployed_files()),
     }
     paths
 }

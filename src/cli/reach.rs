@@ -89,5 +89,6 @@ fn paths_of(job: &Job) -> Vec<PathBuf> {
         Content::Manifests { files, .. } => {
             files.iter().map(|file| normalize(file.path.as_ref())).collect()
         }
+        Content::Built(_) | Content::Releases { .. } => job.subject.deployed_files(),
     }
 }

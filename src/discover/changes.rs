@@ -9,6 +9,7 @@ use source::{SourceFile, is_path, real_path};
 
 use super::{Content, Subject, charts};
 use crate::git::{self, Repository, Revision};
+use crate::gitops::ChartSource;
 
 pub struct Changes {
     repository: Repository,
@@ -55,6 +56,19 @@ impl Changes {
                     };
                     neighbours.extend(files.extract_if(.., is_same));
                     !files.is_empty()
+                }
+                // A file that is gone was in one of its folders.
+                Content::Built(cluster) => cluster
+                    .places()
+                    .chain(cluster.folders.iter().cloned())
+                    .any(|it| self.touch(&it)),
+                Content::Releases { releases, neighbours } => {
+                    neighbours.extend(releases.extract_if(.., |release| {
+                        let is_new =
+                            matches!(&release.chart, ChartSource::Own(it) if touched.contains(it));
+                        !is_new && !release.files().iter().any(|file| self.touch(file))
+                    }));
+                    !releases.is_empty()
                 }
             }
         });

@@ -7,15 +7,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+use kube::api::is_built_in_group;
 use memchr::memmem;
 use rustc_hash::FxHashSet;
-use serde::de::IgnoredAny;
 use source::{SourceFile, normalize};
 use yaml::{Document, Kind, Node};
 
 use super::{Cause, Skipped};
 use crate::config::has_yaml_extension;
 use crate::failure::Failure;
+use crate::gitops::is_helmfile;
 
 /// The starts of API versions that configure a tool, and are never sent to a cluster.
 const TOOL_APIS: &[&str] = &[
@@ -25,6 +26,7 @@ const TOOL_APIS: &[&str] = &[
     "builtin",
     "ctlptl.dev/",
     "eksctl.io/",
+    "install.istio.io/",
     "k3d.io/",
     "kind.x-k8s.io/",
     "kubeadm.k8s.io/",
@@ -42,13 +44,21 @@ pub struct Manifest {
 
 pub enum Verdict {
     Manifest(Manifest),
+    Helmfile(Manifest),
     Skipped(Skipped),
     Other,
 }
 
+pub fn is_go_template(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "gotmpl")
+}
+
 pub fn read(path: PathBuf) -> Result<Verdict, Failure> {
     let unreadable = |error| Failure::io("read", &path, &error);
-    if !has_yaml_extension(&path) && !starts_as_manifest(&path).map_err(unreadable)? {
+    if !has_yaml_extension(&path)
+        && !is_go_template(&path)
+        && !starts_as_manifest(&path).map_err(unreadable)?
+    {
         return Ok(Verdict::Other);
     }
     let file = match SourceFile::read(&path) {
@@ -57,12 +67,14 @@ pub fn read(path: PathBuf) -> Result<Verdict, Failure> {
         }
         read => read.map_err(unreadable)?,
     };
-    Ok(if !holds_objects(&file.bytes) {
+    Ok(if is_helmfile(&file.bytes) {
+        Verdict::Helmfile(Manifest { path, file })
+    } else if is_go_template(&path) || !holds_objects(&file.bytes) {
         Verdict::Other
     } else if is_template(&file) {
         Verdict::Skipped(Skipped { path, cause: Cause::Template })
     } else {
-        Verdict::Manifest(Manifest { path, file: separate_json(file) })
+        Verdict::Manifest(Manifest { path, file })
     })
 }
 
@@ -87,32 +99,6 @@ pub fn judge_stream(file: &SourceFile) -> (bool, Option<Failure>) {
     }
     let blank = || Failure::new(format!("`{}` holds no manifest", file.path));
     (has_objects, fault.or_else(|| (!has_objects).then(blank)))
-}
-
-/// kubectl takes JSON objects that follow each other. Each gets a `---` on its own first line, so
-/// that all lines keep their numbers.
-pub fn separate_json(file: Arc<SourceFile>) -> Arc<SourceFile> {
-    if !file.bytes.trim_ascii_start().starts_with(b"{") {
-        return file;
-    }
-    let mut values = serde_json::Deserializer::from_slice(&file.bytes).into_iter::<IgnoredAny>();
-    let (mut text, mut done) = (Vec::new(), 0);
-    while let Some(Ok(_)) = values.next() {
-        let rest = file.bytes[values.byte_offset()..].trim_ascii_start();
-        if !rest.starts_with(b"{") {
-            break;
-        }
-        let start = file.bytes.len() - rest.len();
-        text.extend(file.bytes[done..start].iter());
-        text.truncate(text.trim_end_with(|letter| letter == ' ' || letter == '\t').len());
-        text.extend(if text.ends_with(b"}") { "\n--- " } else { "--- " }.bytes());
-        done = start;
-    }
-    if done == 0 {
-        file
-    } else {
-        SourceFile::new(&file.path, [&text, &file.bytes[done..]].concat())
-    }
 }
 
 fn head_of(path: &Path) -> std::io::Result<Vec<u8>> {
@@ -146,21 +132,30 @@ fn top_level<'t>(text: &'t [u8], key: &'t str) -> impl Iterator<Item = &'t str> 
     })
 }
 
-fn is_for_cluster(api_version: &str, kind: &str) -> bool {
+/// Many tools give their settings an API version of their own, and neither `metadata` nor `spec`.
+fn is_for_cluster(api_version: &str, kind: &str, has_body: bool) -> bool {
     let is_kubeconfig = (api_version, kind) == ("v1", "Config");
-    !is_kubeconfig && !TOOL_APIS.iter().any(|tool| api_version.starts_with(tool))
+    let is_custom = api_version.split_once('/').is_some_and(|it| !is_built_in_group(it.0));
+    let is_of_tool = is_custom && !has_body && !kind.ends_with("List");
+    !is_kubeconfig && !is_of_tool && !TOOL_APIS.iter().any(|tool| api_version.starts_with(tool))
 }
 
 /// Two of the three usual keys are enough, so that the lack of the third is reported.
 fn is_object(root: Node) -> bool {
     let keys = ["apiVersion", "kind", "metadata"].iter().filter(|key| !root.get(key).is_absent());
-    keys.count() >= 2 && is_for_cluster(root.get("apiVersion").text(), root.get("kind").text())
+    keys.count() >= 2
+        && is_for_cluster(
+            root.get("apiVersion").text(),
+            root.get("kind").text(),
+            !root.get("metadata").is_absent() || root.get("spec").is_set(),
+        )
 }
 
 /// Most manifests show what they are without being parsed, the broken ones too.
 fn shows_object(text: &[u8]) -> bool {
+    let has_body = ["metadata:", "spec:"].iter().any(|key| top_level(text, key).next().is_some());
     let mut types = top_level(text, "apiVersion:").zip(top_level(text, "kind:"));
-    types.any(|(api_version, kind)| is_for_cluster(api_version, kind))
+    types.any(|(api_version, kind)| is_for_cluster(api_version, kind, has_body))
 }
 
 fn holds_objects(text: &[u8]) -> bool {

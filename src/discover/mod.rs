@@ -2,6 +2,7 @@
 
 mod changes;
 mod charts;
+mod deployed;
 mod manifests;
 mod releases;
 mod strays;
@@ -22,6 +23,7 @@ pub use walk::list;
 
 use crate::config::{self, Config, Configs, Loader, has_yaml_extension};
 use crate::failure::Failure;
+use crate::gitops::{Cluster, Release, is_kustomization};
 
 /// What is linted in one go.
 pub struct Subject {
@@ -38,9 +40,24 @@ pub enum Content {
     Chart { within: PathBuf },
     /// The neighbours are there for references to resolve, and are not reported on.
     Manifests { files: Vec<Arc<SourceFile>>, neighbours: Vec<Arc<SourceFile>> },
+    /// What kustomize, Flux or Argo CD builds for one cluster.
+    Built(Arc<Cluster>),
+    /// The charts that are deployed. The neighbours may share values with them.
+    Releases { releases: Vec<Release>, neighbours: Vec<Release> },
 }
 
 impl Subject {
+    /// The files that a build or a release has read, with links resolved.
+    pub fn deployed_files(&self) -> Vec<PathBuf> {
+        match &self.content {
+            Content::Chart { .. } | Content::Manifests { .. } => Vec::new(),
+            Content::Built(cluster) => cluster.files.iter().cloned().collect(),
+            Content::Releases { releases, .. } => {
+                releases.iter().flat_map(Release::files).collect()
+            }
+        }
+    }
+
     pub fn chart(&self) -> Option<&Path> {
         matches!(self.content, Content::Chart { .. }).then_some(&self.path)
     }
@@ -96,6 +113,8 @@ struct Finder<'a> {
     charts: BTreeMap<PathBuf, PathBuf>,
     /// By path, as plain text compares many times faster than a `Path`.
     manifests: BTreeMap<OsString, Manifest>,
+    kustomizations: Vec<PathBuf>,
+    helmfiles: Vec<Manifest>,
     /// The charts of which single files were named.
     changed: BTreeSet<PathBuf>,
     /// The charts and manifests that were met inside a chart, each with that chart.
@@ -113,6 +132,8 @@ pub fn discover(
         configs,
         charts: BTreeMap::new(),
         manifests: BTreeMap::new(),
+        kustomizations: Vec::new(),
+        helmfiles: Vec::new(),
         changed: BTreeSet::new(),
         strays: Vec::new(),
         found: Found::default(),
@@ -129,7 +150,9 @@ pub fn discover(
         }
     }
     finder.add_manifests(files.clone());
-    files.retain(|file| !finder.manifests.contains_key(file.as_os_str()));
+    let given = paths.iter().map(|path| normalize(path)).filter(|path| path.exists());
+    let deployed = finder.add_deployed(&given.collect::<Vec<_>>(), &files)?;
+    files.retain(|it| !finder.manifests.contains_key(it.as_os_str()) && !deployed.contains(it));
     files.into_iter().for_each(|file| finder.skip(file, Cause::NoInput));
     finder.finish()
 }
@@ -140,7 +163,6 @@ impl Finder<'_> {
     }
 
     fn add_stream(&mut self, file: Arc<SourceFile>) -> Result<(), Failure> {
-        let file = manifests::separate_json(file);
         let (has_objects, fault) = manifests::judge_stream(&file);
         self.found.failures.extend(fault);
         if has_objects {
@@ -237,16 +259,22 @@ impl Finder<'_> {
         Ok((!is_used).then_some(file))
     }
 
-    /// Says whether any of the files was a manifest.
-    fn add_manifests(&mut self, files: Vec<PathBuf>) -> bool {
-        let files = manifests::without_patches(files);
+    /// Says whether any of the files was a manifest or a kustomization.
+    fn add_manifests(&mut self, mut files: Vec<PathBuf>) -> bool {
+        let known = self.kustomizations.len();
+        self.kustomizations.extend(files.extract_if(.., |file| is_kustomization(file)));
+        files.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
         let read: Vec<_> = files.into_par_iter().map(manifests::read).collect();
-        let mut has_any = false;
+        let mut has_any = self.kustomizations.len() > known;
         for verdict in read {
             match verdict {
                 Ok(Verdict::Manifest(manifest)) => {
                     has_any = true;
                     self.manifests.insert(manifest.path.clone().into(), manifest);
+                }
+                Ok(Verdict::Helmfile(helmfile)) => {
+                    has_any = true;
+                    self.helmfiles.push(helmfile);
                 }
                 Ok(Verdict::Skipped(skipped)) => self.found.skipped.push(skipped),
                 Ok(Verdict::Other) => {}

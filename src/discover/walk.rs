@@ -9,6 +9,7 @@ use ignore::{DirEntry, WalkBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{SourceFile, real_path, repository_root};
 
+use super::manifests::is_go_template;
 use super::{Cause, Skipped, charts, strays};
 use crate::config::has_yaml_extension;
 use crate::failure::Failure;
@@ -147,7 +148,7 @@ impl Walk {
     }
 
     fn add_file(&mut self, file: PathBuf) {
-        if has_yaml_extension(&file) {
+        if has_yaml_extension(&file) || file.ends_with("Kustomization") || is_go_template(&file) {
             self.listing.files.push(file);
         } else if charts::has_archive_extension(&file)
             // `helm package .` leaves one in the chart.

@@ -15,6 +15,7 @@ use super::documents::{Checks, DocumentIndex, Origins};
 use super::locate::Trail;
 use super::{Evaluation, Observation};
 use crate::diagnostic::Finding;
+use crate::gitops::hidden::{Variables, conceal};
 use crate::rules::{self, Claim, Ingredients, Makeup, Mark, ObjectName, Settings};
 
 struct Manifest<'a> {
@@ -51,44 +52,56 @@ pub fn evaluate(
 ) -> Evaluation {
     let read = |file| {
         let file: &Arc<SourceFile> = file;
-        yaml::parse_all(&file.bytes).map(move |(offset, parsed)| match parsed {
+        let text = conceal(&file.bytes, Variables::Open);
+        let read = yaml::parse_all(&text).map(|(offset, parsed)| match parsed {
             Ok(document) => Either::Left(Manifest { file, offset, document }),
             Err(error) => {
                 let finding = Finding::from(yaml_problem(file, offset, &error)).on(targets);
                 Either::Right(Observation::plain(finding, Claim::Layout))
             }
-        })
+        });
+        read.collect::<Vec<_>>()
     };
     let (all, broken): (Vec<_>, Vec<_>) =
         files.par_iter().flat_map_iter(read).partition_map(|read| read);
     let manifests = Manifests { all, index: DocumentIndex::default() };
-    let objects = manifests.all.iter().map(|it| Object::all_in(it.document.root(), namespace, ""));
+    let documents: Vec<&Document> = manifests.all.iter().map(|it| &it.document).collect();
+    let (observations, objects) = check(&documents, &manifests, namespace, true, targets, settings);
+    Evaluation {
+        observations: broken.into_iter().chain(observations).map(Arc::new).collect(),
+        objects,
+        minors: targets,
+        ..Evaluation::default()
+    }
+}
+
+/// Runs all rules on documents that no chart rendered.
+pub(super) fn check(
+    documents: &[&Document],
+    origins: &(impl Origins + Sync),
+    namespace: &str,
+    is_complete: bool,
+    targets: Minors,
+    settings: &Settings,
+) -> (Vec<Observation>, Vec<ObjectName>) {
+    let objects = documents.iter().map(|it| Object::all_in(it.root(), namespace, ""));
     let objects: Vec<Vec<Object>> = objects.collect();
     let mut crds = Crds::default();
     for object in objects.iter().flatten() {
         crds.add(object.node);
     }
-    let checks = Checks { origins: &manifests, targets, settings, crds: &crds, wants_notes: true };
+    let checks = Checks { origins, targets, settings, crds: &crds, wants_notes: true };
     let on_release = || {
-        let release = Release::new(None, namespace, objects.concat(), true);
+        let release = Release::new(None, namespace, objects.concat(), is_complete);
         let all: Vec<_> = rules::release_checks(settings).collect();
         let all = all.into_par_iter().with_max_len(1);
         all.flat_map_iter(|check| checks.on_release(&release, check)).collect()
     };
     let on_documents = || {
-        let all = manifests.all.par_iter().zip(&objects);
-        all.flat_map_iter(|(it, objects)| checks.on_document(&it.document, objects)).collect()
+        let all = documents.par_iter().zip(&objects);
+        all.flat_map_iter(|(document, objects)| checks.on_document(document, objects)).collect()
     };
-    let (of_release, of_documents): (Vec<_>, Vec<_>) = rayon::join(on_release, on_documents);
-    Evaluation {
-        observations: broken
-            .into_iter()
-            .chain(of_documents)
-            .chain(of_release)
-            .map(Arc::new)
-            .collect(),
-        objects: objects.iter().flatten().map(ObjectName::of).collect(),
-        minors: targets,
-        ..Evaluation::default()
-    }
+    let (of_release, mut observations): (Vec<_>, Vec<_>) = rayon::join(on_release, on_documents);
+    observations.extend(of_release);
+    (observations, objects.iter().flatten().map(ObjectName::of).collect())
 }

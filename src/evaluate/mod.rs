@@ -3,6 +3,7 @@
 //! Exploring and triage both ask [`ChartEvaluator::evaluate`]. Nothing here judges whether a
 //! finding counts: it only notes what the finding rests on.
 
+pub mod built;
 mod chart;
 mod coverage;
 mod crds;

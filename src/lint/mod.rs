@@ -1,6 +1,7 @@
 //! Runs the rules on one input, and merges what they find.
 
 mod chart;
+mod releases;
 #[cfg(test)]
 mod tests;
 mod versions;
@@ -10,10 +11,12 @@ use std::sync::Arc;
 
 use helm::Install;
 use kube::{Minors, Targets};
+pub use releases::needs_no_values;
 use source::{SourceFile, Span};
 
 use crate::diagnostic::Finding;
-use crate::evaluate::manifests;
+use crate::evaluate::{built, manifests};
+use crate::gitops::{Cluster, Release};
 use crate::rules::{PodSecurityLevel, Settings};
 use crate::triage::{self, Kept};
 
@@ -28,6 +31,10 @@ pub enum Input {
     Chart { path: PathBuf, within: PathBuf },
     /// Files that are installed together.
     Manifests(Vec<Arc<SourceFile>>),
+    /// What kustomize, Flux or Argo CD builds for one cluster.
+    Built(Arc<Cluster>),
+    /// Charts as they are deployed. The neighbours are not reported on.
+    Releases { releases: Vec<Release>, neighbours: Vec<Release> },
 }
 
 #[derive(Clone, Default)]
@@ -81,11 +88,28 @@ pub fn lint(
     match input {
         Input::Chart { path, within } => chart::lint(path, within, options, on_render),
         Input::Manifests(files) => Ok(lint_manifests(files, options)),
+        Input::Built(cluster) => Ok(lint_built(cluster, options)),
+        Input::Releases { releases, neighbours } => {
+            Ok(releases::lint(releases, neighbours, options, on_render))
+        }
     }
 }
 
+fn targets_of(options: &Options) -> Minors {
+    options.targets.clone().unwrap_or_else(|| newest(Minors::ALL)).minors
+}
+
+fn lint_built(cluster: &Cluster, options: &Options) -> Outcome {
+    let targets = targets_of(options);
+    let seen = built::evaluate(cluster, options.install.namespace(), targets, &options.settings);
+    let kept = seen.into_iter().map(|it| Kept { finding: it.finding, cause: None, holes: Vec::new() });
+    let of_build = cluster.findings.iter().map(|it| it.clone().on(targets));
+    let findings = triage::group(kept.collect(), of_build.collect());
+    Outcome { findings, targets, objects: cluster.objects.len(), ..Outcome::default() }
+}
+
 fn lint_manifests(files: &[Arc<SourceFile>], options: &Options) -> Outcome {
-    let targets = options.targets.clone().unwrap_or_else(|| newest(Minors::ALL)).minors;
+    let targets = targets_of(options);
     let evaluation =
         manifests::evaluate(files, options.install.namespace(), targets, &options.settings);
     // Nothing was guessed, and each object is a text of its own to edit.

@@ -22,6 +22,7 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
+pub use escape::shell_word;
 pub use github::step_summary;
 pub use identity::{fingerprint_all, line_digest, may_have_line, path_from};
 use kube::{Minors, Targets};
@@ -85,6 +86,15 @@ pub struct Sighting {
     pub needs_values: bool,
 }
 
+/// What kustomize, Flux and Argo CD make of an input.
+#[derive(Clone, Copy, Default)]
+pub struct Deployed {
+    pub builds: usize,
+    pub releases: usize,
+    /// Their charts are not at hand.
+    pub unchecked_releases: usize,
+}
+
 /// A chart, one deployment of it, or a set of manifests.
 #[derive(Default)]
 pub struct Checked {
@@ -92,6 +102,7 @@ pub struct Checked {
     pub deployment: Option<String>,
     /// `None` for a chart.
     pub manifests: Option<usize>,
+    pub deployed: Deployed,
     pub fail_on: FailOn,
     pub targets: Minors,
     /// `None` when the targets are the default ones.

@@ -124,6 +124,7 @@ pub fn sentences(report: &Report) -> Vec<String> {
         pod_security(report),
         left_out,
         partly_checked(report),
+        absent_charts(report),
         mended,
         budget(report),
     ]
@@ -137,6 +138,8 @@ fn verdict(report: &Report) -> Option<String> {
         of(report.charts(), "chart"),
         of(report.total(|input| usize::from(input.deployment.is_some())), "deployment"),
         of(report.total(|input| input.manifests.unwrap_or(0)), "manifest"),
+        of(report.total(|input| input.deployed.builds), "kustomization"),
+        of(report.total(|input| input.deployed.releases), "release"),
     ]);
     let Some(checked) = checked else {
         let cause = match &report.changed_since {
@@ -176,6 +179,11 @@ fn pod_security(report: &Report) -> Option<String> {
 fn partly_checked(report: &Report) -> Option<String> {
     let inputs = report.inputs.iter().filter(|input| input.is_partly_checked);
     Some(format!("Only partly checked: {}.", named(&inputs.collect::<Vec<_>>())?))
+}
+
+fn absent_charts(report: &Report) -> Option<String> {
+    let releases = tally([of(report.total(|it| it.deployed.unchecked_releases), "release")])?;
+    Some(format!("Not checked, for want of the chart: {releases} (--missing-charts)."))
 }
 
 fn named(inputs: &[&Checked]) -> Option<String> {

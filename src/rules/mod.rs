@@ -5,6 +5,7 @@ pub mod chart;
 mod claim;
 mod containers;
 mod context;
+pub mod gitops;
 mod id;
 mod policy;
 pub mod security;
@@ -47,6 +48,7 @@ pub enum Family {
     Api,
     Wiring,
     Security,
+    Gitops,
     Suppressions,
     /// Matters of taste, which are off unless selected.
     Policy,
@@ -75,6 +77,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         wiring::RULES,
         containers::RULES,
         security::RULES,
+        gitops::RULES,
         suppression::RULES,
         policy::RULES,
     ]

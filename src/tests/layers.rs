@@ -9,6 +9,7 @@ const LAYERS: &[&[&str]] = &[
     &["knowledge"],
     &["reading"],
     &["diagnostic", "rules"],
+    &["gitops"],
     &["evaluate"],
     &["explore"],
     &["triage"],

@@ -27,6 +27,8 @@ pub(crate) struct Builder<'a> {
     /// From the first `openapi` that is met. It holds for the rest of the build.
     pub schema: Option<CustomSchema>,
     pub has_read_objects: bool,
+    /// A file of resources holds none, as one does that a tool has yet to fill.
+    pub has_placeholder: bool,
     top: PathBuf,
     weight: usize,
 }
@@ -68,6 +70,7 @@ impl<'a> Builder<'a> {
             build: Build::default(),
             schema: None,
             has_read_objects: false,
+            has_placeholder: false,
             top,
             weight: 0,
         }

@@ -43,8 +43,9 @@ impl Step<'_, '_> {
             self.add_build_metadata(&mut resource);
             resource.node.quote_in_flow(false);
             settle(&mut resource.node, self.builder);
+            let former_names = resource.earlier_ids().map(|id| id.name.to_owned()).collect();
             let object = check_head(&resource).and_then(|()| Object::new(resource.node));
-            let object = self.or_partial(object);
+            let object = self.or_partial(object).map(|it| it.formerly(former_names));
             self.builder.build.objects.extend(object);
         }
     }

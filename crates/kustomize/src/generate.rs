@@ -162,7 +162,8 @@ impl Step<'_, '_> {
         }
         let is_secret = object.text_at("kind") == "Secret";
         let (field, text) = match String::from_utf8(pair.value) {
-            Ok(text) if !is_secret || self.builder.is_opaque(&text) => ("data", text),
+            Ok(text) if !is_secret => ("data", text),
+            Ok(text) if self.builder.is_opaque(&text) => ("data", crate::UNKNOWN_WORD.into()),
             Ok(text) => ("data", encode(text.as_bytes())),
             Err(raw) => (if is_secret { "data" } else { "binaryData" }, encode(raw.as_bytes())),
         };

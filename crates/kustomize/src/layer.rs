@@ -140,6 +140,7 @@ impl Step<'_, '_> {
         let (path, bytes) = self.builder.read_found(&self.folder.path, found, &entry.span)?;
         let file = SourceFile::decoded(path, bytes);
         let (mut resources, problems) = self.builder.objects(&Text::of_file(&file));
+        self.builder.has_placeholder |= resources.is_empty();
         if !problems.is_empty() && self.builder.is_opaque(&Text::of_file(&file).lossy()) {
             self.omit(OmissionKind::Opaque, entry.text(), &entry.span);
         } else {
@@ -236,7 +237,7 @@ impl Step<'_, '_> {
         let span = entry.first_line();
         match idle {
             None => drop(self.builder.build.effective.insert(span)),
-            Some(_) if self.layer.is_partial => {}
+            Some(_) if self.layer.is_partial || self.builder.has_placeholder => {}
             Some(kind) => self.builder.remark(Remark { kind, span }),
         }
     }

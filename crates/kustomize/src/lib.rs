@@ -35,6 +35,9 @@ pub use object::Object;
 pub use problem::{Omission, OmissionKind, Problem, ProblemKind, Remark, RemarkKind};
 pub use tree::Node;
 
+/// Stands for one value that is not known. [`source::UNKNOWN`] alone may stand for whole lines.
+pub const UNKNOWN_WORD: &str = "\u{FDD0}x";
+
 #[derive(Clone)]
 pub struct Options<'a> {
     pub files: &'a dyn Files,

@@ -9,14 +9,20 @@ use crate::problem::Result;
 use crate::tree::Node;
 
 pub struct Object {
+    /// Its names before each prefix, suffix or hash.
+    pub former_names: Vec<String>,
     node: Node,
     text: String,
     origins: OnceLock<Vec<(Range<usize>, Span)>>,
 }
 
 impl Object {
-    pub(crate) fn new(node: Node) -> Result<Self> {
-        Ok(Self { text: node.to_yaml()?, node, origins: OnceLock::new() })
+    pub fn new(node: Node) -> Result<Self> {
+        Ok(Self { text: node.to_yaml()?, node, former_names: Vec::new(), origins: OnceLock::new() })
+    }
+
+    pub(crate) fn formerly(self, former_names: Vec<String>) -> Self {
+        Self { former_names, ..self }
     }
 
     /// One YAML document, as kustomize prints it.

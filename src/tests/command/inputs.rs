@@ -9,9 +9,11 @@ fn a_folder_gives_its_charts_and_manifests_and_nothing_else() {
         .chart("charts/web", "")
         .chart("charts/web/charts/cache", "")
         .write("deploy/a.YML", pod("a", "latest"))
-        .write("deploy/b.json", r#"{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "b"}}"#)
-        .write("deploy/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\npatches: [{path: patch.yaml}]\n")
-        .write("deploy/patch.yaml", pod("a", "latest"))
+        .write(
+            "deploy/b.json",
+            r#"{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "b"}}"#,
+        )
+        .write("deploy/tool.yaml", "apiVersion: tool.example/v1\nkind: Settings\n")
         .write("site.yaml", "kind: blog\ntheme: [")
         .write(".gitignore", "/out\n")
         .write("out/c.yaml", pod("c", "latest"));
@@ -181,7 +183,7 @@ fn all_of_standard_input_is_checked_or_refused() {
     let json = r#"{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},"spec":{"containers":[{"name":"a","image":"a:v1"}]}}"#;
     run(&format!("[{json}]")).ends(2, "starts a list");
     run(&format!("{json}\n{json}\n\n {}\n", json.replace("a:v1", "a:latest")))
-        .ends(1, "<stdin>:4:");
+        .ends(1, "<stdin>:4:100:");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod baseline;
 mod changes;
 mod config;
 mod formats;
+mod gitops;
 mod init;
 mod inputs;
 mod limits;

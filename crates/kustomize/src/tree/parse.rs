@@ -140,6 +140,11 @@ impl Node {
     pub fn from_yaml(node: yaml::Node, locate: &dyn Fn(Range<usize>) -> Span) -> Self {
         Reader::new(node.document(), Dialect::Json, locate).node(node)
     }
+
+    /// The map that a string holds as YAML, with the places of its lines in that string.
+    pub fn embedded_map(&self) -> Option<Self> {
+        Text::of_string(self).first(Dialect::Json).ok().filter(Self::is_map)
+    }
 }
 
 struct Reader<'r> {
@@ -198,7 +203,9 @@ impl<'r> Reader<'r> {
     }
 
     fn scalar(&self, node: yaml::Node) -> Scalar {
+        let is_unknown = || node.is_unknown() || node.parent().is_some_and(yaml::Node::is_unknown);
         let (text, tag) = match (node.kind(), self.dialect) {
+            (Kind::Null, _) if is_unknown() => (crate::UNKNOWN_WORD, Tag::String),
             (Kind::Null | Kind::Absent, Dialect::Object) if written(node).is_empty() => {
                 ("", Tag::Null)
             }

@@ -1,0 +1,187 @@
+//! A chart as a HelmRelease, an Application or a helmfile deploys it.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::hash::BuildHasher;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use helm::SetKind;
+use rustc_hash::FxBuildHasher;
+use source::{SourceFile, Span, UNKNOWN};
+use yaml::Node;
+
+use super::Applied;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ChartSource {
+    /// One of the repository's own.
+    Own(PathBuf),
+    /// A third party's, from `--charts` or Helm's cache.
+    Fetched(PathBuf),
+    Absent(Wanted),
+}
+
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Wanted {
+    pub name: String,
+    /// A version or a range. Empty for the newest.
+    pub version: String,
+    /// Empty if it is not known, or no chart repository.
+    pub repository: String,
+}
+
+impl Wanted {
+    /// From the address of the chart itself.
+    pub(super) fn at(address: &str, version: &str) -> Self {
+        let (repository, name) = address.trim_end_matches('/').rsplit_once('/').unwrap_or_default();
+        Self { name: name.into(), version: version.into(), repository: repository.into() }
+    }
+
+    /// One of which only the name is known, so that no chart at hand can be told to be it.
+    pub(super) fn unknown(name: &str) -> Self {
+        Self { name: name.into(), version: UNKNOWN.into(), repository: String::new() }
+    }
+
+    /// The arguments of `helm pull`, if they are known.
+    pub fn pull_arguments(&self) -> Option<Vec<String>> {
+        let Self { name, version, repository } = self;
+        if repository.is_empty()
+            || [name, version, repository].iter().any(|it| it.contains(UNKNOWN))
+        {
+            return None;
+        }
+        let mut arguments = match repository.starts_with("oci://") {
+            true => vec![format!("{}/{name}", repository.trim_end_matches('/'))],
+            false => vec![name.clone(), format!("--repo={repository}")],
+        };
+        arguments.extend((!version.is_empty()).then(|| format!("--version={version}")));
+        (!arguments[0].starts_with('-')).then_some(arguments)
+    }
+}
+
+impl fmt::Display for Wanted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(format!("`{}` {}", self.name, self.version).replace(UNKNOWN, "").trim_end())
+    }
+}
+
+/// One `-f`.
+pub struct Values {
+    pub file: Arc<SourceFile>,
+    /// What the file was printed from, unless it is on disk.
+    printed: Option<kustomize::Object>,
+}
+
+impl Values {
+    /// `None` if it is encrypted.
+    pub(super) fn of_file(file: Arc<SourceFile>) -> Option<Self> {
+        let is_encrypted = |it: yaml::Document| it.root().at("sops.mac").is_set();
+        (!yaml::parse_first(&file.bytes).is_ok_and(is_encrypted))
+            .then_some(Self { file, printed: None })
+    }
+
+    /// From a map of an object, or from the YAML that one of its strings holds.
+    pub(super) fn of(holder: &Applied, values: Node) -> Option<Self> {
+        let copy = holder.copy(values);
+        let map = if values.is_map() { copy } else { copy.embedded_map()? };
+        let printed = kustomize::Object::new(map).ok()?;
+        // Places are told apart by the names of their files.
+        let name = format!("<values {:x}>", FxBuildHasher.hash_one(printed.text()));
+        Some(Self { file: SourceFile::new(name, printed.text().into()), printed: Some(printed) })
+    }
+
+    /// The place of a range of its file.
+    pub fn locate(&self, span: &Span) -> Option<Span> {
+        Arc::ptr_eq(&span.file, &self.file).then(|| match &self.printed {
+            Some(printed) => printed.origin_of(span.range.clone()).first_line(),
+            None => span.clone(),
+        })
+    }
+
+    pub fn holds(&self, place: &Span) -> bool {
+        match &self.printed {
+            Some(printed) => printed.origins().iter().any(|(_, origin)| origin == place),
+            None => self.file.path == place.file.path,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Release {
+    pub chart: ChartSource,
+    /// Where the chart is named.
+    pub entry: Span,
+    pub name: String,
+    pub namespace: String,
+    /// The winning ones last.
+    pub values: Vec<Arc<Values>>,
+    pub sets: Vec<(SetKind, String)>,
+    /// Values that are not known, or a post-renderer, make its objects other than those seen here.
+    pub is_uncertain: bool,
+    /// Further files that decide what it gets.
+    pub(super) shaped_by: Arc<BTreeSet<PathBuf>>,
+}
+
+impl Release {
+    pub(super) fn new(chart: ChartSource, entry: Span, name: &str, namespace: &str) -> Self {
+        Self {
+            chart,
+            entry: entry.first_line(),
+            name: name.to_owned(),
+            namespace: namespace.to_owned(),
+            values: Vec::new(),
+            sets: Vec::new(),
+            shaped_by: Arc::default(),
+            is_uncertain: name.contains(UNKNOWN) || namespace.contains(UNKNOWN),
+        }
+    }
+
+    /// `None` stands for values that are not known.
+    pub(super) fn add(&mut self, values: Option<Values>) {
+        self.is_uncertain |= values.as_ref().is_none_or(|it| it.file.bytes.contains_str(UNKNOWN));
+        self.values.extend(values.map(Arc::new));
+    }
+
+    pub(super) fn add_file(&mut self, file: Arc<SourceFile>) {
+        self.add(Values::of_file(file));
+    }
+
+    pub(super) fn add_values(&mut self, holder: &Applied, values: Node) {
+        if values.is_set() && values.as_str() != Some("") {
+            self.add(Values::of(holder, values));
+        }
+    }
+
+    /// One value, in which a comma only parts the items of a list between braces.
+    pub(super) fn set(&mut self, kind: SetKind, name: &str, value: &str) {
+        self.is_uncertain |= value.contains(UNKNOWN);
+        let escaped = value.replace("\\,", ",").replace(',', "\\,");
+        let value = if value.starts_with('{') { value } else { &escaped };
+        self.sets.push((kind, format!("{name}={value}")));
+    }
+
+    /// Where it is written, apart from its chart.
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        let mut names = BTreeSet::from([&*self.entry.file.path]);
+        for values in &self.values {
+            match &values.printed {
+                Some(it) => names.extend(it.origins().iter().map(|(_, span)| &*span.file.path)),
+                None => drop(names.insert(&values.file.path)),
+            }
+        }
+        names
+            .into_iter()
+            .map(|name| source::normalize(name.as_ref()))
+            .chain(self.shaped_by.iter().cloned())
+            .collect()
+    }
+
+    /// Releases with one identity give the same findings.
+    pub(super) fn identity(&self) -> impl Ord + use<> {
+        let texts: Vec<_> = self.values.iter().map(|it| it.file.bytes.clone()).collect();
+        let names = (self.name.clone(), self.namespace.clone());
+        (self.entry.clone(), self.chart.clone(), names, texts, self.sets.clone(), self.files())
+    }
+}
