@@ -19,6 +19,8 @@ enum Origin {
         offset: usize,
     },
     Built(kustomize::Object),
+    /// Each place holds from its offset to the next. The first offset is 0.
+    Rendered(Vec<(usize, Span)>),
     /// Each edit has its range in this text, and in the earlier one.
     Edited {
         earlier: Arc<Applied>,
@@ -44,6 +46,10 @@ impl Applied {
         Some(Arc::new(Self { document, origin: Origin::Built(object) }))
     }
 
+    pub fn rendered(document: Document, places: Vec<(usize, Span)>) -> Arc<Self> {
+        Arc::new(Self { document, origin: Origin::Rendered(places) })
+    }
+
     /// The edits are in order. `None` if the result is no YAML.
     pub fn edited(self: &Arc<Self>, changes: Vec<Edit>) -> Option<Arc<Self>> {
         let (source, mut text, mut edits) = (self.document.source(), String::new(), Vec::new());
@@ -67,6 +73,9 @@ impl Applied {
                 Span::new(file, offset + range.start..offset + range.end)
             }
             Origin::Built(object) => object.origin_of(range).clone(),
+            Origin::Rendered(places) => {
+                places[places.partition_point(|(start, _)| *start <= range.start) - 1].1.clone()
+            }
             Origin::Edited { earlier, edits } => {
                 let back = |at: usize| match edits
                     [..edits.partition_point(|(new, _)| new.start < at)]
@@ -102,10 +111,30 @@ impl Applied {
         kustomize::Node::from_yaml(node, &|range| self.locate(range))
     }
 
+    /// A copy of the map that one of its strings holds as YAML.
+    pub fn copy_embedded(&self, string: Node) -> Option<kustomize::Node> {
+        if !self.is_rendered() {
+            return self.copy(string).embedded_map();
+        }
+        // The lines of a rendered string come from many places.
+        let own = SourceFile::new("", self.document.source().into());
+        let mut map =
+            kustomize::Node::from_yaml(string, &|range| Span::new(&own, range)).embedded_map()?;
+        map.relocate(&|span| self.locate(span.range.clone()));
+        Some(map)
+    }
+
+    fn is_rendered(&self) -> bool {
+        match &self.origin {
+            Origin::Edited { earlier, .. } => earlier.is_rendered(),
+            origin => matches!(origin, Origin::Rendered(_)),
+        }
+    }
+
     /// The names that it had before kustomize gave it a prefix or a suffix.
     pub fn former_names(&self) -> &[String] {
         match &self.origin {
-            Origin::Written { .. } => &[],
+            Origin::Written { .. } | Origin::Rendered(_) => &[],
             Origin::Built(object) => &object.former_names,
             Origin::Edited { earlier, .. } => earlier.former_names(),
         }

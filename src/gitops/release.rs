@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use helm::SetKind;
+use helm::{Install, SetKind};
 use rustc_hash::FxBuildHasher;
 use source::{SourceFile, Span, UNKNOWN};
 use yaml::Node;
@@ -84,8 +84,8 @@ impl Values {
 
     /// From a map of an object, or from the YAML that one of its strings holds.
     pub(super) fn of(holder: &Applied, values: Node) -> Option<Self> {
-        let copy = holder.copy(values);
-        let map = if values.is_map() { copy } else { copy.embedded_map()? };
+        let map =
+            if values.is_map() { holder.copy(values) } else { holder.copy_embedded(values)? };
         let printed = kustomize::Object::new(map).ok()?;
         // Places are told apart by the names of their files.
         let name = format!("<values {:x}>", FxBuildHasher.hash_one(printed.text()));
@@ -102,7 +102,9 @@ impl Values {
 
     pub fn holds(&self, place: &Span) -> bool {
         match &self.printed {
-            Some(printed) => printed.origins().iter().any(|(_, origin)| origin == place),
+            Some(printed) => {
+                printed.origins().iter().any(|(_, origin)| origin.first_line() == *place)
+            }
             None => self.file.path == place.file.path,
         }
     }
@@ -160,6 +162,22 @@ impl Release {
         let escaped = value.replace("\\,", ",").replace(',', "\\,");
         let value = if value.starts_with('{') { value } else { &escaped };
         self.sets.push((kind, format!("{name}={value}")));
+    }
+
+    /// What Helm is told, with all else as in `usual`.
+    pub fn install(&self, usual: Install) -> Install {
+        let known =
+            |text: &String| Some(text.clone()).filter(|it| !it.is_empty() && !it.contains(UNKNOWN));
+        let install = Install {
+            release_name: known(&self.name),
+            namespace: known(&self.namespace),
+            values_files: self.values.iter().map(|it| Arc::clone(&it.file)).collect(),
+            sets: self.sets.clone(),
+            ..usual
+        };
+        // Flux shortens a name that is too long.
+        let is_taken = install.check_release_name().is_ok();
+        Install { release_name: install.release_name.filter(|_| is_taken), ..install }
     }
 
     /// Where it is written, apart from its chart.

@@ -102,7 +102,7 @@ fn targets_of(options: &Options) -> Minors {
 fn lint_built(cluster: &Cluster, options: &Options) -> Outcome {
     let targets = targets_of(options);
     let seen = built::evaluate(cluster, options.install.namespace(), targets, &options.settings);
-    let kept = seen.into_iter().map(|it| Kept { finding: it.finding, cause: None, holes: Vec::new() });
+    let kept = seen.into_iter().map(|it| Kept::from(it.finding));
     let of_build = cluster.findings.iter().map(|it| it.clone().on(targets));
     let findings = triage::group(kept.collect(), of_build.collect());
     Outcome { findings, targets, objects: cluster.objects.len(), ..Outcome::default() }

@@ -1,10 +1,8 @@
 //! Lints charts with the values and names that releases give them.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use bstr::ByteSlice;
-use helm::Install;
 use rayon::prelude::*;
 use source::{Span, UNKNOWN, normalize};
 
@@ -39,7 +37,7 @@ pub fn lint(
     let kept =
         results.iter().flatten().filter(|it| !is_of_unread_value(it) || is_unread_by_all(it));
     let kept = kept.cloned().map(|it| if it.k8s.is_empty() { it.on(targets) } else { it });
-    let kept = kept.map(|finding| Kept { finding, cause: None, holes: Vec::new() }).collect();
+    let kept = kept.map(Kept::from).collect();
     Outcome { findings: triage::group(kept, Vec::new()), targets, ..Outcome::default() }
 }
 
@@ -65,19 +63,7 @@ fn lint_one(release: &Release, options: &Options, on_render: &(dyn Fn() + Sync))
             return vec![finding.with_help("`--missing-charts` prints how to get it")];
         }
     };
-    let known =
-        |text: &String| Some(text.clone()).filter(|it| !it.is_empty() && !it.contains(UNKNOWN));
-    let mut install = Install {
-        release_name: known(&release.name),
-        namespace: known(&release.namespace),
-        values_files: release.values.iter().map(|it| Arc::clone(&it.file)).collect(),
-        sets: release.sets.clone(),
-        ..options.install.clone()
-    };
-    // Flux shortens a name that is too long.
-    if install.check_release_name().is_err() {
-        install.release_name = None;
-    }
+    let install = release.install(options.install.clone());
     let options = Options { install, budget: None, ..options.clone() };
     match chart::lint(path, path, &options, on_render) {
         Ok(outcome) => {

@@ -1,9 +1,10 @@
 //! Follows Argo CD's Applications to their kustomizations and charts.
 
 mod projects;
+mod rendered;
 mod sets;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -49,32 +50,44 @@ impl Application {
 }
 
 pub fn follow(followed: &mut Followed) {
-    let (mut home, mut seen) = (0, BTreeSet::new());
-    while let Some(cluster) = followed.clusters.get(home) {
-        let mut applications = Vec::new();
-        for object in if home == 0 { followed.objects() } else { cluster.objects.clone() } {
-            if object.is(GROUP, "ApplicationSet") {
-                applications.extend(sets::expand(followed, &object, home));
-            } else if object.is(GROUP, "Application") {
-                applications.push(object);
-            }
+    let mut pending: VecDeque<_> = followed.objects().into_iter().map(|it| (it, 0)).collect();
+    let mut seen = BTreeSet::new();
+    while let Some((object, home)) = pending.pop_front() {
+        let is_set = object.is(GROUP, "ApplicationSet");
+        if !is_set && !object.is(GROUP, "Application") {
+            continue;
         }
-        for object in applications {
-            followed.clusters[home].has_unseen = true;
+        followed.clusters[home].has_unseen = true;
+        for object in if is_set { sets::expand(followed, &object, home) } else { vec![object] } {
             if seen.len() >= MAX_APPLICATIONS {
                 let message = format!("this is past the limit of {MAX_APPLICATIONS} Applications");
                 return followed.clusters[home].leave_out(object.span(object.root()), message);
             } else if seen.insert(object.document.source().to_owned()) {
-                let application = Application { object, home };
-                application
-                    .sources()
-                    .into_iter()
-                    .for_each(|it| follow_source(followed, &application, it));
-                followed.applications.push(application);
+                pending.extend(follow_application(followed, Application { object, home }));
             }
         }
-        home += 1;
     }
+}
+
+/// Gives the objects that it leads to, each with the cluster that it is of.
+fn follow_application(
+    followed: &mut Followed,
+    application: Application,
+) -> Vec<(Arc<Applied>, usize)> {
+    let (clusters, releases) = (followed.clusters.len(), followed.releases.len());
+    application.sources().into_iter().for_each(|it| follow_source(followed, &application, it));
+    let mut objects = Vec::new();
+    for (home, cluster) in followed.clusters.iter().enumerate().skip(clusters) {
+        objects.extend(cluster.objects.iter().map(|object| (Arc::clone(object), home)));
+    }
+    for release in followed.releases[releases..].iter().filter(|it| !it.is_uncertain) {
+        if let ChartSource::Own(folder) = &release.chart {
+            let rendered = rendered::applications(release, folder).into_iter().flatten();
+            objects.extend(rendered.map(|object| (object, application.home)));
+        }
+    }
+    followed.applications.push(application);
+    objects
 }
 
 /// Sources with one identity hold the same files.

@@ -63,6 +63,16 @@ impl Node {
         Self { data: Data::Map(entries.collect()), span: span.clone() }
     }
 
+    /// Gives each key and value another place.
+    pub fn relocate(&mut self, locate: &dyn Fn(&Span) -> Span) {
+        self.span = locate(&self.span);
+        self.items_mut().iter_mut().for_each(|item| item.relocate(locate));
+        for entry in self.entries_mut() {
+            entry.span = locate(&entry.span);
+            entry.value.relocate(locate);
+        }
+    }
+
     pub(crate) fn scalar(text: impl Into<String>, tag: Tag, span: &Span) -> Self {
         let scalar = Scalar { text: text.into(), tag, style: Style::Plain };
         Self { data: Data::Scalar(scalar), span: span.clone() }
