@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use helm::Install;
 use source::{SourceFile, Span, real_path};
 
@@ -105,6 +106,7 @@ pub fn as_given(job: &Job, findings: &[Finding]) -> Option<Install> {
             let path = Path::new(&file.path);
             kustomize::FILE_NAMES.iter().any(|name| path.ends_with(name))
                 || is_helmfile(&file.bytes)
+                || !file.bytes.contains_str("apiVersion")
         }
         _ => !file.path.contains("templates/"),
     };

@@ -122,6 +122,8 @@ pub struct Release {
     pub sets: Vec<(SetKind, String)>,
     /// Values that are not known, or a post-renderer, make its objects other than those seen here.
     pub is_uncertain: bool,
+    /// Its chart renders Applications, to which it may only hand its values on.
+    pub is_parent: bool,
     /// Further files that decide what it gets.
     pub(super) shaped_by: Arc<BTreeSet<PathBuf>>,
 }
@@ -135,6 +137,7 @@ impl Release {
             namespace: namespace.to_owned(),
             values: Vec::new(),
             sets: Vec::new(),
+            is_parent: false,
             shaped_by: Arc::default(),
             is_uncertain: name.contains(UNKNOWN) || namespace.contains(UNKNOWN),
         }

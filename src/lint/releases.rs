@@ -27,7 +27,9 @@ pub fn lint(
     let results: Vec<Vec<Finding>> =
         releases.par_iter().map(|release| lint_one(release, options, on_render)).collect();
     let is_unread_by_all = |finding: &Finding| {
-        let gives = |release: &Release| release.values.iter().any(|it| it.holds(&finding.span));
+        // Whether a parent reads a value or hands it on is not known, so it takes a likely slip.
+        let counts = |release: &Release| !release.is_parent || finding.help.is_none();
+        let gives = |it: &Release| counts(it) && it.values.iter().any(|it| it.holds(&finding.span));
         let agrees = |own: &[Finding]| {
             own.iter().any(|it| it.rule == finding.rule && it.span == finding.span)
         };

@@ -170,13 +170,14 @@ fn a_caller_adds_fields_or_gives_the_whole_kustomization() {
 }
 
 #[test]
-fn opaque_text_passes_unharmed() {
+fn opaque_text_is_unknown_and_no_problem() {
     let root = "
 resources: [whole.yaml]
 secretGenerator: [{name: a, literals: ['a=ENC[x]', b=plain]}]";
     let files = Memory::new([(ROOT, root), ("top/app/whole.yaml", "data: ENC[y]")]);
     let built = files.build_with(|options| options.is_opaque = &|text| text.contains("ENC["));
-    assert!(built.text().contains("a: ENC[x]\n  b: cGxhaW4=\n"), "{}", built.text());
+    let data = format!("a: {}\n  b: cGxhaW4=\n", chartlint_kustomize::UNKNOWN_WORD);
+    assert!(built.text().contains(&data), "{}", built.text());
     assert_eq!((kinds(&built), built.omissions[0].kind), (vec![], OmissionKind::Opaque));
 }
 

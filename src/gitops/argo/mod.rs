@@ -80,10 +80,11 @@ fn follow_application(
     for (home, cluster) in followed.clusters.iter().enumerate().skip(clusters) {
         objects.extend(cluster.objects.iter().map(|object| (Arc::clone(object), home)));
     }
-    for release in followed.releases[releases..].iter().filter(|it| !it.is_uncertain) {
+    for release in followed.releases[releases..].iter_mut().filter(|it| !it.is_uncertain) {
         if let ChartSource::Own(folder) = &release.chart {
-            let rendered = rendered::applications(release, folder).into_iter().flatten();
-            objects.extend(rendered.map(|object| (object, application.home)));
+            let rendered = rendered::applications(release, folder).unwrap_or_default();
+            release.is_parent = !rendered.is_empty();
+            objects.extend(rendered.into_iter().map(|object| (object, application.home)));
         }
     }
     followed.applications.push(application);

@@ -37,7 +37,8 @@ fn an_absent_chart_is_counted_and_can_be_pulled() {
 fn a_generated_secret_is_not_shown() {
     let project = Project::new();
     let text = "resources: [gone.yaml]\nsecretGenerator: [{name: db, literals: [WORD=hunter22]}]\n";
-    project.write("kustomization.yaml", text);
-    project.run("--format text").ends(1, "`gone.yaml` does not exist");
-    project.run("--format text").ends(1, "[WORD=***");
+    project
+        .write("kustomization.yaml", format!("{text}apiVersion: kustomize.config.k8s.io/v1beta1"));
+    project.run("--format text --select kustomize-error").ends(1, "`gone.yaml` does not exist");
+    project.run("--format text --select kustomize-error").ends(1, "literals: [***]");
 }

@@ -183,7 +183,7 @@ fn all_of_standard_input_is_checked_or_refused() {
     let json = r#"{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},"spec":{"containers":[{"name":"a","image":"a:v1"}]}}"#;
     run(&format!("[{json}]")).ends(2, "starts a list");
     run(&format!("{json}\n{json}\n\n {}\n", json.replace("a:v1", "a:latest")))
-        .ends(1, "<stdin>:4:100:");
+        .ends(1, "<stdin>:4:103:");
 }
 
 #[test]
