@@ -9,6 +9,7 @@ use value::{Data, Setting, Step, Value};
 use super::invent::{Inventor, default_of, same_type};
 use super::solve::{Solver, Want, Ways, Wish};
 use crate::evaluate::{Knob, Provenance, Scenario, at, is_root_field, mistakes_root};
+use crate::knowledge::words::{VOCABULARY, Words};
 
 /// How many of the guards around a `fail` are tried.
 const MAX_LEVELS: usize = 3;
@@ -59,6 +60,10 @@ impl Inventor<'_> {
 
     /// Gives a setting a value. Inside an invented list, each item gets one.
     pub fn fill(&self, path: KeyPath, like: &Json, scenario: &mut Scenario) {
+        // What overrules the cluster's own version is never needed.
+        if Words::of(&path.to_string()).has(&VOCABULARY.overruling) {
+            return;
+        }
         let list = path.0.iter().position(|key| matches!(key, Key::Index(_)));
         let length = list.map(|list| {
             scenario.holder(&path).and_then(|(own, value, _)| {

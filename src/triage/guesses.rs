@@ -197,6 +197,17 @@ pub fn rests_on_content(case: &Case) -> Option<Ruling> {
             cause.path
         )));
     }
+    // The items of a made-up list may agree where a user's would differ.
+    let is_clash = matches!(claim, Claim::Clash { .. }) && finding.rule.family == Family::Api;
+    if let Some(list) = case
+        .causes()
+        .find(|it| is_clash && is_collection(it.value) && grounds.way == grounds.other_way)
+    {
+        return Some(Ruling::Drop(format!(
+            "two items that were tried for `{}` say the same",
+            list.path
+        )));
+    }
     // Who picks a platform or a user for the pod answers for what it may then do.
     if let Some(choice) =
         case.causes().find(|it| *it.value != true && finding.rule.family == Family::Security)
@@ -215,6 +226,7 @@ pub fn rests_on_content(case: &Case) -> Option<Ruling> {
         }
         Claim::Value if finding.rule.family == Family::Api => true,
         Claim::Type => grounds.slip.is_none() && !grounds.is_copied,
+        Claim::Lack(Lack { object: Some(_), harm: Harm::LeadsNowhere, .. }) => true,
         _ => finding.rule.family == Family::Wiring && (grounds.is_copied || is_item),
     };
     is_placeholder.then(|| {

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use super::case::{Case, Cause};
 use super::{Ruling, blanks};
-use crate::evaluate::{Evaluation, Knob, Provenance, Scenario};
+use crate::evaluate::{Evaluation, Knob, Provenance, Scenario, Use};
 use crate::explore::{is_collection, is_invented_name, last_name};
 use crate::knowledge::words::{VOCABULARY, Words};
 use crate::rules::{Harm, Lack, ObjectName};
@@ -274,7 +274,7 @@ fn never_created(case: &Case, lack: &Lack) -> Option<Ruling> {
 }
 
 /// A feature whose field comes out empty is waiting for its values, unless it prints a key that
-/// the chart lacks, or one value spoils an object that is whole without it.
+/// the chart lacks elsewhere than beside its switch, or one value spoils an object that is whole without it.
 fn awaits_values(case: &Case, lack: &Lack) -> Option<Ruling> {
     let spoils = |cause: Cause| {
         let without = case.without(cause);
@@ -286,7 +286,14 @@ fn awaits_values(case: &Case, lack: &Lack) -> Option<Ruling> {
             && supplies(case, lack, &without, &other)
     };
     let cause = case.causes().next().filter(|_| lack.harm == Harm::Incomplete)?;
-    (case.observation.grounds.holes.is_empty() && !case.causes().any(spoils)).then(|| {
-        Ruling::note(format!("who sets `{}` may be meant to give more values", cause.path))
-    })
+    let holder = |path: &KeyPath| path.0[..path.0.len() - 1].to_vec();
+    let is_slip = |used: &Use| {
+        !used.is_written
+            && case
+                .causes()
+                .all(|it| holder(it.path) != holder(&used.path) || !it.value.is_boolean())
+    };
+    (!case.observation.grounds.marked.iter().any(is_slip) && !case.causes().any(spoils)).then(
+        || Ruling::note(format!("who sets `{}` may be meant to give more values", cause.path)),
+    )
 }

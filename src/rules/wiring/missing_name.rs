@@ -117,8 +117,10 @@ impl<'r, 'a> Evidence<'r, 'a> {
                 .pods
                 .iter()
                 .all(|pod| pod.is_short_lived() || pod.owner.chart != from.chart);
-        let is_excused =
-            is_waiting || is_neighbour || (!is_slip && self.suppliers.may_supply(kind, name));
+        let is_excused = is_waiting
+            || (missing.is_guess && author == Author::Values && !is_slip)
+            || is_neighbour
+            || (!is_slip && self.suppliers.may_supply(kind, name));
         let is_own = author == Author::Chart && need != Need::Loose;
         let is_warning = (is_own || near.is_some()) && !is_excused;
         if missing.is_guess && !is_warning {
@@ -137,7 +139,7 @@ impl<'r, 'a> Evidence<'r, 'a> {
             text: format!("kind: {kind}"),
             object: Some(ObjectName { kind: kind.to_owned(), name: name.to_owned() }),
             harm: if is_vital { Harm::PodFails } else { Harm::LeadsNowhere },
-            has_candidate: !offered.is_empty(),
+            has_candidate: if missing.is_in_text { near.is_some() } else { !offered.is_empty() },
             awaits_evidence: !is_warning && !is_excused && need != Need::Loose,
         }));
         // To create it would mend all who name it, but a wrong name is mended where it is built.
