@@ -213,14 +213,14 @@ fn is_misprinted(node: Node, strands: &[Strand], claim: &Claim) -> bool {
     }
     let root = node.document().root();
     let is_encoded = root.get("kind").text() == "Secret" && node.parent() == Some(root.get("data"));
-    // A made-up number shows a missing `quote` only where a user may give any text.
+    // A made-up value shows a missing `quote` only where a user may give any text.
     let is_free_text = || {
         let holder = node.parent().and_then(type_of);
         holder.is_some_and(|it| {
             it.starts_with("map[") || (it == "EnvVar" && node.name() == "value") || it == "[]string"
         })
     };
-    let is_made_up = only.giver() == Some(Giver::Explorer) && node.as_bool().is_none();
+    let is_made_up = only.giver() == Some(Giver::Explorer);
     let takes_text = || {
         if is_made_up { is_free_text() } else { type_of(node).is_none_or(|name| name == "string") }
     };

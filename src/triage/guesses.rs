@@ -127,7 +127,15 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
         value,
         provenance: Provenance::Guessed,
     });
-    case.values().filter(|it| !it.value.is_boolean()).chain(inner).find_map(|cause| {
+    // A `false` in values.yaml that is printed when set stands for something else.
+    let is_printed = |it: &Cause| {
+        *claim == Claim::Layout && grounds.marked.iter().any(|used| used.path == *it.path)
+    };
+    let values = case.values().filter_map(|it| match it.value.is_boolean() {
+        true => is_printed(&it).then_some(Cause { provenance: Provenance::Guessed, ..it }),
+        false => Some(it),
+    });
+    values.chain(inner).find_map(|cause| {
         let works = |guess: &Json| {
             let mut scenario = case.scenario.clone();
             scenario.set(cause.knob.clone(), guess.clone(), cause.provenance);

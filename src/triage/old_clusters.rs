@@ -2,20 +2,42 @@
 
 use kube::Minors;
 use kube::api::ApiKind;
+use template::Mode;
 
 use super::Ruling;
 use super::case::Case;
-use crate::rules::api::{deprecated_api, unavailable_api};
+use crate::evaluate::Question;
+use crate::rules::api::{deprecated_api, unavailable_api, unknown_field};
 
-/// A kind that is gone or going, with nothing to put in its place, is only for those who ask for it.
+/// A kind or a field that is gone or going, with nothing to put in its place, is only for those who
+/// ask for it.
 pub fn is_for_old_clusters(case: &Case) -> Option<Ruling> {
     let finding = case.finding();
     let cause = case.causes().next().filter(|_| !case.triage.has_named_targets)?;
-    let has_no_successor = finding.rule == unavailable_api::RULE.id()
-        && finding.resource.as_ref().is_some_and(|it| {
-            ApiKind::preferred(&it.kind).is_some_and(|kind| !kind.served.contains(Minors::NEWEST))
-        });
-    (has_no_successor || finding.rule == deprecated_api::RULE.id()).then(|| {
+    let has_no_successor = || {
+        let preferred = finding.resource.as_ref().and_then(|it| ApiKind::preferred(&it.kind));
+        preferred.is_some_and(|it| !it.served.contains(Minors::NEWEST))
+    };
+    let is_for_them = finding.rule == deprecated_api::RULE.id()
+        || (finding.rule == unavailable_api::RULE.id() && has_no_successor())
+        || (finding.rule == unknown_field::RULE.id() && was_a_field(case));
+    is_for_them.then(|| {
         Ruling::note(format!("only who sets `{}` gets it, on a cluster that has it", cause.path))
     })
+}
+
+/// Whether an older server takes the very same object, field and all.
+fn was_a_field(case: &Case) -> bool {
+    let question =
+        Question { wider: Minors::ALL, ..Question::new(&case.scenario, case.finding().k8s) };
+    let wide =
+        case.triage.explorer.evaluator.evaluate_with(question, Mode::Tolerant, &mut |_| true);
+    let refusing = wide.of(case.finding()).fold(Minors::NONE, |all, it| all | it.finding.k8s);
+    let oldest = refusing.oldest().unwrap_or(Minors::OLDEST);
+    let resource = &case.finding().resource;
+    let is_refused = wide
+        .observations
+        .iter()
+        .any(|it| it.finding.resource == *resource && it.finding.fails_on.contains(oldest - 1));
+    wide.minors.contains(oldest - 1) && !is_refused
 }

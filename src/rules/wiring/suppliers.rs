@@ -106,11 +106,12 @@ impl<'r, 'a> Suppliers<'r, 'a> {
         self.grants(object.kind, &["create", "update", "patch"]) && self.is_mentioned(object.name)
     }
 
-    /// Whether an operator may add pods or Services that a selector matches.
+    /// Whether an operator, or a program of the release, may add pods or Services that a selector matches.
     pub fn may_add(&self, kind: &str) -> bool {
         self.created().patterns.contains_key(kind)
             || self.all_created().any(|created| created.kind == kind)
             || !self.unfamiliar().names.is_empty()
+            || (kind == "Pod" && self.grants(kind, &["create"]))
     }
 
     /// Whether a program of the release may label pods, as it does a cluster's leader.

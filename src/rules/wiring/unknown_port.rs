@@ -195,7 +195,7 @@ impl<'a> Holder<'a> {
             format!("{} names port `{wanted}`, which {} does not have", titled(from), self.title);
         let report = cx.report(&RULE, port, message);
         report.severity(if is_spare { Severity::Note } else { Severity::Warning });
-        report.lacks(wanted, if is_probe { Harm::PodFails } else { Harm::LeadsNowhere });
+        report.lacks(wanted, Harm::LeadsNowhere);
         report.label(self.list, "the ports are declared here").help(help);
         if let Some(selector) =
             Some(from.spec().get("selector")).filter(|it| it.is_set() && !is_probe)
