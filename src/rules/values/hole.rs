@@ -15,6 +15,12 @@ pub fn is_whole_value(hole: &Hole) -> bool {
         && (before.ends_with(b":") || is_flag)
 }
 
+/// Whether no function but `quote` is given the value. Most others fail on nil.
+fn is_printed_bare(hole: &Hole) -> bool {
+    let action = hole.site.text().trim_matches(['{', '}', '-', ' ']);
+    action.split(['|', ' ']).filter(|word| !matches!(*word, "" | "quote")).count() == 1
+}
+
 /// The holes that a key leaves, those in manifests first.
 pub fn all<'r, 'a>(reading: &'r Reading<'a>, key: KeyId) -> Vec<&'r Hole<'a>> {
     let keys = &reading.keys;
@@ -46,7 +52,11 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
         Some("by its name it is an addition, which may be left empty")
     } else if holes.iter().all(|hole| reading.is_hidden_feature(key, hole.switch)) {
         Some(HIDDEN_FEATURE)
-    } else if holes.iter().all(|hole| is_whole_value(hole)) && !has_lost_sibling() {
+    } else if holes
+        .iter()
+        .all(|hole| is_whole_value(hole) && (hole.is_reached || is_printed_bare(hole)))
+        && !has_lost_sibling()
+    {
         Some("left empty, the field reads as not set")
     } else {
         None
