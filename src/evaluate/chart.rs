@@ -53,6 +53,8 @@ impl<'q> Question<'q> {
     }
 }
 
+/// A question, with the flags of its scenario.
+type Asked = (Vec<String>, Minors, View);
 type Remembered = Arc<OnceLock<Arc<Evaluation>>>;
 
 pub struct ChartEvaluator<'c> {
@@ -66,7 +68,7 @@ pub struct ChartEvaluator<'c> {
     crds: ChartCrds<'c>,
     /// What the rules on single documents found, by the hash of all that they read.
     checked: Mutex<FxHashMap<u64, Vec<Arc<Observation>>>>,
-    evaluations: Mutex<FxHashMap<(Vec<String>, Minors, View), Remembered>>,
+    evaluations: Mutex<FxHashMap<Asked, Remembered>>,
     renders: AtomicUsize,
 }
 

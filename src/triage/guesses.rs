@@ -63,12 +63,15 @@ pub fn own_fault<'s>(scenario: &'s Scenario, observation: &Observation) -> Optio
     }
 }
 
-/// Whether another list of the scenario has an item of this name, as a mount's volume.
-fn is_given_elsewhere(scenario: &Scenario, own: &KeyPath, name: &str) -> bool {
-    let others = scenario.settings().filter(|(path, _)| **path != own.0);
-    others
-        .flat_map(|(_, value)| value.as_array().into_iter().flatten())
-        .any(|it| it["name"] == name)
+/// Whether a list beside that of the mounts has the volume of this name.
+fn is_given_elsewhere(scenario: &Scenario, mounts: &KeyPath, name: &str) -> bool {
+    let is_beside = |path: &[Key]| {
+        *path != mounts.0
+            && path.split_last().map(|it| it.1) == mounts.0.split_last().map(|it| it.1)
+    };
+    let lists = scenario.settings().filter(|(path, _)| is_beside(path));
+    let mut items = lists.flat_map(|(_, value)| value.as_array().into_iter().flatten());
+    items.any(|it| it["name"] == name && it["mountPath"].is_null())
 }
 
 /// A made-up list or map may stand in place of a default that had all that is needed.
