@@ -3,6 +3,7 @@
 mod address;
 pub mod api;
 mod data;
+pub mod defaults;
 mod env;
 mod mount;
 mod object;
