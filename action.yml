@@ -18,6 +18,9 @@ inputs:
   changed-since:
     description: Lint only what differs from this git revision (needs fetch-depth 0)
     default: ""
+  upgrade-from:
+    description: Also check helm upgrade from this git revision (needs fetch-depth 0) or chart
+    default: ""
   fail-on:
     description: The least level that fails the step (error, warning, note or never)
     default: ""
@@ -54,6 +57,7 @@ runs:
         INPUT_K8S: ${{ inputs.k8s }}
         INPUT_VALUES: ${{ inputs.values }}
         INPUT_CHANGED_SINCE: ${{ inputs.changed-since }}
+        INPUT_UPGRADE_FROM: ${{ inputs.upgrade-from }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}

@@ -1,5 +1,7 @@
 //! All that chartlint asks of the `git` program. Nothing here changes the work tree or the index.
 
+mod tree;
+
 use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,6 +10,7 @@ use std::process::{Command, Stdio};
 use bstr::ByteSlice;
 use source::{display_path, repository_root};
 
+pub use self::tree::Tree;
 use crate::failure::Failure;
 
 #[derive(Debug)]

@@ -20,5 +20,6 @@ mod rules;
 mod shell;
 mod suppress;
 mod triage;
+mod upgrade;
 
 pub use cli::run;

@@ -204,6 +204,25 @@ def time_lint(options: argparse.Namespace) -> list[bool]:
     ]
 
 
+def time_upgrade(options: argparse.Namespace) -> list[bool]:
+    if not options.pairs:
+        print("no --pairs, so upgrades are not timed")
+        return []
+    ratios = []
+    for pair in sorted(path.parent for path in options.pairs.glob("*/after")):
+        command = [options.chartlint, pair / "after"]
+        commands = [command, [*command, "--upgrade-from", pair / "before"]]
+        plain, upgrading = side_by_side(commands, options.runs)
+        ratios.append(upgrading.seconds / plain.seconds)
+    if not ratios:
+        raise SystemExit(f"{options.pairs}: no pair to compare")
+    figure = (
+        f"--upgrade-from takes {median(ratios):.2f} times the plain run on the median of "
+        f"{len(ratios)} pairs, {max(ratios):.2f} on the worst"
+    )
+    return [report(figure, "2.5 on the median", median(ratios) <= 2.5)]
+
+
 def application(name: str) -> str:
     return "---\n".join(OBJECTS).replace("NAME", name)
 
@@ -296,6 +315,7 @@ def time_tenfold(options: argparse.Namespace) -> list[bool]:
 PARTS = {
     "render": time_render,
     "lint": time_lint,
+    "upgrade": time_upgrade,
     "manifests": time_manifests,
     "tenfold": time_tenfold,
 }
@@ -311,6 +331,7 @@ def main() -> int:
     add("--helm", required=True, help="Helm 4.2")
     add("--kubeconform", help="without it, the manifests are timed alone")
     add("--schemas", help="kubeconform's -schema-location, on this machine")
+    add("--pairs", type=Path, help="folders that each hold the charts `before` and `after`")
     add("--only", default="*/*", metavar="GLOB", help="the corpus's charts (default: */*)")
     add("--runs", type=int, default=3, help="runs of each command (default: 3)")
     add("--part", choices=PARTS, action="append", help="default: all")

@@ -16,6 +16,7 @@ add() {
 add --k8s= "$INPUT_K8S"
 add --values= "$INPUT_VALUES"
 add --changed-since= "$INPUT_CHANGED_SINCE"
+add --upgrade-from= "$INPUT_UPGRADE_FROM"
 add --fail-on= "$INPUT_FAIL_ON"
 add --config= "$INPUT_CONFIG"
 add --report=sarif= "$INPUT_SARIF_FILE"

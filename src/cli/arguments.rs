@@ -108,6 +108,11 @@ pub struct LintArguments {
     #[arg(long, value_name = "REF")]
     pub changed_since: Option<String>,
 
+    /// Also check `helm upgrade` from this chart (a folder or a .tgz) or git revision. A path that
+    /// exists wins.
+    #[arg(long, value_name = "PATH|REF")]
+    pub upgrade_from: Option<String>,
+
     /// Take the paths as the files of a commit: add the charts that lose a file, and be silent if
     /// there is nothing to check.
     #[arg(long)]

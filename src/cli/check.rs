@@ -8,7 +8,8 @@ use source::{checkout_of, display_path, normalize, top_of};
 use super::arguments::LintArguments;
 use super::reach::Reach;
 use super::{
-    Status, gather, hook, jobs, known, output, overwrite, progress, releases, terminal, upkeep,
+    Status, gather, hook, jobs, known, output, overwrite, progress, releases, terminal, upgrades,
+    upkeep,
 };
 use crate::config::{Configs, FailOn, Loader, has_yaml_extension};
 use crate::discover::{self, Cause, Changes, Found, common_ancestor};
@@ -49,6 +50,7 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     }
     let mut jobs = jobs::plan(&found.subjects, &arguments, &mut loader)?;
     upkeep::add(&mut jobs, unmatched, changes.as_ref())?;
+    upgrades::plan(&mut jobs, arguments.upgrade_from.as_deref(), place)?;
     let mut results: Vec<_> = progress::show(jobs.len(), |progress| {
         jobs.par_iter().with_max_len(1).map(|job| job.run(progress)).collect()
     });

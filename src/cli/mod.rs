@@ -17,6 +17,7 @@ mod reference;
 mod releases;
 mod render;
 mod terminal;
+mod upgrades;
 mod upkeep;
 mod workers;
 

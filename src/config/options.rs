@@ -155,6 +155,10 @@ pub struct CheckOptions {
     #[schemars(with = "BTreeMap<String, Level>")]
     pub levels: BTreeMap<Parsed<RuleName>, Level>,
 
+    /// The highest level of what `--upgrade-from` finds when the chart has a new major version.
+    #[arg(skip)]
+    pub major_upgrade: Option<Level>,
+
     /// Objects that exist outside the input, such as `Secret/registry-*`.
     #[arg(skip)]
     pub external: Vec<External>,

@@ -18,6 +18,7 @@ use crate::knowledge::image::Images;
 use crate::knowledge::operator::Operators;
 use crate::lint::{DEFAULT_BUDGET, Options};
 use crate::rules::{self, Family, Settings};
+use crate::upgrade;
 
 /// Reads each file once, however many inputs need it.
 #[derive(Default)]
@@ -52,6 +53,10 @@ impl Loader {
             settings: self.settings(&checks, &selection)?,
             install: self.install(&helms, chart)?,
             budget: explores.then(|| last(&checks, |layer| layer.budget).unwrap_or(DEFAULT_BUDGET)),
+            upgrade: upgrade::Options {
+                past: None,
+                major_level: last(&checks, |layer| layer.major_upgrade).map(Into::into),
+            },
         };
         Ok((options, selection))
     }

@@ -15,6 +15,7 @@ mod locate;
 pub mod manifests;
 mod rendered;
 mod scenario;
+pub mod upgrade;
 
 use std::sync::Arc;
 

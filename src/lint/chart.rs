@@ -14,8 +14,9 @@ use crate::diagnostic::{Finding, Severity};
 use crate::evaluate::{ChartEvaluator, Evaluation, Question, Scenario, check_values};
 use crate::explore::{self, Explorer, Hints, Inventor, TestedValues};
 use crate::reading;
-use crate::rules;
+use crate::rules::{self, Family};
 use crate::triage::{self, Listed, Triage, Triaged, Witnesses};
+use crate::upgrade::{Comparison, Explored, Predecessor};
 
 pub fn lint(
     path: &Path,
@@ -24,7 +25,11 @@ pub fn lint(
     on_render: &(dyn Fn() + Sync),
 ) -> Result<Outcome, String> {
     options.install.check_release_name()?;
-    let Loaded { chart, mut problems } = helm::load(path, within, options.install.helm)?;
+    let (loaded, old) = rayon::join(
+        || helm::load(path, within, options.install.helm),
+        || options.upgrade.predecessor(path, &options.install),
+    );
+    let (Loaded { chart, mut problems }, old) = (loaded?, old.map_err(|it| it.message)?);
     let given = Given::new(&options.install, &mut problems)?;
     let mut problems: Vec<Finding> = problems.into_iter().map(Finding::from).collect();
     let admitted = chart.as_ref().map_or(Minors::ALL, |chart| versions::admitted(&chart.metadata));
@@ -37,7 +42,7 @@ pub fn lint(
     if let Some(chart) = chart {
         let renderer = Renderer::new(chart, given, options.install.helm);
         let run =
-            Run { renderer: &renderer, path, options, targets: &targets, admitted, on_render };
+            Run { renderer: &renderer, path, options, targets: &targets, admitted, on_render, old };
         let read;
         (read, triaged) = run.check(&mut outcome);
         problems.extend(read);
@@ -64,6 +69,8 @@ struct Run<'r> {
     /// The minors that `kubeVersion` admits.
     admitted: Minors,
     on_render: &'r (dyn Fn() + Sync),
+    /// The chart to upgrade from.
+    old: Option<Predecessor>,
 }
 
 impl Run<'_> {
@@ -77,10 +84,12 @@ impl Run<'_> {
             ChartEvaluator::new(renderer, &options.install, &options.settings, targets, on_render);
         let tested = options.budget.map(|_| TestedValues::all(&renderer.chart, self.path));
         let inventor = Inventor { hints: Hints::new(&renderer.chart, tested.unwrap_or_default()) };
+        let mut explored = Explored::default();
         let render = || {
             let given = self.evaluate_given(&evaluator);
             let witnesses = self.explore(
                 Explorer { evaluator: &evaluator, inventor: &inventor, given: &given },
+                &mut explored,
                 outcome,
             );
             (given, witnesses)
@@ -103,6 +112,12 @@ impl Run<'_> {
             &given,
             outcome,
         ));
+        if let Some(old) = &self.old {
+            let (install, settings) = (&options.install, &options.settings);
+            let major_level = options.upgrade.major_level;
+            let comparison = Comparison { old, new: &evaluator, install, settings, major_level };
+            read.extend(comparison.run(&explored));
+        }
         (outcome.objects, outcome.pod_security) = (given.objects.len(), given.pod_security);
         outcome.renders = evaluator.renders();
         (read, triaged)
@@ -131,12 +146,20 @@ impl Run<'_> {
         evaluator.evaluate_with(question, Mode::Tolerant, &mut |_| true)
     }
 
-    fn explore(&self, explorer: Explorer, outcome: &mut Outcome) -> Witnesses {
+    fn explore(
+        &self,
+        explorer: Explorer,
+        explored: &mut Explored,
+        outcome: &mut Outcome,
+    ) -> Witnesses {
         let mut witnesses = Witnesses::of_given(explorer.given);
         let mut coverage = explorer.given.coverage.clone();
         // Each further scenario would run into the same limit.
         if let Some(budget) = self.options.budget.filter(|_| !explorer.given.hit_limit) {
             let mut record = |scenario: &_, evaluation: &_, purpose| {
+                if self.old.is_some() {
+                    explored.record(scenario, evaluation, purpose);
+                }
                 witnesses.record(scenario, evaluation, purpose)
             };
             (coverage, outcome.untried) = explore::explore(explorer, budget, &mut record);
@@ -154,7 +177,9 @@ impl Run<'_> {
 
 /// What the user cannot mend, and what does not break the release, is only a note.
 fn soften(chart: &Chart, finding: &mut Finding) {
-    if finding.severity == Severity::Warning && !chart.owns(&finding.span) {
+    let is_harmless =
+        finding.severity == Severity::Warning && finding.rule.family != Family::Upgrade;
+    if is_harmless && !chart.owns(&finding.span) {
         finding.lower(
             Severity::Note,
             "it is in a third party's chart, and does not break the release",

@@ -19,6 +19,7 @@ use crate::evaluate::{built, manifests};
 use crate::gitops::{Cluster, Release};
 use crate::rules::{PodSecurityLevel, Settings};
 use crate::triage::{self, Kept};
+use crate::upgrade;
 
 /// How many of the newest minors are checked when the user names none.
 const DEFAULT_TARGETS: usize = 4;
@@ -45,6 +46,7 @@ pub struct Options {
     pub install: Install,
     /// How many scenarios to try, or `None` for only the given values.
     pub budget: Option<usize>,
+    pub upgrade: upgrade::Options,
 }
 
 /// What `Options::budget` is unless the user says otherwise.

@@ -13,6 +13,7 @@ mod settings;
 mod sites;
 pub mod suppression;
 pub mod templates;
+pub mod upgrade;
 pub mod values;
 mod wiring;
 mod workload;
@@ -49,6 +50,7 @@ pub enum Family {
     Wiring,
     Security,
     Gitops,
+    Upgrade,
     Suppressions,
     /// Matters of taste, which are off unless selected.
     Policy,
@@ -78,6 +80,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         containers::RULES,
         security::RULES,
         gitops::RULES,
+        upgrade::RULES,
         suppression::RULES,
         policy::RULES,
     ]

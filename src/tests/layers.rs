@@ -5,7 +5,7 @@ use std::path::Path;
 
 /// Each may use only those before it. Modules that are not listed come after all of them.
 const LAYERS: &[&[&str]] = &[
-    &["shell"],
+    &["shell", "failure", "git"],
     &["knowledge"],
     &["reading"],
     &["diagnostic", "rules"],
@@ -13,6 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["evaluate"],
     &["explore"],
     &["triage"],
+    &["upgrade"],
     &["lint"],
 ];
 

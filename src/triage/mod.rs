@@ -24,6 +24,7 @@ pub use findings::Findings;
 pub use group::group;
 use kube::Minors;
 use rayon::prelude::*;
+pub use reproduce::shrink;
 use source::Span;
 use witnesses::Witness;
 pub use witnesses::Witnesses;

@@ -6,6 +6,7 @@ use template::Library;
 use template::function::{Function, Param};
 use value::{Map, Marks};
 
+use super::cluster::{self, Lookup};
 use super::{HelmVersion, serializers};
 
 /// The functions by which a chart refuses its values.
@@ -25,8 +26,11 @@ static FAIL: Function = Function::new("fail", &[Param::Str], |call| {
 });
 
 /// Without a cluster it finds nothing.
-static LOOKUP: Function =
-    Function::new("lookup", &[Param::Str; 4], |call| Ok(Map::new(call.arena).into()));
+static LOOKUP: Function = Function::new("lookup", &[Param::Str; 4], |call| {
+    let [api_version, kind, namespace, name] = &[0, 1, 2, 3].map(|index| call.text(index));
+    let found = cluster::find(&Lookup { api_version, kind, namespace, name });
+    Ok(found.map_or_else(|| Map::new(call.arena).into(), |it| value::from_json(call.arena, &it)))
+});
 
 pub fn library(helm: HelmVersion) -> &'static Library {
     static LIBRARIES: [OnceLock<Library>; 2] = [const { OnceLock::new() }; 2];

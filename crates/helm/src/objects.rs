@@ -33,7 +33,7 @@ pub struct Objects<'a> {
 }
 
 impl<'a> Objects<'a> {
-    pub fn new(arena: &'a Arena, helm: HelmVersion, request: &Request<'a>) -> Self {
+    pub fn new(arena: &'a Arena, helm: HelmVersion, request: &Request<'a>, revision: i64) -> Self {
         let builtin = |value: Value<'a>, builtin| {
             value.with_origin(Some(Origin::new(arena, Cause::Builtin(builtin))))
         };
@@ -42,7 +42,7 @@ impl<'a> Objects<'a> {
             ("IsUpgrade", builtin(request.is_upgrade.into(), Builtin::IsUpgrade)),
             ("Name", builtin(request.release_name.into(), Builtin::ReleaseName)),
             ("Namespace", builtin(request.namespace.into(), Builtin::Namespace)),
-            ("Revision", Value::int(1)),
+            ("Revision", Value::int(revision)),
             ("Service", "Helm".into()),
         ];
         let release =

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use template::function::Environment;
 use template::{Code, Decision, Evaluator, Expansions, Fault, Mode};
@@ -9,6 +10,7 @@ use value::{Arena, Map, MapType, Setting, Unit, Value};
 
 use super::assignment::Assignment;
 use super::capabilities::Capabilities;
+use super::cluster::{Cluster, Connection};
 use super::given::Given;
 use super::host::Helm;
 use super::instance::Instance;
@@ -20,6 +22,8 @@ use super::{HelmVersion, functions};
 
 /// What `now` gives while linting: the start of 2030.
 const FIXED_CLOCK: i64 = 1_893_456_000;
+/// An upgrade comes so much later that each part of the date differs.
+const UPGRADE_CLOCK: i64 = FIXED_CLOCK + 400 * 86_400 + 3661;
 
 /// A chart with the user's values, which stay the same for all renders of a run.
 pub struct Renderer {
@@ -94,6 +98,22 @@ impl Renderer {
         arena: &'a Arena,
         request: &Request<'a>,
     ) -> Result<Render<'a>, BadValues<'a>> {
+        self.render_over(None, arena, request)
+    }
+
+    /// With a cluster, it is the release's second revision: `lookup` finds the first, and time
+    /// has passed.
+    pub fn render_over<'a>(
+        &'a self,
+        cluster: Option<Arc<dyn Cluster>>,
+        arena: &'a Arena,
+        request: &Request<'a>,
+    ) -> Result<Render<'a>, BadValues<'a>> {
+        let (revision, clock) =
+            if cluster.is_some() { (2, UPGRADE_CLOCK) } else { (1, FIXED_CLOCK) };
+        let is_strict = request.mode == Mode::Strict;
+        let fresh = is_strict || cluster.as_ref().is_some_and(|it| it.needs_fresh_values());
+        let _connection = Connection::to(cluster);
         let values = self.given.import(arena, request.invented).map_err(BadValues::Flag)?;
         let root = Instance::selected(arena, &self.chart, values);
         Merger { arena, helm: self.helm }.complete(root, values).map_err(BadValues::Subchart)?;
@@ -105,9 +125,8 @@ impl Renderer {
             api_versions: request.api_versions,
             unknown_scopes,
         });
-        let fresh = request.mode == Mode::Strict;
         let now =
-            if fresh { jiff::Timestamp::now() } else { jiff::Timestamp::constant(FIXED_CLOCK, 0) };
+            if is_strict { jiff::Timestamp::now() } else { jiff::Timestamp::constant(clock, 0) };
         let environment =
             Environment { now, random: Cell::new(0), fresh, used_stand_in: Cell::new(false) };
         let mut evaluator = Evaluator::new(
@@ -118,7 +137,7 @@ impl Renderer {
             environment,
             request.mode,
         );
-        let (objects, mut scopes) = (Objects::new(arena, self.helm, request), Vec::new());
+        let (objects, mut scopes) = (Objects::new(arena, self.helm, request, revision), Vec::new());
         add_scopes(root, values, &objects, &mut evaluator, &mut scopes);
         evaluator.watch.add(scopes[0].dot.into());
         let mut violations = Vec::new();

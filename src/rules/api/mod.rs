@@ -22,6 +22,8 @@ mod validate;
 mod wording;
 pub mod wrong_type;
 
+pub use custom::unmet_type;
+pub use formats::Quantity;
 use kube::{MAX_POD_VALUES, Object};
 use server::Server;
 

@@ -14,3 +14,4 @@ mod saved_files;
 mod secrets;
 mod suppressions;
 mod untrusted;
+mod upgrades;
