@@ -3,9 +3,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use super::own_names;
 use crate::config::{HelmOptions, Layer, RuleName, RunOptions};
+use crate::failure::Failure;
 
 const EXIT_STATUS: &str = "Exit status: 0 when no finding reaches --fail-on, 1 when one does, \
     2 when chartlint could not do its job.";
@@ -31,6 +34,7 @@ const CHECK_FLAGS: &[&str] = &[
     "feature_gates",
     "cluster",
     "crds",
+    "policy",
     "pod_security",
     "required_labels",
     "budget",
@@ -43,16 +47,22 @@ const CHECK_FLAGS: &[&str] = &[
 
 impl Arguments {
     /// Exits on a bad flag, and after `--help`.
-    pub fn of_process() -> Self {
+    pub fn of_process() -> Result<Self, Failure> {
         let mut words: Vec<OsString> = std::env::args_os().collect();
         // A path of this name was linted before there was such a subcommand.
         if let Some(word) = words.get_mut(1).filter(|it| *it == "init" && Path::new(it).exists()) {
             *word = "./init".into();
         }
-        let matches = Self::command().get_matches_from(words);
+        let matches = match Self::command().try_get_matches_from(&words) {
+            Err(error) if error.kind() == ErrorKind::ValueValidation => {
+                own_names::learn(Self::command(), &words)?;
+                Self::command().get_matches_from(words)
+            }
+            parsed => parsed.unwrap_or_else(|error| error.exit()),
+        };
         let mut arguments = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         arguments.lint.check_flags = check_flags(&matches);
-        arguments
+        Ok(arguments)
     }
 }
 
@@ -75,6 +85,12 @@ pub enum Command {
     Explain {
         /// The rule's name.
         rule: RuleName,
+        /// The configuration that defines it. Default: the nearest `chartlint.toml`.
+        #[arg(long, value_name = "FILE")]
+        config: Option<PathBuf>,
+        /// Files or folders of ValidatingAdmissionPolicies, if it is one of them.
+        #[arg(long, value_name = "PATH")]
+        policy: Vec<PathBuf>,
     },
     /// List the rules.
     Rules,

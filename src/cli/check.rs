@@ -11,7 +11,7 @@ use super::{
     Status, gather, hook, jobs, known, output, overwrite, progress, releases, terminal, upgrades,
     upkeep,
 };
-use crate::config::{Configs, FailOn, Loader, has_yaml_extension};
+use crate::config::{Configs, FailOn, Loader, PolicyFiles, has_yaml_extension};
 use crate::discover::{self, Cause, Changes, Found, common_ancestor};
 use crate::failure::Failure;
 use crate::report::{self, Report};
@@ -20,6 +20,8 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     expand_shorthands(&mut arguments);
     let paths: Vec<PathBuf> = arguments.paths.iter().map(|path| normalize(path)).collect();
     let place = common_ancestor(paths.iter().map(PathBuf::as_path));
+    // The configuration may name them as rules.
+    PolicyFiles::default().read(&arguments.layer.check.policy)?;
     let mut configs = Configs::new(arguments.config.as_deref())?;
     let config = configs.of(place)?;
     let options = arguments.run.clone().or(&config.run);

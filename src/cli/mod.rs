@@ -10,6 +10,7 @@ mod jobs;
 mod known;
 mod output;
 mod overwrite;
+mod own_names;
 mod progress;
 mod reach;
 #[cfg(test)]
@@ -37,7 +38,7 @@ enum Status {
 
 /// Runs chartlint with the process's arguments.
 pub fn run() -> ExitCode {
-    let status = dispatch(Arguments::of_process()).unwrap_or_else(|failure| {
+    let status = Arguments::of_process().and_then(dispatch).unwrap_or_else(|failure| {
         terminal::complain(&failure);
         Status::Failed
     });
@@ -50,7 +51,7 @@ fn dispatch(arguments: Arguments) -> Result<Status, Failure> {
         None => return workers::run(|| check::run(arguments.lint)),
         Some(Command::Render(arguments)) => return workers::run(|| render::run(&arguments)),
         Some(Command::Init) => return init::run(),
-        Some(Command::Explain { rule }) => describe::page(rule).into(),
+        Some(Command::Explain { rule, .. }) => describe::page(rule).into(),
         Some(Command::Rules) => describe::rules().into(),
         Some(Command::Completions { shell }) => describe::completions(shell),
         Some(Command::Man) => describe::manual()?,

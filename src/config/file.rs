@@ -14,12 +14,14 @@ use toml::de::{DeTable, DeValue};
 
 use super::Bounds;
 use super::options::{Layer, RunOptions, is_in_chart, set_files};
+use super::own_rules::{self, OwnKeys, PolicyFiles};
 use super::patterns::Patterns;
 use super::schema;
 use super::selection::RuleName;
 use super::words::Parsed;
 use crate::failure::Failure;
 use crate::mask;
+use crate::rules::own::ShortRule;
 
 // Serde loses the places of errors inside a flattened struct. So the options that a table shares
 // with others are skipped at first, and then read from that table in a pass of their own.
@@ -130,6 +132,11 @@ impl Reader<'_> {
         let root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
         schema::check_keys(root.get_ref(), self.source)?;
 
+        let tables = |key| root.get_ref().get(key).and_then(|list| list.get_ref().as_array());
+        // Any part of the file may name the rules that another defines.
+        let inner = ["override", "deployment"].into_iter().filter_map(tables).flatten();
+        std::iter::once(&root).chain(inner).try_for_each(|it| self.own_rules(it).map(drop))?;
+
         let mut config: Config = self.part(&root)?;
         config.run = self.part(&root)?;
         for (Parsed(file), place) in config.run.report.iter_mut().zip(places(&root, "report")) {
@@ -141,7 +148,6 @@ impl Reader<'_> {
             self.anchor(path, place)?;
         }
         config.layer = self.layer(&root)?;
-        let tables = |key| root.get_ref().get(key).and_then(|list| list.get_ref().as_array());
         for (entry, table) in
             config.overrides.iter_mut().zip(tables("override").into_iter().flatten())
         {
@@ -163,6 +169,7 @@ impl Reader<'_> {
 
     fn layer(&self, table: &Spanned<DeValue>) -> Result<Layer, Failure> {
         let mut layer = Layer { check: self.part(table)?, helm: self.part(table)? };
+        (layer.check.policy, layer.check.rule) = self.own_rules(table)?;
         let values = layer.helm.values.iter_mut().zip(places(table, "values"));
         let crds = layer.check.crds.iter_mut().zip(places(table, "crds"));
         for (path, place) in values.filter(|(path, _)| !is_in_chart(path)).chain(crds) {
@@ -180,6 +187,18 @@ impl Reader<'_> {
             }
         }
         Ok(layer)
+    }
+
+    fn own_rules(
+        &self,
+        table: &Spanned<DeValue>,
+    ) -> Result<(Vec<PathBuf>, Vec<Arc<ShortRule>>), Failure> {
+        let OwnKeys { mut policy, rule } = self.part(table)?;
+        for (path, place) in policy.iter_mut().zip(places(table, "policy")) {
+            self.anchor(path, place)?;
+        }
+        PolicyFiles::default().read(&policy)?;
+        Ok((policy, own_rules::compile(&rule, self.source)?))
     }
 
     /// Makes a path start at the configuration's folder.

@@ -3,6 +3,7 @@
 mod confine;
 mod file;
 mod options;
+mod own_rules;
 mod patterns;
 mod resolve;
 mod schema;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 pub use confine::Bounds;
 pub use file::{Config, Deployment};
 pub use options::{HelmOptions, Layer, RunOptions};
+pub use own_rules::PolicyFiles;
 pub use patterns::Patterns;
 pub use resolve::{Loader, has_yaml_extension, helm_flags};
 use rustc_hash::FxHashMap;

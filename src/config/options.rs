@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
 use helm::{Assignment, Given, Install, Key, KeyPath, SetKind};
@@ -11,12 +12,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use source::normalize;
 
+use super::own_rules::RuleTable;
 use super::selection::{RuleName, Selector};
 use super::words::{FailOn, Format, Helm, Level, Parsed, PodSecurity, ReportFile};
 use crate::knowledge::cluster::Cluster;
 use crate::knowledge::image::Image;
 use crate::knowledge::operator::{External, Operator};
 use crate::lint::DEFAULT_BUDGET;
+use crate::rules::own::ShortRule;
 
 /// What holds for a whole run.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
@@ -124,6 +127,11 @@ pub struct CheckOptions {
     #[arg(long, value_name = "PATH")]
     pub crds: Vec<PathBuf>,
 
+    /// Files or folders of ValidatingAdmissionPolicies, with their bindings, params and
+    /// Namespaces.
+    #[arg(long, value_name = "PATH")]
+    pub policy: Vec<PathBuf>,
+
     /// The Pod Security level to enforce. Default: `baseline`, with warnings only.
     #[arg(long, value_name = "LEVEL")]
     pub pod_security: Option<PodSecurity>,
@@ -170,6 +178,12 @@ pub struct CheckOptions {
     /// What an operator creates.
     #[arg(skip)]
     pub operator: Vec<Operator>,
+
+    /// A rule of your own, in CEL.
+    #[arg(skip)]
+    #[serde(skip)]
+    #[schemars(!skip, with = "Vec<RuleTable>", skip_serializing_if = "Vec::is_empty")]
+    pub rule: Vec<Arc<ShortRule>>,
 }
 
 fn budget_help() -> String {
@@ -231,7 +245,10 @@ impl Layer {
         let values = self.helm.values.iter().filter(|path| chart.is_some() || !is_in_chart(path));
         let values = values.map(|path| chart.map_or(path.clone(), |chart| in_chart(path, chart)));
         let set = self.helm.set_file.iter().flat_map(|flag| set_files(flag).unwrap_or_default());
-        let paths = values.chain(self.check.crds.clone()).chain(set.map(|(_, path)| path));
+        let paths = values
+            .chain(self.check.crds.clone())
+            .chain(self.check.policy.clone())
+            .chain(set.map(|(_, path)| path));
         paths.map(|path| normalize(&path)).collect()
     }
 }

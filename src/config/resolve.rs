@@ -12,11 +12,13 @@ use source::{SourceFile, Span, display_path, read_file, read_stream};
 
 use super::Bounds;
 use super::options::{CheckOptions, HelmOptions, Layer, in_chart, is_in_chart};
+use super::own_rules::PolicyFiles;
 use super::selection::Selection;
 use crate::failure::Failure;
 use crate::knowledge::image::Images;
 use crate::knowledge::operator::Operators;
 use crate::lint::{DEFAULT_BUDGET, Options};
+use crate::rules::own::OwnRules;
 use crate::rules::{self, Family, Settings};
 use crate::upgrade;
 
@@ -25,6 +27,7 @@ use crate::upgrade;
 pub struct Loader {
     files: FxHashMap<PathBuf, Arc<SourceFile>>,
     crds: FxHashMap<Vec<PathBuf>, Crds>,
+    policies: PolicyFiles,
 }
 
 /// The setting of the last layer that has one.
@@ -104,6 +107,10 @@ impl Loader {
             ),
             policies: policies.map(|rule| rule.name).filter(|name| selection.is_on(name)).collect(),
             required_labels: last(layers, |layer| layer.required_labels.clone()),
+            own: OwnRules::new(
+                self.policies.admission(&joined(layers, |layer| &layer.policy))?,
+                joined(&winner_first, |layer| &layer.rule),
+            ),
         })
     }
 
@@ -156,7 +163,7 @@ pub fn has_yaml_extension(path: &Path) -> bool {
     ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-fn yaml_files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
+pub fn yaml_files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }

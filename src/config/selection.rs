@@ -25,7 +25,7 @@ pub enum Selector {
 }
 
 pub fn rule_named(name: &str) -> Option<&'static Rule> {
-    rules::all().find(|rule| rule.name == name)
+    rules::all().find(|rule| rule.name == name).or_else(|| rules::own::named(name))
 }
 
 pub fn family_name(family: Family) -> String {
@@ -34,7 +34,7 @@ pub fn family_name(family: Family) -> String {
 
 fn unknown<'n>(what: &'static str, name: &str, others: impl Iterator<Item = &'n str>) -> Slip {
     let mut names: Vec<&str> = others.collect();
-    for rule in rules::all() {
+    for rule in rules::all().chain(rules::own::defined()) {
         names.push(rule.name);
     }
     let near = suggest::nearest(name, names).map(String::from);

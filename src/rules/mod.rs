@@ -7,6 +7,7 @@ mod containers;
 mod context;
 pub mod gitops;
 mod id;
+pub mod own;
 mod policy;
 pub mod security;
 mod settings;
@@ -52,6 +53,8 @@ pub enum Family {
     Gitops,
     Upgrade,
     Suppressions,
+    /// A team's own rules and admission policies.
+    Own,
     /// Matters of taste, which are off unless selected.
     Policy,
 }
@@ -82,6 +85,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         gitops::RULES,
         upgrade::RULES,
         suppression::RULES,
+        own::RULES,
         policy::RULES,
     ]
     .into_iter()

@@ -2,6 +2,7 @@
 
 use kube::api::{Crds, FeatureGates};
 
+use super::own::OwnRules;
 use super::{Family, Rule};
 use crate::knowledge::cluster::Cluster;
 use crate::knowledge::image::Images;
@@ -21,6 +22,7 @@ pub struct Settings {
     pub policies: Vec<&'static str>,
     /// `None` when the user named no labels.
     pub required_labels: Option<Vec<String>>,
+    pub own: OwnRules,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

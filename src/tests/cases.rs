@@ -1,4 +1,4 @@
-//! Runs the examples in `rules/*.md` and the cases in `testdata/cases/*.md`.
+//! Runs the examples in `rules/*.md` and `docs/policies.md`, and the cases in `testdata/cases/*.md`.
 //!
 //! Each heading with fenced files under it is one run of `chartlint . --format json`:
 //!
@@ -178,5 +178,8 @@ fn main() -> ExitCode {
             }));
         }
     }
+    trials.extend(parse("", include_str!("../../docs/policies.md")).into_iter().map(|case| {
+        Trial::test(format!("docs/policies: {}", case.title), move || case.run())
+    }));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

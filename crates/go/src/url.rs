@@ -40,7 +40,7 @@ pub fn escape(content: &[u8], part: Part) -> Vec<u8> {
 
 type Result<T> = std::result::Result<T, &'static str>;
 
-fn unescape(content: &[u8], part: Part) -> Result<Vec<u8>> {
+pub fn unescape(content: &[u8], part: Part) -> Result<Vec<u8>> {
     let mut out = Vec::new();
     let mut bytes = content.iter().copied();
     while let Some(byte) = bytes.next() {

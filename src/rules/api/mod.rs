@@ -3,7 +3,7 @@
 //! An object goes the way that it would on a server, for all minors at once: `decode` reads it
 //! by its schema, and `validate` checks what a schema cannot say. `custom` does both by a CRD.
 
-mod custom;
+pub mod custom;
 mod decode;
 pub mod deprecated_api;
 pub mod duplicate_resource;
@@ -11,6 +11,7 @@ mod formats;
 pub mod gated_field;
 mod invalid_image;
 pub mod invalid_value;
+pub mod language;
 pub mod missing_field;
 pub mod pruned_field;
 mod random;
@@ -19,7 +20,7 @@ pub mod sidecar_version;
 pub mod unavailable_api;
 pub mod unknown_field;
 mod validate;
-mod wording;
+pub mod wording;
 pub mod wrong_type;
 
 pub use custom::unmet_type;

@@ -1,4 +1,5 @@
 use kube::api::ApiKind;
+use kube::api::common::CommonKind;
 use kube::{Minors, Object, Release};
 use rustc_hash::FxHashSet;
 use source::suggest;
@@ -137,11 +138,14 @@ fn note_absent_crds<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
         let (group, kind) = (object.group(), object.kind);
         if noted.insert((group, kind))
             && custom::crd_of(object, cx).is_none()
+            && CommonKind::find(object.api_version, kind).is_none()
             && !is_near_built_in(object)
             && !object.is_component_configuration()
         {
             let defined = cx.settings.crds.kinds_in(group).chain(cx.input_crds.kinds_in(group));
-            let near = suggest::nearest(kind, defined);
+            let common: Vec<&str> = CommonKind::names_in(group).collect();
+            let near = suggest::nearest(kind, defined.chain(common.iter().copied()));
+            let near = near.filter(|_| !common.contains(&kind));
             let message = format!(
                 "no CRD for `{kind}` of `{group}` is at hand, so its fields are not checked"
             );

@@ -8,6 +8,7 @@ mod gitops;
 mod init;
 mod inputs;
 mod limits;
+mod own_rules;
 mod project;
 mod readme;
 mod saved_files;

@@ -83,6 +83,17 @@ impl<'a> Crd<'a> {
         !self.spec().get("preserveUnknownFields").as_bool().unwrap_or(is_beta)
     }
 
+    /// The name of its resource, such as `queues`.
+    pub fn plural(self) -> &'a str {
+        self.spec().at("names.plural").text()
+    }
+
+    /// Whether it may have rules in CEL.
+    pub fn has_rules(self) -> bool {
+        let text = self.0.document().source().as_bytes();
+        memchr::memmem::find(text, b"x-kubernetes-validations").is_some()
+    }
+
     pub fn is_namespaced(self) -> bool {
         self.spec().get("scope").text() != "Cluster"
     }

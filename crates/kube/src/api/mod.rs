@@ -2,6 +2,7 @@
 //!
 //! The facts are text tables in `data/`, each read when it is first needed.
 
+pub mod common;
 mod crds;
 mod gates;
 mod kinds;

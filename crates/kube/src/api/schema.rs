@@ -48,12 +48,7 @@ pub enum Scalar {
 
 /// Sorted by id.
 static TYPES: LazyLock<Vec<Type>> = LazyLock::new(|| {
-    const TABLE: &str = include_str!("data/schema.txt");
-    let mut starts = memchr::memmem::find_iter(TABLE.as_bytes(), "\n\n").peekable();
-    let blocks = std::iter::from_fn(|| {
-        Some(&TABLE[starts.next()? + 2..starts.peek().copied().unwrap_or(TABLE.len())])
-    });
-    let heads = blocks.filter_map(|block| block.split_once('\n'));
+    let heads = table::blocks(include_str!("data/schema.txt"));
     heads.map(|(id, lines)| Type { id, lines, fields: OnceLock::new() }).collect()
 });
 

@@ -26,6 +26,7 @@ mod words;
 
 pub use dates::{integer_property, toml_time};
 pub use encoding::{or_empty, read_json, to_json};
+pub use regex::Pattern;
 
 use super::function::Function;
 

@@ -1,4 +1,4 @@
-//! What a CRD's schema asks of one value. Rules in CEL are not run.
+//! What a CRD's schema asks of one value.
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -6,6 +6,7 @@ use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 use yaml::{Kind, Node};
 
+use super::stored::schema_of;
 use super::string_formats;
 use crate::rules::api::server::{Server, repeats};
 use crate::rules::api::wording::{choices, quoted, subject};
@@ -13,11 +14,14 @@ use crate::rules::api::wrong_type;
 
 /// The type that a schema asks for, if the value has another.
 pub fn unmet_type(node: Node, schema: Node) -> Option<&'static str> {
+    let is_either = schema.get("x-kubernetes-int-or-string").is_true();
+    unmet_named_type(node, if is_either { "int-or-string" } else { schema.get("type").text() })
+}
+
+pub fn unmet_named_type(node: Node, name: &str) -> Option<&'static str> {
     let (is_string, is_integer) = (node.as_str().is_some(), node.as_int().is_some());
-    let (is_met, wanted) = match schema.get("type").text() {
-        _ if schema.get("x-kubernetes-int-or-string").is_true() => {
-            (is_string || is_integer, wrong_type::INT_OR_STRING)
-        }
+    let (is_met, wanted) = match name {
+        "int-or-string" => (is_string || is_integer, wrong_type::INT_OR_STRING),
         "string" => (is_string, wrong_type::STRING),
         "integer" => (is_integer, wrong_type::INTEGER),
         "number" => (number(node).is_some(), wrong_type::NUMBER),
@@ -128,14 +132,9 @@ fn unmet_demand(node: Node, schema: Node, structure: Node) -> Option<String> {
 
 /// A field as it reaches validation, with its default filled in. A null is dropped first.
 fn field<'a>(map: Node<'a>, key: &str, structure: Node<'a>) -> Node<'a> {
-    let (given, schema) = (map.get(key), structure_of(key, structure));
+    let (given, schema) = (map.get(key), schema_of(key, structure));
     let is_kept = given.is_set() || (!given.is_absent() && schema.get("nullable").is_true());
     if is_kept { given } else { schema.get("default") }
-}
-
-fn structure_of<'a>(key: &str, structure: Node<'a>) -> Node<'a> {
-    let property = structure.get("properties").get(key);
-    if property.is_map() { property } else { structure.get("additionalProperties") }
 }
 
 /// Whether a value meets a branch of `anyOf` or the like.
@@ -150,7 +149,7 @@ fn has_parts(node: Node, branch: Node, structure: Node) -> bool {
     let has = |key: Node| !field(node, key.text(), structure).is_absent();
     let fits = |(key, schema): (&str, Node)| {
         let value = field(node, key, structure);
-        !value.is_set() || satisfies(value, schema, structure_of(key, structure))
+        !value.is_set() || satisfies(value, schema, schema_of(key, structure))
     };
     let items = branch.get("items");
     (!node.is_map()

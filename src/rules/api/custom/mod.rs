@@ -1,12 +1,16 @@
 //! Custom resources, with their CRD or without it.
 
+mod common;
 mod constraints;
 mod embedded;
 mod schema;
-mod string_formats;
+pub mod stored;
+pub mod string_formats;
+pub mod validations;
 
 pub use constraints::unmet_type;
 use kube::Object;
+use kube::api::common::CommonKind;
 use kube::api::{Crd, Type};
 
 use super::server::Server;
@@ -65,13 +69,21 @@ pub fn check<'a>(object: &Object<'a>, server: &mut Server<'a, '_>) {
     if !is_checked {
         misplaced_fields(object, server);
     }
+    if let Some(kind) = CommonKind::find(object.api_version, object.kind).filter(|_| crd.is_none())
+    {
+        common::check(object, kind, first_report, server);
+    }
     embedded::check(object, first_report, server);
+}
+
+pub fn version_of<'a>(object: &Object<'a>) -> &'a str {
+    object.api_version.rsplit('/').next().unwrap_or_default()
 }
 
 /// Says whether the CRD has a schema that decides which fields there are.
 fn by_crd<'a>(object: &Object<'a>, crd: Crd<'a>, server: &mut Server<'a, '_>) -> bool {
     let (node, kind) = (object.node.get("apiVersion"), object.kind);
-    let version = object.api_version.rsplit('/').next().unwrap_or_default();
+    let (version, first_report) = (version_of(object), server.cx.reports.len());
     if !crd.served_versions().any(|served| served == version) {
         let served: Vec<_> = crd.served_versions().collect();
         let message = format!("the CRD of {kind} does not serve `{version}`");
@@ -91,6 +103,11 @@ fn by_crd<'a>(object: &Object<'a>, crd: Crd<'a>, server: &mut Server<'a, '_>) ->
     let has_status = entry.is_some_and(|it| it.at("subresources.status").is_set());
     if root.is_map() {
         schema::resource(object.node, root, crd.prunes(), has_status, server);
+    }
+    // Rules take the schema's word for what is there, so a server runs them only if it holds.
+    let reports = &server.cx.reports[first_report..];
+    if reports.iter().all(|report| report.severity < Severity::Error) {
+        validations::check(object, crd, server);
     }
     root.is_map() && crd.prunes()
 }

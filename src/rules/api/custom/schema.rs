@@ -8,7 +8,7 @@ use crate::rules::api::wording::subject;
 use crate::rules::api::{pruned_field, wrong_type};
 
 /// A resource has these whatever its schema says.
-const OWN_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
+pub const OWN_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
 #[derive(Clone, Copy)]
 struct Walk<'a> {
@@ -55,7 +55,7 @@ fn value<'a>(node: Node<'a>, schema: Node<'a>, walk: Walk<'a>, server: &mut Serv
     }
 }
 
-fn preserves(schema: Node) -> bool {
+pub fn preserves(schema: Node) -> bool {
     schema.get("x-kubernetes-preserve-unknown-fields").is_true()
 }
 

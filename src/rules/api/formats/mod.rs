@@ -4,15 +4,14 @@ mod address;
 mod cron;
 mod image;
 mod names;
-mod quantity;
 
 pub use address::{cidr, has_leading_zeros, ip, parse_cidr, parse_ip};
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 pub use cron::schedule;
 pub use image::image;
+pub use kube::Quantity;
 pub use names::*;
-pub use quantity::Quantity;
 
 /// An error says what is wrong with the text, as in "it may not contain `_`".
 pub type Format = fn(&str) -> Result<(), String>;

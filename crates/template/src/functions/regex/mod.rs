@@ -3,7 +3,8 @@
 mod dialect;
 mod pattern;
 
-use pattern::{Groups, Pattern};
+use pattern::Groups;
+pub use pattern::Pattern;
 use value::{ListType, Value, limits};
 
 use crate::function::Param::{Int, Str};

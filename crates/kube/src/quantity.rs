@@ -40,6 +40,11 @@ impl Quantity {
     }
 
     pub fn parse(text: &str) -> Option<Self> {
+        Self::scaled(text, 3).map(Self)
+    }
+
+    /// The amount with this many decimal places, rounded up.
+    pub fn scaled(text: &str, places: i64) -> Option<i128> {
         let text = Some(text.trim_matches(' ')).filter(|text| !text.is_empty())?;
         let (number, suffix) = split(text);
         let unsigned = number.strip_prefix(['+', '-']).unwrap_or(number);
@@ -54,12 +59,37 @@ impl Quantity {
                 None => (1, suffix.strip_prefix(['e', 'E'])?.parse().ok()?),
             },
         };
-        let exponent = i64::from(exponent) + 3 - fraction.len() as i64;
+        let exponent = i64::from(exponent) + places - fraction.len() as i64;
         let scale = 10_u128.saturating_pow(exponent.unsigned_abs().min(40) as u32);
         let scaled = digits.saturating_mul(factor);
         let size = if exponent < 0 { scaled.div_ceil(scale) } else { scaled.saturating_mul(scale) };
         let size = i128::try_from(size).unwrap_or(i128::MAX);
-        Some(Self(if number.starts_with('-') { -size } else { size }))
+        Some(if number.starts_with('-') { -size } else { size })
+    }
+
+    /// As a server writes it back: whole, with the largest unit of its family that divides it.
+    pub fn canonical(text: &str) -> Option<String> {
+        const BILLION: i128 = 1_000_000_000;
+        let (billionths, suffix) = (Self::scaled(text, 9)?, split(text.trim()).1);
+        if billionths == 0 {
+            return Some("0".to_owned());
+        }
+        let reduced = |amount: i128, step: i128, most: usize| {
+            let fits = |power: &usize| amount % step.pow(*power as u32) == 0;
+            let power = (0..=most).take_while(fits).count() - 1;
+            (amount / step.pow(power as u32), power)
+        };
+        let is_large_whole = billionths % BILLION == 0 && billionths.abs() >= 1024 * BILLION;
+        if BINARY.contains(&suffix) && is_large_whole {
+            let (amount, power) = reduced(billionths / BILLION, 1024, BINARY.len());
+            return Some(format!("{amount}{}", power.checked_sub(1).map_or("", |it| BINARY[it])));
+        }
+        let (amount, power) = reduced(billionths, 1000, DECIMAL.len() - 1);
+        let has_exponent = suffix.len() > 1 && !BINARY.contains(&suffix);
+        Some(match DECIMAL[power] {
+            (_, exponent) if has_exponent && exponent != 0 => format!("{amount}e{exponent}"),
+            (unit, _) => format!("{amount}{unit}"),
+        })
     }
 
     pub fn is_whole(self) -> bool {
@@ -102,6 +132,13 @@ mod tests {
         assert_eq!(parse("1n"), parse("1m"));
         assert!(parse("1G") < parse("1Gi") && parse("-1") < Quantity::ZERO);
         assert!(parse("9e999") > parse("1Ei"));
+    }
+
+    #[test]
+    fn servers_write_one_form() {
+        let forms = ["0.5", "1000m", "1.5Gi", "1024Mi", "2000", "0Gi", "12e6", "0.5Ki"];
+        let written = forms.map(|text| Quantity::canonical(text).unwrap());
+        assert_eq!(written, ["500m", "1", "1536Mi", "1Gi", "2k", "0", "12e6", "512"]);
     }
 
     #[test]
