@@ -87,7 +87,9 @@ def main() -> int:
     pairs = read(lines)
     with started(options.etcd, options.server) as server:
         answers = ask(server, pairs)
-    changed = [(it, *answer) for it, answer in zip(pairs, answers, strict=True) if it.verdict != answer[0]]
+    changed = [
+        (it, *answer) for it, answer in zip(pairs, answers, strict=True) if it.verdict != answer[0]
+    ]
     for each, verdict, reason in changed:
         print(f"pairs.txt:{each.line + 1}: the server says `{verdict}` {reason}")
         lines[each.line] = verdict + lines[each.line].removeprefix(each.verdict)

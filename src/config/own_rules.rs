@@ -80,7 +80,7 @@ pub fn compile(
             (require.get_ref(), span(require)),
             each.unwrap_or_default(),
             kinds.iter().map(|kind| kind.get_ref().clone()).collect(),
-            message.as_deref(),
+            message.as_deref().filter(|message| !message.trim().is_empty()),
             level.unwrap_or(Level::Warning).into(),
         )?));
     }

@@ -178,8 +178,10 @@ fn main() -> ExitCode {
             }));
         }
     }
-    trials.extend(parse("", include_str!("../../docs/policies.md")).into_iter().map(|case| {
-        Trial::test(format!("docs/policies: {}", case.title), move || case.run())
-    }));
+    trials.extend(
+        parse("", include_str!("../../docs/policies.md"))
+            .into_iter()
+            .map(|case| Trial::test(format!("docs/policies: {}", case.title), move || case.run())),
+    );
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

@@ -269,7 +269,9 @@ impl Walk<'_> {
         Ok(match it.func_name.as_str() {
             EQUALS => call(library::EQUAL, it.args),
             NOT_EQUALS => call(LOGICAL_NOT, vec![node(call(library::EQUAL, it.args))]),
-            ADD | "format" if !is_step => call(library::BUILT, vec![node(Expr::Call(it))]),
+            ADD | "format" | "lists.range" if !is_step => {
+                call(library::BUILT, vec![node(Expr::Call(it))])
+            }
             "replace" | "join" if it.target.is_some() && !it.args.is_empty() => {
                 let filler = it.args[usize::from(it.args.len() > 1)].clone();
                 let guard = |target: Box<_>| node(call(library::FILLED, vec![*target, filler]));

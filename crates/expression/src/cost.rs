@@ -6,6 +6,8 @@ use cel::ExecutionError;
 
 /// A server allows an expression a cost of a million, and a step of a loop costs at least 1.
 pub const MAX_STEPS: u64 = 1_000_000;
+/// Functions on lists are not counted, so an expression may not make up a long one.
+pub const MAX_RANGE: usize = 10_000;
 /// Ten characters cost 1 there.
 const MAX_SIZE: usize = 10 * MAX_STEPS as usize;
 

@@ -50,7 +50,6 @@ pub fn environment(formats: &'static [(&'static str, Format)]) -> Result<Env, De
     env.set_options(RuntimeOptions::default().with_max_iterations(cost::MAX_STEPS));
     for library in [
         extensions::bindings,
-        extensions::lists,
         extensions::network,
         extensions::sets,
         extensions::strings,
@@ -64,6 +63,7 @@ pub fn environment(formats: &'static [(&'static str, Format)]) -> Result<Env, De
     ] {
         library(&mut env)?;
     }
+    env.add_library(extensions::Lists::default().with_max_range_size(cost::MAX_RANGE))?;
     formats::declare(&mut env, formats)?;
     function(&mut env, EQUAL, [DYN_TYPE, DYN_TYPE], |args| truth(are_equal(&*args[0], &*args[1])))?;
     function(&mut env, BUILT, [DYN_TYPE], |mut args| {

@@ -9,6 +9,9 @@ use super::schema::{OWN_FIELDS, preserves};
 use super::version_of;
 use crate::rules::api::formats::decode_base64;
 
+/// Defaults may hold lists whose items have defaults, so a small CRD can ask for any number.
+const MAX_DEFAULTS: usize = 100_000;
+
 /// Who reads it. A CRD's own rules see times and bytes where a policy sees strings.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reader {
@@ -18,8 +21,11 @@ pub enum Reader {
 
 pub fn resource<'a>(object: &Object<'a>, crd: Crd<'a>, reader: Reader) -> Data<'a> {
     let version = version_of(object);
-    let mut data =
-        Walk { reader, prunes: crd.prunes() }.value(object.node, crd.schema(version), true);
+    let mut data = Walk { reader, prunes: crd.prunes(), defaults: 0 }.value(
+        object.node,
+        crd.schema(version),
+        true,
+    );
     let has_status = crd.version(version).is_some_and(|it| it.at("subresources.status").is_set());
     if let (Content::Map(fields), true) = (&mut data.content, has_status) {
         fields.known.remove("status");
@@ -33,14 +39,14 @@ pub fn schema_of<'a>(key: &str, schema: Node<'a>) -> Node<'a> {
     if property.is_map() { property } else { schema.get("additionalProperties") }
 }
 
-#[derive(Clone, Copy)]
 struct Walk {
     reader: Reader,
     prunes: bool,
+    defaults: usize,
 }
 
 impl Walk {
-    fn value<'a>(self, node: Node<'a>, schema: Node<'a>, is_root: bool) -> Data<'a> {
+    fn value<'a>(&mut self, node: Node<'a>, schema: Node<'a>, is_root: bool) -> Data<'a> {
         if !schema.is_map() {
             return Data::of(node);
         }
@@ -60,7 +66,12 @@ impl Walk {
         });
         for (key, property) in schema.get("properties").entries() {
             if property.get("default").is_set() && data.get(key).is_none() {
-                data.set_default(key, self.value(property.get("default"), property, false));
+                self.defaults += property.get("default").weight().max(1);
+                let default = match self.defaults > MAX_DEFAULTS {
+                    true => Content::Unknown("more defaults than chartlint fills in").into(),
+                    false => self.value(property.get("default"), property, false),
+                };
+                data.set_default(key, default);
             }
         }
         if self.reader == Reader::Crd {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use yaml::Node;
 
 use super::stored::{self, Reader, schema_of};
-use super::{crd_of, version_of};
+use super::version_of;
 use crate::diagnostic::Severity;
 use crate::rules::api::language::{self, LANGUAGE, one_line};
 use crate::rules::api::server::Server;
@@ -17,7 +17,7 @@ use crate::rules::api::wording::{quoted, subject};
 use crate::rules::{Context, own};
 
 /// Servers that run them by default.
-const WITH_RULES: Minors = Minors::since(25);
+pub const WITH_RULES: Minors = Minors::since(25);
 
 /// A rule that an object does not pass.
 pub struct Breach<'a> {
@@ -44,11 +44,11 @@ pub fn check<'a>(object: &Object<'a>, crd: Crd<'a>, server: &mut Server<'a, '_>)
 pub fn refused_changes<'a>(
     old: &Object<'a>,
     new: &Object<'a>,
+    crd: Crd<'a>,
     cx: &mut Context<'a>,
 ) -> Vec<Breach<'a>> {
-    let is_run = old.api_version == new.api_version && !(cx.targets & WITH_RULES).is_empty();
-    let crd = crd_of(new, cx).filter(|crd| is_run && !crd.is_partial());
-    crd.map_or_else(Vec::new, |crd| breaches(Some(old), new, crd, cx))
+    let is_comparable = old.api_version == new.api_version && !crd.is_partial();
+    if is_comparable { breaches(Some(old), new, crd, cx) } else { Vec::new() }
 }
 
 fn breaches<'a>(
@@ -65,7 +65,7 @@ fn breaches<'a>(
     if let Some(metadata) = data.get_mut("metadata") {
         metadata.set_default("name", Content::Unknown("a generated name"));
     }
-    let mut walk = Walk { cx, is_change: old.is_some(), found: Vec::new() };
+    let mut walk = Walk { cx, is_change: old.is_some(), is_spent: false, found: Vec::new() };
     walk.value(&data, old.as_ref(), crd.schema(version_of(new)));
     walk.found
 }
@@ -82,6 +82,8 @@ struct Walk<'c, 'a> {
     cx: &'c mut Context<'a>,
     /// Only the rules that compare with the old object are run.
     is_change: bool,
+    /// After a rule that ran too long, a server runs no other.
+    is_spent: bool,
     found: Vec<Breach<'a>>,
 }
 
@@ -133,13 +135,14 @@ impl<'a> Walk<'_, 'a> {
             true => old.is_some() || is_optional,
             false => !self.is_change,
         };
-        if !is_due {
+        if !is_due || self.is_spent {
             return None;
         }
         let optional = is_optional.then(|| Content::Optional(old.cloned().map(Box::new)).into());
         let mut inputs = vec![Input::subject("self", data)];
         inputs.extend(optional.as_ref().or(old).map(|old| Input::beside("oldSelf", old)));
         let outcome = expression.test(&inputs);
+        self.is_spent = outcome.result == Err(Stop::TooCostly);
         let stated = rule.get("message").as_str().filter(|message| !message.trim().is_empty());
         let stated =
             stated.map_or_else(|| format!("it must meet {}", quoted(&one_line(text))), one_line);
