@@ -5,6 +5,7 @@ use yaml::Node;
 use super::change::{Change, Difference};
 use super::{CRD, Upgrade, frozen};
 use crate::diagnostic::Severity;
+use crate::rules::api::custom::validations::{Breach, WITH_RULES, refused_changes};
 use crate::rules::{Check, Context, Family, Report, Rule};
 
 pub static RULE: Rule = Rule {
@@ -145,30 +146,13 @@ fn definition<'a>(change: &Change<'a>, cx: &mut Context<'a>) {
     }
 }
 
-/// A CRD freezes a field with the rule `self == oldSelf`.
+/// A CRD limits changes by its rules on `oldSelf`.
 fn custom_resource<'a>(change: &Change<'a>, upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
     let (group, kind) = (change.new.group(), change.new.kind);
     let crd = cx.settings.crds.find(group, kind).or_else(|| upgrade.old.crds.find(group, kind));
-    let Some(crd) = crd.filter(|_| change.old.api_version == change.new.api_version) else {
-        return;
-    };
-    let schema = crd.schema(change.new.api_version.rsplit('/').next().unwrap_or_default());
-    let mut pending = vec![(schema.at("properties.spec"), change.new.spec(), "spec".to_owned())];
-    while let Some((schema, node, field)) = pending.pop() {
-        let is_frozen = schema.get("x-kubernetes-validations").items().any(|it| {
-            matches!(&*it.get("rule").text().replace(' ', ""), "self==oldSelf" | "oldSelf==self")
-        });
-        // A rule on `oldSelf` runs only where both have the field, and sees the CRD's defaults.
-        if is_frozen && node.is_set() && change.old.node.at(&field).is_set() {
-            let differences = change.differences(&field);
-            if let Some(it) =
-                differences.iter().find(|it| !it.before.is_null() && !it.after.is_null())
-            {
-                report(change, &field, it, cx).on(kube::Minors::since(25));
-            }
-        }
-        let inner = node.entries().map(|(key, it)| (schema.get("properties").get(key), it, key));
-        let inner = inner.filter(|(schema, ..)| schema.is_map());
-        pending.extend(inner.map(|(schema, it, key)| (schema, it, format!("{field}.{key}"))));
+    let Some(crd) = crd else { return };
+    for Breach { node, message, rule, .. } in refused_changes(&change.old, &change.new, crd, cx) {
+        let message = format!("{kind} `{}` cannot change in this way: {message}", change.new.name);
+        cx.report(&RULE, node, message).topic(rule).help(help(kind, "")).on(WITH_RULES);
     }
 }
