@@ -50,19 +50,25 @@ pub fn evaluate(
     observations
 }
 
-/// A name that an object had before its prefix is surely meant for it. Any other name that is no
+/// A name that an object had before its prefix, or a slip of that, is meant for it. Any other name that is no
 /// slip may be that of an object which is not seen.
 fn weigh_lack(Observation { finding, claim, .. }: &mut Observation, cluster: &Cluster) {
     let Some(ObjectName { kind, name }) = claim.lack().and_then(|it| it.object.as_ref()) else {
         return;
     };
     let others = cluster.objects.iter().filter(|object| object.kind() == kind);
+    let former = others.clone().flat_map(|it| it.former_names()).map(String::as_str);
     let renamed = others.clone().find(|it| it.name() != name && it.former_names().contains(name));
-    if let Some(renamed) = renamed.filter(|_| kind == "Service") {
+    let help = match renamed {
+        Some(it) if kind == "Service" => {
+            Some(format!("kustomize renames it to `{}`, and does not change this text", it.name()))
+        }
+        Some(_) => None,
+        None => nearest(name, former).map(|meant| format!("did you mean `{meant}`?")),
+    };
+    if help.is_some() {
         (finding.severity, finding.confidence) = (Severity::Warning, Severity::Warning.into());
-        let help =
-            format!("kustomize renames it to `{}`, and does not change this text", renamed.name());
-        finding.help = Some(help);
+        finding.help = help;
     } else if cluster.has_unseen && nearest(name, others.map(|it| it.name())).is_none() {
         finding.lower(Severity::Note, "it may come from a chart or a source that is not seen here");
     }

@@ -96,7 +96,7 @@ impl<'a> Builder<'a> {
     }
 
     fn open_root(&mut self, path: PathBuf, place: &Span) -> Result<Folder<'static>> {
-        let kustomization = match self.options.additions.take() {
+        let kustomization = match self.options.additions.clone() {
             None => self.kustomization(&path, place)?,
             Some(mut additions) => {
                 let has_file = !self.kustomization_files(&path).is_empty();
@@ -104,6 +104,7 @@ impl<'a> Builder<'a> {
                     true => self.kustomization(&path, place)?,
                     false => Node::map([], &additions.span),
                 };
+                self.options.additions = None;
                 self.check(&mut additions, KUSTOMIZATION, Rigour::Strict);
                 kustomization::extend(&mut own, &additions);
                 own
@@ -143,7 +144,9 @@ impl<'a> Builder<'a> {
         if !self.check(&mut node, KUSTOMIZATION, Rigour::Strict) {
             node = Node::map([], &node.span);
         }
-        if self.build.problems.len() == known && kustomization::is_empty(&node) {
+        // Flux adds a field to an empty root.
+        let is_whole = self.build.problems.len() == known && self.options.additions.is_none();
+        if is_whole && kustomization::is_empty(&node) {
             let problem = ProblemKind::Field.at(&node.span, "the kustomization is empty");
             self.refuse(problem.with_help("give it at least `resources: []`"));
         }
