@@ -83,11 +83,14 @@ pub fn generated_resources(folder: &Path) -> Vec<String> {
     resources
 }
 
+/// Whether a line starts with this key, in text that need not parse.
+pub fn has_top_key(text: &[u8], key: &str) -> bool {
+    text.find_iter(key).any(|at| source::line_around(text, at).start == at)
+}
+
 /// Flux refuses any other YAML, unless its source ignores the file, which is not known here.
 fn is_manifest(path: &Path) -> bool {
-    let has_head = |text: &[u8]| {
-        ["apiVersion:", "kind:"].iter().all(|key| text.lines().any(|it| it.starts_with_str(key)))
-    };
+    let has_head = |text: &[u8]| ["apiVersion:", "kind:"].iter().all(|key| has_top_key(text, key));
     path.extension().is_some_and(|end| end == "yaml" || end == "yml")
         && path.is_file()
         && SourceFile::read(path).is_ok_and(|file| has_head(&file.bytes))

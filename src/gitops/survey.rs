@@ -21,7 +21,8 @@ pub(super) const FLUX_KUSTOMIZATION: &str = "kustomize.toolkit.fluxcd.io/";
 /// Whether a manifest may hold an object that leads to further ones.
 pub fn may_deploy(text: &[u8]) -> bool {
     text.contains_str(".toolkit.fluxcd.io/")
-        || (text.contains_str("argoproj.io/v1alpha1") && text.contains_str("kind: App"))
+        || (text.contains_str("argoproj.io/v1alpha1")
+            && ["Application", "AppProject"].iter().any(|it| text.contains_str(it)))
 }
 
 /// Where paths start, and how far they may lead. Links are resolved in all of its paths.

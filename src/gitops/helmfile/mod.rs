@@ -14,6 +14,7 @@ use source::suggest::nearest;
 use source::{SourceFile, UNKNOWN};
 use state::{Miss, State};
 
+use super::listing::has_top_key;
 use super::survey::Manifest;
 use super::{Cluster, Release, Repository, finding};
 use crate::diagnostic::{Finding, Severity};
@@ -21,9 +22,7 @@ use crate::rules::gitops::undefined_state_value;
 
 /// A helmfile may have any name.
 pub fn is_helmfile(text: &[u8]) -> bool {
-    let has_key =
-        |key| text.contains_str(key) && text.lines().any(|line| line.starts_with_str(key));
-    has_key("releases:") && text.contains_str(" chart:") && !has_key("kind:")
+    has_top_key(text, "releases:") && text.contains_str(" chart:") && !has_top_key(text, "kind:")
 }
 
 struct Read {
