@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use source::Span;
 
 use super::reproduce::shrink;
-use super::{Triage, guesses, target_of};
+use super::{Triage, own_fault, target_of};
 use crate::diagnostic::{Finding, Severity};
 use crate::evaluate::{Evaluation, FileId, Knob, Observation, Provenance, Question, Scenario};
 use crate::explore::Inventor;
@@ -51,7 +51,8 @@ impl<'c> Case<'c> {
         let mut is_enough = |smaller: &Scenario| {
             let shown = evaluate(smaller);
             let counts = |it: &Observation| {
-                it.finding.severity >= finding.severity && guesses::own_fault(smaller, it).is_none()
+                it.finding.severity >= finding.severity
+                    && own_fault::faulty_value(smaller, it).is_none()
             };
             !shown.is_refused
                 && shown.of(finding).any(|it| counts(it))
@@ -143,7 +144,7 @@ impl<'c> Case<'c> {
     /// Whether other values render the same line without the fault, or another in its place.
     /// What a made-up value holds itself does not count.
     pub fn is_mended_by(&self, scenario: &Scenario, other: &Evaluation) -> bool {
-        let counts = |it: &Observation| guesses::own_fault(scenario, it).is_none();
+        let counts = |it: &Observation| own_fault::faulty_value(scenario, it).is_none();
         let is_in_its_place = |it: &Observation| {
             it.claim.stops_helm()
                 || (it.finding.rule == self.finding().rule

@@ -6,6 +6,7 @@
 mod alternatives;
 mod blanks;
 mod case;
+mod choices;
 mod companions;
 mod deployments;
 mod findings;
@@ -13,6 +14,7 @@ mod group;
 mod guesses;
 mod lacks;
 mod old_clusters;
+mod own_fault;
 mod reproduce;
 mod witnesses;
 
@@ -52,7 +54,7 @@ impl Ruling {
 
 /// The steps, in order. The first that has a ruling decides.
 const STEPS: [fn(&Case) -> Option<Ruling>; 12] = [
-    guesses::holds_the_fault,
+    own_fault::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
     guesses::replaces_default,
@@ -62,8 +64,8 @@ const STEPS: [fn(&Case) -> Option<Ruling>; 12] = [
     companions::add_companion,
     alternatives::take_one,
     companions::declines_object,
-    guesses::rests_on_content,
-    guesses::needs_unlisted_key,
+    choices::rests_on_content,
+    choices::needs_unlisted_key,
 ];
 
 /// A finding that stands, at the level that triage gave it.

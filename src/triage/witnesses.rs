@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Ruling, guesses};
+use super::{Ruling, own_fault};
 use crate::diagnostic::{Finding, Identity, Severity};
 use crate::evaluate::{Evaluation, Observation, Scenario};
 use crate::explore::{Purpose, is_invented_name};
@@ -55,14 +55,14 @@ impl Witnesses {
             let ruling = match purpose {
                 Purpose::Foundation => {
                     self.in_foundation.insert(finding.identity());
-                    guesses::at_sight(scenario, observation)
+                    own_fault::at_sight(scenario, observation)
                 }
                 // Features that no guard connects are only tried together for their wiring.
                 Purpose::Pair if finding.rule.family != Family::Wiring => continue,
                 _ if *claim == Claim::Choice => Some(Ruling::Drop(
                     "it takes an option that the user must turn on, which is their choice".into(),
                 )),
-                _ => guesses::at_sight(scenario, observation),
+                _ => own_fault::at_sight(scenario, observation),
             };
             self.add(scenario, observation, ruling);
         }

@@ -1,0 +1,117 @@
+//! Does the fault rest on something that is the user's to choose?
+
+use helm::Key;
+
+use super::case::{Case, Cause};
+use super::{Ruling, blanks};
+use crate::diagnostic::Severity;
+use crate::evaluate::{Observation, Provenance, Use};
+use crate::explore::is_collection;
+use crate::rules::{Claim, Family, Harm, Lack};
+
+/// A fault that may depend on what a value says is the user's, who says something else.
+pub fn rests_on_content(case: &Case) -> Option<Ruling> {
+    let Observation { claim, grounds, finding, .. } = &*case.observation;
+    let cause = case.causes().next()?;
+    let is_about_text = matches!(claim, Claim::Value | Claim::Type | Claim::Clash { .. });
+    let mut made_up = case.causes().filter(|it| {
+        !it.value.is_boolean() && (it.provenance < Provenance::Offered || it.value.is_number())
+    });
+    if let Some(cause) =
+        made_up.next().filter(|_| is_about_text && !grounds.is_traced && grounds.slip.is_none())
+    {
+        return Some(Ruling::note(format!(
+            "the faulty text may be made from what was tried for `{}`",
+            cause.path
+        )));
+    }
+    // The items of a made-up list may agree where a user's would differ.
+    let is_clash = matches!(claim, Claim::Clash { .. }) && finding.rule.family == Family::Api;
+    if let Some(list) = case
+        .causes()
+        .find(|it| is_clash && is_collection(it.value) && grounds.way == grounds.other_way)
+    {
+        return Some(Ruling::Drop(format!(
+            "two items that were tried for `{}` say the same",
+            list.path
+        )));
+    }
+    // Who picks a platform or a user for the pod answers for what it may then do.
+    if let Some(choice) =
+        case.causes().find(|it| *it.value != true && finding.rule.family == Family::Security)
+    {
+        return Some(Ruling::note(format!("who sets `{}` chooses how the pod runs", choice.path)));
+    }
+    // The default of a feature that is off is often a placeholder, or an example.
+    let [default] = &grounds.marked[..] else { return None };
+    let is_item = default.path.0.iter().any(|key| matches!(key, Key::Index(_)));
+    let is_placeholder = match claim {
+        _ if grounds.is_built
+            || default.is_empty
+            || case.scenario.holder(&default.path).is_some() =>
+        {
+            false
+        }
+        Claim::Value if finding.rule.family == Family::Api => true,
+        Claim::Type => grounds.slip.is_none() && !grounds.is_copied,
+        Claim::Lack(Lack { object: Some(_), harm: Harm::LeadsNowhere, .. }) => true,
+        _ => finding.rule.family == Family::Wiring && (grounds.is_copied || is_item),
+    };
+    is_placeholder.then(|| {
+        Ruling::note(format!("who sets `{}` also sets `{}` to fit", cause.path, default.path))
+    })
+}
+
+/// A finding needs values that the chart gives a reason for, unless its line is wrong for any.
+pub fn needs_unlisted_key(case: &Case) -> Option<Ruling> {
+    let Observation { claim, grounds, finding, .. } = &*case.observation;
+    if *claim == Claim::Code {
+        // Whoever has a value run as a template escapes what in it is meant for another program.
+        if let Some(text) = grounds.evidence.first().filter(|_| finding.help.is_none()) {
+            case.causes().next()?;
+            return Some(Ruling::note(format!(
+                "`{}` is only run as a template on request",
+                text.path
+            )));
+        }
+        // A made-up value may have taken the place of the root that a helper looks for.
+        let is_made_up = |it: &Use| {
+            it.is_written
+                && case
+                    .scenario
+                    .holder(&it.path)
+                    .is_some_and(|(own, ..)| *own != it.path || !blanks::is_offered(case, own))
+        };
+        let used = grounds
+            .marked
+            .first()
+            .filter(|it| is_made_up(it) && !finding.span.text().starts_with(b"."))?;
+        return Some(Ruling::note(format!("the chart does not list `{}`", used.path)));
+    }
+    // An item's fields are the user's to name, and so is all that a tested file gives.
+    let is_unlisted = |it: &Cause| {
+        !blanks::is_offered(case, it.path)
+            && (it.provenance < Provenance::Given || claim.lack().is_some())
+    };
+    let cause = case.causes().find(is_unlisted)?;
+    let is_data = !cause.value.is_boolean();
+    let level = match claim {
+        Claim::Key | Claim::Type | Claim::Value if grounds.marked.is_empty() => return None,
+        Claim::Key if grounds.slip.is_some() => Severity::Warning,
+        // The usual keys of all charts are often left out, and are used all the same.
+        Claim::Layout
+            if cause.provenance > Provenance::Guessed
+                || is_collection(cause.value)
+                    && grounds
+                        .marked
+                        .iter()
+                        .any(|it| it.is_key || it.path.0.len() > cause.path.0.len() + 1) =>
+        {
+            Severity::Warning
+        }
+        Claim::Apart => Severity::Warning,
+        Claim::Lack(lack) if is_data && lack.has_candidate => Severity::Warning,
+        _ => Severity::Note,
+    };
+    Some(Ruling::Lower(level, format!("the chart does not list `{}`", cause.path)))
+}

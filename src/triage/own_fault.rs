@@ -1,0 +1,69 @@
+//! Is the faulty text the very value that was tried?
+
+use helm::{Key, KeyPath};
+
+use super::Ruling;
+use super::case::Case;
+use crate::evaluate::{Observation, Scenario, Use};
+use crate::rules::{Claim, Family, Harm, Lack};
+
+/// What is plain before any experiment.
+pub fn at_sight(scenario: &Scenario, observation: &Observation) -> Option<Ruling> {
+    if scenario.is_doubtful() && observation.claim != Claim::Code {
+        return Some(Ruling::Drop(
+            "it takes a value that was only made up to reach a branch".into(),
+        ));
+    }
+    let path = faulty_value(scenario, observation)?;
+    Some(Ruling::Drop(format!("the fault is in the value that was tried for `{path}`")))
+}
+
+/// The same, for the values that are left after shrinking.
+pub fn holds_the_fault(case: &Case) -> Option<Ruling> {
+    at_sight(&case.scenario, &case.observation)
+}
+
+/// The value of a scenario that is itself the faulty text, so that its author could mend it.
+pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Option<&'s KeyPath> {
+    let Observation { finding, claim, grounds, .. } = observation;
+    let holder = |uses: &[Use]| uses.iter().find_map(|it| Some(scenario.holder(&it.path)?.0));
+    let (marked, evidence) = (holder(&grounds.marked), holder(&grounds.evidence));
+    match claim {
+        Claim::Layout | Claim::Choice => None,
+        // Two numbers that a user gives in one way compare well. The evidence is what `tpl` ran.
+        Claim::Code
+            if grounds.marked.len() > 1
+                && grounds.marked.iter().all(|it| scenario.holder(&it.path).is_some()) =>
+        {
+            marked
+        }
+        Claim::Code => evidence,
+        Claim::Action => marked.or(evidence),
+        _ if grounds.slip.is_some() => None,
+        // A value that the chart prints twice clashes with itself, whatever it is.
+        Claim::Clash { .. } if marked.is_some() && grounds.marked == grounds.evidence => None,
+        Claim::Clash { .. } => marked.or(evidence),
+        _ if finding.rule.family == Family::Api => marked,
+        Claim::Lack(lack)
+            if marked.is_some_and(|it| is_given_elsewhere(scenario, it, &lack.text)) =>
+        {
+            None
+        }
+        // Whoever gives the keys of a Secret gives those that are read from it.
+        Claim::Lack(Lack { object: None, harm: Harm::PodFails, .. }) if marked.is_none() => {
+            holder(&grounds.evidence.iter().filter(|it| it.is_key).cloned().collect::<Vec<_>>())
+        }
+        _ => marked.filter(|_| !grounds.is_built),
+    }
+}
+
+/// Whether a list beside that of the mounts has the volume of this name.
+fn is_given_elsewhere(scenario: &Scenario, mounts: &KeyPath, name: &str) -> bool {
+    let is_beside = |path: &[Key]| {
+        *path != mounts.0
+            && path.split_last().map(|it| it.1) == mounts.0.split_last().map(|it| it.1)
+    };
+    let lists = scenario.settings().filter(|(path, _)| is_beside(path));
+    let mut items = lists.flat_map(|(_, value)| value.as_array().into_iter().flatten());
+    items.any(|it| it["name"] == name && it["mountPath"].is_null())
+}
