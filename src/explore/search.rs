@@ -20,7 +20,7 @@ use crate::rules::ObjectName;
 const WAVE: usize = 12;
 /// How many leaves share a render.
 const BATCH: usize = 8;
-const MAX_TRIES_PER_BRANCH: u8 = 5;
+const MAX_TRIES_PER_BRANCH: usize = 5;
 /// How many steps from the given values a scenario may be.
 const MAX_DEPTH: usize = 10;
 
@@ -48,7 +48,7 @@ pub struct Search<'s> {
     /// The halves of shared renders in which something went wrong.
     retries: VecDeque<Vec<Queued>>,
     tried_changes: FxHashSet<u64>,
-    tries: FxHashMap<Branch, u8>,
+    tries: FxHashMap<Branch, usize>,
     tried_scenarios: FxHashSet<Vec<String>>,
 }
 

@@ -91,6 +91,14 @@ impl<'c> Case<'c> {
         self.values().filter(|value| self.causes.contains(value.knob))
     }
 
+    /// An API without which the fault is gone.
+    pub fn needed_api(&self) -> Option<&str> {
+        self.causes.iter().find_map(|knob| match knob {
+            Knob::Api(api) => Some(api.as_str()),
+            _ => None,
+        })
+    }
+
     /// All values of the scenario.
     pub fn values(&self) -> impl Iterator<Item = Cause<'_>> {
         self.scenario.iter().filter_map(|(knob, value, provenance)| match knob {

@@ -9,6 +9,13 @@ use crate::evaluate::{Observation, Provenance, Use};
 use crate::explore::is_collection;
 use crate::rules::{Claim, Family, Harm, Lack};
 
+/// A chart that finds a platform by its API leaves the pod's user to that platform's admission.
+pub fn is_left_to_platform(case: &Case) -> Option<Ruling> {
+    let api = case.needed_api()?;
+    let is_about_user = case.finding().rule.family == Family::Security;
+    is_about_user.then(|| Ruling::note(format!("a cluster that serves `{api}` may pick the user")))
+}
+
 /// A fault that may depend on what a value says is the user's, who says something else.
 pub fn rests_on_content(case: &Case) -> Option<Ruling> {
     let Observation { claim, grounds, finding, .. } = &*case.observation;

@@ -53,7 +53,7 @@ impl Ruling {
 }
 
 /// The steps, in order. The first that has a ruling decides.
-const STEPS: [fn(&Case) -> Option<Ruling>; 12] = [
+const STEPS: [fn(&Case) -> Option<Ruling>; 13] = [
     own_fault::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
@@ -64,6 +64,7 @@ const STEPS: [fn(&Case) -> Option<Ruling>; 12] = [
     companions::add_companion,
     alternatives::take_one,
     companions::declines_object,
+    choices::is_left_to_platform,
     choices::rests_on_content,
     choices::needs_unlisted_key,
 ];
