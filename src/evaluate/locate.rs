@@ -91,8 +91,10 @@ pub fn observation(mut report: Report, origins: &dyn Origins) -> Option<Observat
     // What one line lacks, one helper misnames or one action misplaces is mended at once.
     let is_one_edit = grounds.slip == Some(Slip::Indentation) || claim.lack().is_some();
     let name = claim.lack().and_then(|lack| lack.object.as_ref()).zip(trail.built);
+    // Each variable or field that a block lacks takes an edit of its own.
+    let lacks_part = claim.lack().is_some_and(|it| it.object.is_none()) && grounds.slip.is_none();
     let place = name.map_or_else(
-        || finding.span.to_string(),
+        || format!("{} {}", finding.span, if lacks_part { &finding.topic } else { "" }),
         |(object, built)| format!("{} {built}", object.kind),
     );
     // The branches of one line print one field.

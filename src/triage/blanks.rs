@@ -46,6 +46,10 @@ pub fn fill_in(case: &Case) -> Option<Ruling> {
             "the values that were tried give only a part of `{block}`"
         )));
     }
+    // A team's rule asks for a default that meets it.
+    if case.finding().rule.family == Family::Own {
+        return None;
+    }
     let marked = case.observation.grounds.marked.iter();
     let blanks: Vec<&KeyPath> = marked.filter(|it| is_blank(case, it)).map(|it| &it.path).collect();
     let mut filled = case.scenario.clone();

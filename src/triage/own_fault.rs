@@ -1,6 +1,7 @@
 //! Is the faulty text the very value that was tried?
 
 use helm::{Key, KeyPath};
+use serde_json::Value as Json;
 
 use super::Ruling;
 use super::case::Case;
@@ -30,6 +31,12 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
     let (marked, evidence) = (holder(&grounds.marked), holder(&grounds.evidence));
     match claim {
         Claim::Layout | Claim::Choice => None,
+        // A team's rule also holds for what a switch turns on.
+        _ if finding.rule.family == Family::Own
+            && marked.and_then(|it| scenario.value_at(it)).is_some_and(Json::is_boolean) =>
+        {
+            None
+        }
         // Two numbers that a user gives in one way compare well. The evidence is what `tpl` ran.
         Claim::Code
             if grounds.marked.len() > 1
