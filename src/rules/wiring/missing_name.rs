@@ -130,6 +130,9 @@ impl<'r, 'a> Evidence<'r, 'a> {
             true => self.candidates.likeliest(missing, &candidates),
             false => near.into_iter().collect(),
         };
+        // A host may be another chart's, so only a Service of almost its name speaks against it.
+        let is_convincing =
+            |it: &&Candidate| !missing.is_in_text || strsim::osa_distance(name, it.name) == 1;
         let report = self.describe(rule, missing, &offered, cx);
         report.severity(if is_warning { Severity::Warning } else { Severity::Note });
         // A hook before an upgrade meets the objects that the release had before the user's change.
@@ -139,7 +142,8 @@ impl<'r, 'a> Evidence<'r, 'a> {
             text: format!("kind: {kind}"),
             object: Some(ObjectName { kind: kind.to_owned(), name: name.to_owned() }),
             harm: if is_vital { Harm::PodFails } else { Harm::LeadsNowhere },
-            has_candidate: if missing.is_in_text { near.is_some() } else { !offered.is_empty() },
+            has_candidate: (missing.is_in_text && near.is_some())
+                || offered.iter().any(is_convincing),
             awaits_evidence: !is_warning && !is_excused && need != Need::Loose,
         }));
         // To create it would mend all who name it, but a wrong name is mended where it is built.
