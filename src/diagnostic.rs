@@ -5,7 +5,7 @@ use kube::Minors;
 use source::Span;
 pub use source::{Label, Severity};
 
-use crate::rules::{self, RuleId};
+use crate::rules::{self, Remedy, RuleId};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -34,6 +34,8 @@ pub struct Finding {
     pub reason: Option<String>,
     /// The places that fail because of it. What a render finds there is folded into it.
     pub explains: Vec<Span>,
+    /// What its rule knows of the right answer.
+    pub remedy: Option<Box<Remedy>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,11 +85,16 @@ impl Finding {
             limits_check: false,
             reason: None,
             explains: Vec::new(),
+            remedy: None,
         }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn with_remedy(self, remedy: impl Into<Option<Remedy>>) -> Self {
+        Self { remedy: remedy.into().map(Box::new), ..self }
     }
 
     pub fn with_label(mut self, span: Span, message: impl Into<String>) -> Self {

@@ -80,6 +80,7 @@ pub fn observation(mut report: Report, origins: &dyn Origins) -> Option<Observat
     grounds.other_way = evidence.first().map_or(Vec::new(), |(trail, _)| trail.spans());
 
     let mut finding = Finding::new(report.rule.id(), report.severity, trail.span, report.message)
+        .with_remedy(report.remedy)
         .on(report.minors);
     (finding.help, finding.topic) = (report.help, report.topic);
     finding.resource = resource(report.mark.node, origins);

@@ -7,6 +7,7 @@ use kube::{Minors, Targets};
 use crate::diagnostic::{Finding, Severity};
 use crate::evaluate::Evaluation;
 use crate::lint::Outcome;
+use crate::rules::Remedy;
 use crate::rules::chart::kube_version_range::RULE;
 use crate::triage::Findings;
 
@@ -87,6 +88,10 @@ pub fn check(
         );
         too_wide.help =
             range_for(admitted - failing).map(|range| format!("write `kubeVersion: \"{range}\"`"));
+        // To shut out new versions would only hide the fault.
+        let is_too_low = (admitted & failing).newest() < (admitted - failing).oldest();
+        let range = range_for(admitted - failing).filter(|_| is_too_low);
+        too_wide = too_wide.with_remedy(range.map(Remedy::KubeVersion));
         let oldest = targets
             .minors
             .oldest()
@@ -115,7 +120,10 @@ pub fn check(
                 format!("write `kubeVersion: \"{range}\"`")
             });
         findings.push(
-            finding(Severity::Warning, "prerelease", message).with_help(help).on(targets.minors),
+            finding(Severity::Warning, "prerelease", message)
+                .with_help(help)
+                .with_remedy(range_for(admitted).map(Remedy::KubeVersion))
+                .on(targets.minors),
         );
     }
     findings

@@ -6,7 +6,7 @@ use kube::Minors;
 use kube::api::Crds;
 use yaml::Node;
 
-use super::{Claim, Harm, Lack, Rule, Settings};
+use super::{Claim, Harm, Lack, Remedy, Rule, Settings};
 use crate::diagnostic::Severity;
 
 pub struct Context<'a> {
@@ -85,6 +85,7 @@ pub struct Report<'a> {
     pub claim: Option<Claim>,
     /// Reports of one rule with the same cause are one finding, wherever they point.
     pub cause: Option<String>,
+    pub remedy: Option<Remedy>,
 }
 
 impl<'a> Context<'a> {
@@ -116,6 +117,7 @@ impl<'a> Context<'a> {
             topic: String::new(),
             claim: None,
             cause: None,
+            remedy: None,
         });
         &mut self.reports[index]
     }
@@ -135,6 +137,12 @@ impl<'a> Report<'a> {
     /// Gives the edit to make.
     pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
         self.help = Some(help.into());
+        self
+    }
+
+    /// Gives the right answer, from which `--fix` makes the edit.
+    pub fn remedy(&mut self, remedy: impl Into<Option<Remedy>>) -> &mut Self {
+        self.remedy = remedy.into();
         self
     }
 

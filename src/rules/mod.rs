@@ -9,6 +9,7 @@ pub mod gitops;
 mod id;
 pub mod own;
 mod policy;
+mod remedy;
 pub mod security;
 mod settings;
 mod sites;
@@ -25,6 +26,7 @@ use helm::ProblemKind;
 pub use id::RuleId;
 use kube::{Object, Pod, Release};
 pub use policy::version_not_bumped;
+pub use remedy::{Remedy, Slip};
 pub use settings::{PodSecurityLevel, Settings};
 
 use crate::diagnostic::{Finding, Severity};

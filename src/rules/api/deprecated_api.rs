@@ -4,7 +4,7 @@ use yaml::Node;
 
 use super::unavailable_api;
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Context, Family, Rule};
+use crate::rules::{Check, Context, Family, Remedy, Rule};
 
 pub static RULE: Rule = Rule {
     name: "deprecated-api",
@@ -55,6 +55,7 @@ fn check<'a>(object: &Object<'a>, cx: &mut Context<'a>) {
             format!("`{}` {} is deprecated since 1.{since}{removal}", kind.api_version, kind.kind);
         cx.report(&RULE, object.node.get("apiVersion"), message)
             .help(unavailable_api::replacement(object))
+            .remedy(Remedy::ApiVersion(kind.api_version.into()))
             .on(kind.served & Minors::since(since));
     }
     if kind.kind == "PersistentVolume" {
@@ -107,6 +108,7 @@ fn check_pod<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
                 format!("the node label `{old}` is deprecated since 1.{since}"),
             )
             .help(format!("use `{new}`"))
+            .remedy(Remedy::guess(old, new))
             .on(Minors::since(*since));
         }
     }

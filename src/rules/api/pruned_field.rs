@@ -6,7 +6,7 @@ use super::server::Server;
 use super::sidecar_version;
 use super::wording::{place, quoted};
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Family, Rule};
+use crate::rules::{Check, Family, Remedy, Rule};
 
 pub static RULE: Rule = Rule {
     name: "pruned-field",
@@ -49,6 +49,7 @@ pub fn report<'a>(
             .to_owned(),
     };
     let report = server.cx.report(&RULE, field.key(), message).help(help);
+    report.remedy(Remedy::slip(name, properties.entries().map(|(name, _)| name)));
     if !field.is_set() {
         report.severity(Severity::Note);
     }

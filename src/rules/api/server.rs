@@ -13,7 +13,7 @@ use super::formats::Format;
 use super::wording::{choices, quoted, subject};
 use super::{invalid_value, missing_field, random, wrong_type};
 use crate::diagnostic::Severity;
-use crate::rules::{Context, Mark, Report, Rule};
+use crate::rules::{Context, Mark, Remedy, Report, Rule};
 
 pub struct Server<'a, 'c> {
     pub cx: &'c mut Context<'a>,
@@ -263,6 +263,7 @@ impl<'a, 'c> Server<'a, 'c> {
         let report = self.invalid(node, message);
         if let Some(near) = suggest::nearest(text, allowed.iter().copied()) {
             report.help(format!("did you mean `{near}`?"));
+            report.remedy(Remedy::slip(text, allowed.iter().copied()));
         } else if text.is_empty() {
             report.help("give it a value, or leave it out");
         }

@@ -7,7 +7,7 @@ use source::suggest;
 use super::custom;
 use super::wording::quoted;
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Context, Family, Rule};
+use crate::rules::{Check, Context, Family, Remedy, Rule};
 
 pub static RULE: Rule = Rule {
     name: "unavailable-api",
@@ -32,7 +32,7 @@ pub fn resolve<'a>(object: &Object<'a>, cx: &mut Context<'a>) -> Option<&'static
         if !(cx.targets & minors).is_empty() {
             let message = format!("`{}` {} is not served {}", kind.api_version, kind.kind, when());
             let report = cx.report(&RULE, object.node.get("apiVersion"), message);
-            report.help(help()).on(minors);
+            report.help(help()).remedy(Remedy::ApiVersion(kind.api_version.into())).on(minors);
             if is_opt_in {
                 report.by_choice();
             }
@@ -106,7 +106,11 @@ fn report_unknown<'a>(object: &Object<'a>, cx: &mut Context<'a>) {
         (None, None) => ("kind", "a custom resource needs the group of its CRD".to_owned()),
     };
     let message = format!("no Kubernetes version serves {kind} in {api_version}");
-    cx.report(&RULE, object.node.get(key), message).help(help);
+    let remedy = match key {
+        "kind" => Remedy::slip(object.kind, ApiKind::all().iter().map(|it| it.kind)),
+        _ => Some(Remedy::ApiVersion(object.api_version.into())),
+    };
+    cx.report(&RULE, object.node.get(key), message).help(help).remedy(remedy);
 }
 
 /// A built-in kind in a group that is a slip of its own, such as `rbac.authorization.k8s.io`

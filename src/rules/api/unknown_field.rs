@@ -7,7 +7,7 @@ use super::decode::Level;
 use super::server::{Fields, Server, Stray};
 use super::wording::{joined, place, quoted};
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Family, Rule};
+use crate::rules::{Check, Family, Remedy, Rule};
 
 pub static RULE: Rule = Rule {
     name: "unknown-field",
@@ -52,7 +52,15 @@ pub fn report<'a>(node: Node<'a>, level: &Level<'a, '_>, server: &mut Server<'a,
     let (name, owner) = (node.name(), level.schema.name());
     let former = FORMER_NAMES.iter().find(|it| (it.0, it.1) == (owner, name)).map(|it| it.2);
     let near = suggest::nearest(name, level.schema.fields().iter().map(|field| field.name));
-    let help = match (former, near, home(name, level)) {
+    let home = home(name, level);
+    let remedy = match (former, &home) {
+        (Some(now), _) => Some(Remedy::former(name, now)),
+        (_, Some(home)) if near.is_none_or(|near| !near.eq_ignore_ascii_case(name)) => {
+            Some(Remedy::level(&place(level.node), home))
+        }
+        _ => Remedy::slip(name, level.schema.fields().iter().map(|field| field.name)),
+    };
+    let help = match (former, near, home) {
         (Some(now), ..) => Some(format!("write it as `{now}`")),
         (_, Some(near), home) if home.is_none() || near.eq_ignore_ascii_case(name) => {
             Some(format!("did you mean `{near}`?"))
@@ -62,7 +70,9 @@ pub fn report<'a>(node: Node<'a>, level: &Level<'a, '_>, server: &mut Server<'a,
     };
     let meant = former.and_then(|path| path.split(['.', '[']).next()).or(near).unwrap_or(name);
     let message = format!("{owner} has no field {}", quoted(name));
+    let first = server.cx.reports.len();
     report_on(node, Minors::ALL, &RULE, message, help, server);
+    server.cx.reports[first..].iter_mut().for_each(|it| it.remedy.clone_from(&remedy));
     server.note_stray(Stray { node, meant, refused_on: refused_on(node) });
 }
 
@@ -92,7 +102,8 @@ pub fn slip_of<'a>(key: &str, map: Node<'a>) -> Option<Node<'a>> {
 
 pub fn report_slip<'a>(slip: Node<'a>, meant: &'a str, server: &mut Server<'a, '_>) {
     let message = format!("an object has no field {}", quoted(slip.name()));
-    server.cx.report(&RULE, slip.key(), message).help(format!("did you mean `{meant}`?"));
+    let report = server.cx.report(&RULE, slip.key(), message);
+    report.help(format!("did you mean `{meant}`?")).remedy(Remedy::word(slip.name(), meant));
     server.note_stray(Stray { node: slip, meant, refused_on: Minors::ALL });
 }
 

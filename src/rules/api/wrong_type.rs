@@ -5,7 +5,7 @@ use super::formats::{self, Quantity};
 use super::server::Server;
 use super::wording::{quoted, subject, type_of};
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Family, Rule};
+use crate::rules::{Check, Family, Remedy, Rule};
 
 pub static RULE: Rule = Rule {
     name: "wrong-type",
@@ -59,17 +59,22 @@ fn check_base64<'a>(node: Node<'a>, text: &str, server: &mut Server<'a, '_>) {
         let or_else = if in_secret { ", or move it to `stringData`" } else { "" };
         server
             .invalid(node, format!("{} is not valid base64", subject(node)))
+            .remedy(Remedy::Encode)
             .help(format!("encode it, in a template with `b64enc`{or_else}"));
     }
 }
 
 fn check_quantity<'a>(node: Node<'a>, text: &str, server: &mut Server<'a, '_>) {
     if Quantity::parse(text).is_none() {
+        let remedy = Quantity::mend(text).map(|mended| Remedy::guess(text, &mended));
         let help = Quantity::mend(text).map_or_else(
             || "write a number with a suffix such as `m`, `k`, `M`, `Mi` or `Gi`".to_owned(),
             |mended| format!("did you mean `{mended}`?"),
         );
-        server.invalid(node, format!("{} is not a valid quantity", quoted(text))).help(help);
+        server
+            .invalid(node, format!("{} is not a valid quantity", quoted(text)))
+            .help(help)
+            .remedy(remedy);
     }
 }
 
@@ -93,5 +98,11 @@ pub fn report<'a>(node: Node<'a>, wanted: &str, server: &mut Server<'a, '_>) {
         _ => None,
     };
     let message = format!("{} must be {wanted}, but is {}", subject(node), type_of(node));
-    server.cx.report(&RULE, node, message).help = help.map(str::to_owned);
+    let remedy = match (wanted, node.kind()) {
+        (STRING, Kind::Bool(_) | Kind::Int(_) | Kind::Float(_)) => Some(Remedy::Quote),
+        (INTEGER | NUMBER | BOOLEAN, Kind::String) => Some(Remedy::Unquote),
+        (LIST | MAP, _) => Some(Remedy::Serialize),
+        _ => None,
+    };
+    server.cx.report(&RULE, node, message).remedy(remedy).help = help.map(str::to_owned);
 }

@@ -4,7 +4,7 @@ use source::suggest;
 use yaml::Node;
 
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Context, Family, Rule};
+use crate::rules::{Check, Context, Family, Remedy, Rule};
 
 pub static RULE: Rule = Rule {
     name: "ignored-annotation",
@@ -48,7 +48,8 @@ fn hook_policies<'a>(node: Node<'a>, known: &[&str], cx: &mut Context<'a>) {
                 None => format!("it knows `{}`", known.join("`, `")),
             };
             let message = format!("Helm knows no policy `{policy}`, and ignores it");
-            cx.report(&RULE, (node, part), message).help(help);
+            let remedy = Remedy::slip(&policy, known.iter().copied());
+            cx.report(&RULE, (node, part), message).help(help).remedy(remedy);
         }
     }
 }

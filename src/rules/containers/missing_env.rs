@@ -8,7 +8,7 @@ use crate::diagnostic::Severity;
 use crate::knowledge::glob;
 use crate::knowledge::image::AnyOf;
 use crate::rules::workload::steps::arguments;
-use crate::rules::{Check, Context, Family, Rule, Settings};
+use crate::rules::{Check, Context, Family, Remedy, Rule, Settings};
 
 pub static RULE: Rule = Rule {
     name: "missing-env",
@@ -118,7 +118,12 @@ fn report_undefined<'a>(
     };
     let message =
         format!("`$({name})` names no variable of container `{}`, so {result}", container.name);
-    cx.report(&RULE, (node, range), message).severity(severity).topic(name).help(help);
+    let remedy = Remedy::slip(name, defined.iter().map(|variable| &*variable.name));
+    cx.report(&RULE, (node, range), message)
+        .severity(severity)
+        .topic(name)
+        .help(help)
+        .remedy(remedy);
 }
 
 fn needs<'a>(container: &Container, settings: &'a Settings) -> &'a [AnyOf] {

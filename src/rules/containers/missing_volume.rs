@@ -4,7 +4,7 @@ use yaml::Node;
 
 use crate::diagnostic::Severity;
 use crate::rules::workload::steps::{Step, steps};
-use crate::rules::{Check, Context, Family, Harm, Rule};
+use crate::rules::{Check, Context, Family, Harm, Remedy, Rule};
 
 pub static RULE: Rule = Rule {
     name: "missing-volume",
@@ -64,6 +64,7 @@ fn check_name<'a>(files: Filesystem<'_, 'a>, mount: Node<'a>, cx: &mut Context<'
     match meant {
         Some(volume) => report
             .label(volume, "nothing mounts this one")
+            .remedy(Remedy::word(name, volume.text()))
             .help(format!("did you mean `{}`?", volume.text())),
         None => report.help("declare the volume, under the same condition as the mount"),
     };

@@ -10,7 +10,7 @@ use crate::reading::{Holder, KeyId, Misread, Reading};
 use crate::rules::sites::{explaining, lowered, read_finding};
 use crate::rules::values::hole::HIDDEN_FEATURE;
 use crate::rules::values::{mistyped_key, twin};
-use crate::rules::{Check, Family, Rule};
+use crate::rules::{Check, Family, Remedy, Rule};
 
 pub static RULE: Rule = Rule {
     name: "render-error",
@@ -127,6 +127,7 @@ fn wrong_dot(reading: &Reading, misread: &Misread) -> Finding {
     }
     if let Some(near) = nearest(field, ROOT_FIELDS).filter(|_| misread.holder == Holder::Root) {
         finding.help = Some(format!("did you mean `.{near}`?"));
+        finding = finding.with_remedy(Remedy::slip(field, ROOT_FIELDS));
     } else if ROOT_FIELDS.contains(&field) && operand[1..].starts_with(field) {
         finding.help = Some(format!(
             "the dot is not the chart's root here: inside `range` and `with` write `${operand}`, and pass `$` to a helper"

@@ -5,6 +5,7 @@ use source::Span;
 use super::{twin, undefined_value};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{Holder, KeyId, Reading};
+use crate::rules::Remedy;
 use crate::rules::sites::{explained_by, read_finding};
 use crate::rules::templates::render_error;
 
@@ -45,6 +46,7 @@ pub fn check(reading: &Reading, key: KeyId) -> Option<Finding> {
         keys.own_path(key)
     );
     let finding = read_finding(rule, Severity::Warning, written.key_span(), message)
+        .with_remedy(Remedy::word(keys[mistyped].name, name))
         .with_help(format!("rename this key to `{name}`"));
     Some(explained_by(finding, reads, &format!("this reads `{name}`")))
 }

@@ -8,6 +8,7 @@ use source::suggest::nearest;
 use super::undefined_value::RULE;
 use crate::diagnostic::Finding;
 use crate::reading::{Holder, Reading, Site};
+use crate::rules::Remedy;
 use crate::rules::sites::{explaining, read_finding};
 
 pub fn check(reading: &Reading, findings: &mut Vec<Finding>) {
@@ -24,6 +25,11 @@ pub fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     }
     for ((holder, name), sites) in strays {
         let is_value = reading.root.default_at(&[name]).is_some();
+        let remedy = match holder {
+            Holder::Release => Remedy::slip(name, RELEASE_FIELDS),
+            _ if is_value => Some(Remedy::fields(&[name], &["Values", name], true)),
+            _ => Remedy::slip(name, ROOT_FIELDS),
+        };
         let (holder, meant) = match holder {
             Holder::Release => {
                 ("`.Release`", nearest(name, RELEASE_FIELDS).map(|near| format!(".Release.{near}")))
@@ -32,7 +38,8 @@ pub fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             _ => ("the chart's root", nearest(name, ROOT_FIELDS).map(|near| format!(".{near}"))),
         };
         let message = format!("{holder} has no `.{name}`, so it is always empty");
-        let mut finding = read_finding(&RULE, RULE.severity, sites[0].span(), message);
+        let mut finding =
+            read_finding(&RULE, RULE.severity, sites[0].span(), message).with_remedy(remedy);
         finding.help = meant.map(|meant| format!("did you mean `{meant}`?"));
         findings.push(explaining(finding, sites.iter().map(|site| site.span())));
     }

@@ -5,6 +5,7 @@ use source::suggest::nearest;
 use crate::diagnostic::Finding;
 use crate::knowledge::words::VOCABULARY;
 use crate::reading::{KeyId, Keys, Reading};
+use crate::rules::Remedy;
 
 /// The longest stretch of a name that a slip of the fingers spoils.
 const MAX_SLIP_BYTES: usize = 5;
@@ -26,6 +27,8 @@ pub enum Likeness {
 #[derive(Clone, Copy)]
 pub struct Twin {
     pub key: KeyId,
+    /// The key that it is like.
+    of: KeyId,
     pub likeness: Likeness,
     /// Whether nothing reads it.
     pub is_unread: bool,
@@ -37,9 +40,21 @@ impl Twin {
         self.is_unread && keys[self.key].is_declared()
     }
 
+    /// It is the answer if no other key is as like.
+    fn remedy(self, keys: &Keys) -> Option<Remedy> {
+        let names = |key| keys.names(keys.scope_of(self.of), key);
+        let rank =
+            |it: &Self| (it.likeness, it.is_unread, distance(&names(self.of), &names(it.key)));
+        let is_alone =
+            all(keys, self.of).iter().all(|it| it.key == self.key || rank(it) != rank(&self));
+        let is_sure = self.likeness <= Likeness::Spelling;
+        is_alone.then(|| Remedy::fields(&names(self.of), &names(self.key), is_sure))
+    }
+
     /// Names it in the help, and shows where it is written.
     pub fn offer(self, keys: &Keys, finding: Finding) -> Finding {
         let finding = finding.with_help(format!("did you mean `{}`?", keys.own_path(self.key)));
+        let finding = finding.with_remedy(self.remedy(keys));
         let label = if self.is_unread { "nothing reads this key" } else { "this key is close" };
         match keys[self.key].written.first() {
             Some(written) => finding.with_label(written.key_span(), label),
@@ -155,7 +170,12 @@ pub fn all(keys: &Keys, key: KeyId) -> Vec<Twin> {
     });
     let mut twins: Vec<Twin> = siblings
         .chain(namesakes.map(|other| (other, Likeness::Level)))
-        .map(|(key, likeness)| Twin { key, likeness, is_unread: keys.is_unread(key) })
+        .map(|(twin, likeness)| Twin {
+            key: twin,
+            of: key,
+            likeness,
+            is_unread: keys.is_unread(twin),
+        })
         .collect();
     twins.sort_by_cached_key(|twin| {
         let is_close = twin.likeness == Likeness::Case;

@@ -8,7 +8,9 @@ use super::likeness;
 use super::suppliers::Suppliers;
 use super::{listed, titled};
 use crate::diagnostic::Severity;
-use crate::rules::{Claim, Context, Harm, Lack, Makeup, Mark, ObjectName, Report, Rule};
+use crate::rules::{
+    Claim, Context, Harm, Lack, Makeup, Mark, ObjectName, Remedy, Report, Rule, Slip,
+};
 
 /// A name that no object of the release has.
 pub struct Missing<'m, 'a> {
@@ -149,6 +151,13 @@ impl<'r, 'a> Evidence<'r, 'a> {
         // To create it would mend all who name it, but a wrong name is mended where it is built.
         if offered.is_empty() {
             report.cause(format!("{kind}/{name}"));
+        }
+        if let [only] = offered[..]
+            && only.kind == kind
+        {
+            let is_sure =
+                is_slip && Slip::among(name, candidates.iter().map(|it| it.name)).is_some();
+            report.remedy(Remedy::Name(Slip { is_sure, ..Slip::new(name, only.name) }));
         }
         report.help(self.help(missing, &offered, is_warning));
     }

@@ -5,7 +5,7 @@ use yaml::Node;
 use super::missing_name::{Evidence, Missing};
 use super::{likeness, listed, titled};
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Context, Family, Harm, Rule};
+use crate::rules::{Check, Context, Family, Harm, Remedy, Rule};
 
 pub static RULE: Rule = Rule {
     name: "missing-reference",
@@ -74,6 +74,7 @@ fn report_key<'a>(
     };
     cx.report(&RULE, key, message)
         .lacks(key.text(), harm)
+        .remedy(Remedy::slip(key.text(), keys()))
         .cause(format!("{}/{}/{}", holder.kind, holder.name, key.text()))
         .severity(if evidence.suppliers.may_fill(holder) {
             Severity::Note

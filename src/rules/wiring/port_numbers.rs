@@ -8,7 +8,7 @@ use super::hosts::{self, Host};
 use super::unknown_port::{RULE, probed_ports, selected_pods};
 use super::{MOST_MATCHES, listed, titled};
 use crate::knowledge::words::Words;
-use crate::rules::{Context, Harm, Mark};
+use crate::rules::{Context, Harm, Mark, Remedy};
 
 /// Checks the port of a host whose Service is known.
 pub fn check_host<'a>(
@@ -268,6 +268,7 @@ impl<'a> Translation<'a> {
         cx.report(&RULE, mark, message)
             .label(inner, "the pod listens here")
             .label(self.outer, "only the Service has this port")
+            .remedy(Remedy::guess(self.outer.text(), inner.text()))
             .help(format!("use the container's port, {}", inner.text()));
     }
 }

@@ -3,7 +3,7 @@ use yaml::Node;
 
 use super::{MOST_MATCHES, likeness, listed, port_numbers, titled};
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Context, Family, Harm, Rule};
+use crate::rules::{Check, Context, Family, Harm, Remedy, Rule};
 
 pub static RULE: Rule = Rule {
     name: "unknown-port",
@@ -196,6 +196,10 @@ impl<'a> Holder<'a> {
         let report = cx.report(&RULE, port, message);
         report.severity(if is_spare { Severity::Note } else { Severity::Warning });
         report.lacks(wanted, Harm::LeadsNowhere);
+        let is_alone = |near: &&str| {
+            likeness::closest(wanted, names().map(Node::text).filter(|it| it != near)).is_none()
+        };
+        report.remedy(near.filter(is_alone).map(|near| Remedy::word(wanted, near)));
         report.label(self.list, "the ports are declared here").help(help);
         if let Some(selector) =
             Some(from.spec().get("selector")).filter(|it| it.is_set() && !is_probe)

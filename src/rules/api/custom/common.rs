@@ -9,6 +9,7 @@ use yaml::Node;
 use super::constraints::unmet_named_type;
 use super::schema::OWN_FIELDS;
 use crate::diagnostic::Severity;
+use crate::rules::Remedy;
 use crate::rules::api::server::Server;
 use crate::rules::api::wording::{choices, joined, place, quoted, subject};
 use crate::rules::api::{missing_field, unknown_field, wrong_type};
@@ -81,6 +82,7 @@ impl<'a> Walk<'a, '_, '_> {
         let Some(text) = node.as_str().filter(is_strange) else { return };
         let message = format!("{} must be {}, not {}", subject(node), choices(words), quoted(text));
         let report = self.server.invalid(node, message);
+        report.remedy(Remedy::slip(text, words.iter().copied()));
         match suggest::nearest(text, words.iter().copied()) {
             Some(near) => report.help(format!("did you mean `{near}`?")),
             None if text.is_empty() => report.help("give it a value, or leave it out"),
@@ -125,6 +127,8 @@ impl<'a> Walk<'a, '_, '_> {
         };
         let message = format!("{} has no field {} here", self.kind, quoted(name));
         let report = cx.report(&unknown_field::RULE, node.key(), message);
+        let moved = home(name, level).map(|home| Remedy::level(&place(level.node), &home));
+        report.remedy(Remedy::slip(name, level.fields.all().map(|field| field.name)).or(moved));
         if help.is_none() || !node.is_set() {
             report.severity(Severity::Note);
         }

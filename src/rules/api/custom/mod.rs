@@ -17,7 +17,7 @@ use super::server::Server;
 use super::wording::choices;
 use super::{decode, deprecated_api, unavailable_api, unknown_field, validate};
 use crate::diagnostic::Severity;
-use crate::rules::Context;
+use crate::rules::{Context, Remedy};
 
 /// Fields that by every convention stand under `spec`.
 const SPEC_FIELDS: &[&str] = &[
@@ -124,6 +124,7 @@ fn misplaced_fields<'a>(object: &Object<'a>, server: &mut Server<'a, '_>) {
             .cx
             .report(&unknown_field::RULE, value.key(), message)
             .severity(Severity::Warning)
+            .remedy(Remedy::level("", home))
             .help(format!("it belongs in `{home}`"));
     }
 }

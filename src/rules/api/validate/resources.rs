@@ -4,6 +4,7 @@ use kube::Minors;
 use source::suggest;
 use yaml::Node;
 
+use crate::rules::Remedy;
 use crate::rules::api::formats::{self, Quantity};
 use crate::rules::api::server::{Fields, Server};
 
@@ -88,7 +89,10 @@ pub fn name<'a>(name: &str, key: Node<'a>, server: &mut Server<'a, '_>) {
             },
             |near| format!("did you mean `{near}`?"),
         );
-        server.invalid(key, format!("a container has no resource `{name}`")).help(help);
+        server
+            .invalid(key, format!("a container has no resource `{name}`"))
+            .help(help)
+            .remedy(Remedy::slip(name, STANDARD));
     }
 }
 
