@@ -105,7 +105,7 @@ pub enum Command {
     Schema,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 pub struct LintArguments {
     /// Charts (a folder or a .tgz), manifests, kustomizations, folders of these, or `-` for
     /// standard input. A file of a chart or a kustomization stands for it. Default: `.`.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use source::{checkout_of, display_path, normalize, top_of};
+use source::{FileSystem, checkout_of, display_path, normalize, top_of};
 
 use super::arguments::LintArguments;
 use super::reach::Reach;
@@ -11,13 +11,46 @@ use super::{
     Status, gather, hook, jobs, known, output, overwrite, progress, releases, terminal, upgrades,
     upkeep,
 };
-use crate::config::{Configs, FailOn, Loader, PolicyFiles, has_yaml_extension};
+use crate::config::{Configs, FailOn, Loader, PolicyFiles, RunOptions, has_yaml_extension};
 use crate::discover::{self, Cause, Changes, Found, common_ancestor};
+use crate::evaluate::Cancel;
 use crate::failure::Failure;
 use crate::report::{self, Report};
 
+/// What a run has beside its flags.
+#[derive(Clone, Default)]
+pub struct Setup {
+    pub files: FileSystem,
+    pub cancel: Cancel,
+    /// It gives no warnings on standard error.
+    pub is_quiet: bool,
+}
+
+pub enum Examined {
+    Report(Box<Report>, RunOptions),
+    /// The flags ask for no report.
+    Done(Status),
+}
+
 pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     expand_shorthands(&mut arguments);
+    run_with(&arguments, &Setup::default())
+}
+
+pub fn run_with(arguments: &LintArguments, setup: &Setup) -> Result<Status, Failure> {
+    let (report, options) = match examine(arguments, setup)? {
+        Examined::Report(report, options) => (report, options),
+        Examined::Done(status) => return Ok(status),
+    };
+    output::publish(&report, &options)?;
+    if !report.failures.is_empty() {
+        return Ok(Status::Failed);
+    }
+    Ok(if report.fails() { Status::Findings } else { Status::Passed })
+}
+
+/// Finds the inputs and lints them, with suppressions and the baseline applied.
+pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Failure> {
     let paths: Vec<PathBuf> = arguments.paths.iter().map(|path| normalize(path)).collect();
     let place = common_ancestor(paths.iter().map(PathBuf::as_path));
     // The configuration may name them as rules.
@@ -27,30 +60,34 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     let options = arguments.run.clone().or(&config.run);
     let top = top_of(place).unwrap_or_else(|| normalize(Path::new(".")));
     let home = if config.source.is_some() { &config.folder } else { &top };
-    let baseline = known::open(&arguments, options.baseline.as_deref(), place, home)?;
+    let baseline = known::open(arguments, options.baseline.as_deref(), place, home)?;
     let changes = arguments.changed_since.as_ref().map(|name| Changes::since(name, place));
     let changes = changes.transpose()?;
 
-    let mut loader = Loader::default();
+    let mut loader = Loader::over(setup.files.clone());
     let mut found = discover::discover(&arguments.paths, &mut configs, &mut loader)?;
     releases::find_charts(&mut found.subjects, &arguments.charts);
     if arguments.missing_charts && found.failures.is_empty() {
-        return releases::print_missing(&found.subjects, &arguments.charts);
+        return releases::print_missing(&found.subjects, &arguments.charts).map(Examined::Done);
     }
-    let skipped = review_skipped(&mut found, &arguments, changes.as_ref());
+    let skipped = review_skipped(&mut found, arguments, changes.as_ref());
+    for warning in skipped.iter().filter(|_| !setup.is_quiet) {
+        terminal::warn(&format!("not checked: {warning}"));
+    }
     if arguments.pre_commit && found.subjects.is_empty() && found.failures.is_empty() {
-        return Ok(Status::Passed);
+        return Ok(Examined::Done(Status::Passed));
     }
     let baseline_path = baseline.as_ref().map(|baseline| &*baseline.path);
-    overwrite::check(&options.report, &found.subjects, &arguments, baseline_path)?;
-    jobs::check_deployment_names(&found.subjects, &arguments)?;
+    overwrite::check(&options.report, &found.subjects, arguments, baseline_path)?;
+    jobs::check_deployment_names(&found.subjects, arguments)?;
     let unmatched = upkeep::unmatched_deployments(&found.subjects, &paths);
     if let Some(changes) = &changes
         && !arguments.layer.files(None).iter().any(|file| changes.touch(file))
     {
         changes.narrow(&mut found.subjects);
     }
-    let mut jobs = jobs::plan(&found.subjects, &arguments, &mut loader)?;
+    let mut jobs = jobs::plan(&found.subjects, arguments, &mut loader)?;
+    jobs.iter_mut().for_each(|job| job.options.cancel = setup.cancel.clone());
     upkeep::add(&mut jobs, unmatched, changes.as_ref())?;
     upgrades::plan(&mut jobs, arguments.upgrade_from.as_deref(), place)?;
     let mut results: Vec<_> = progress::show(jobs.len(), |progress| {
@@ -68,7 +105,7 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
         coverage: options.coverage,
         ..Report::default()
     };
-    let reach = Reach::new(&arguments, &paths, &jobs, &results);
+    let reach = Reach::new(arguments, &paths, &jobs, &results);
     gather::into(
         &mut report,
         jobs.iter().zip(results),
@@ -77,13 +114,9 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     );
     report::fingerprint_all(&mut report);
     if let Some(baseline) = baseline {
-        known::Run { arguments: &arguments, reach: &reach, place }.apply(baseline, &mut report);
+        known::Run { arguments, reach: &reach, place }.apply(baseline, &mut report);
     }
-    output::publish(&report, &options)?;
-    if !report.failures.is_empty() {
-        return Ok(Status::Failed);
-    }
-    Ok(if report.fails() { Status::Findings } else { Status::Passed })
+    Ok(Examined::Report(Box::new(report), options))
 }
 
 fn expand_shorthands(arguments: &mut LintArguments) {
@@ -100,7 +133,7 @@ fn expand_shorthands(arguments: &mut LintArguments) {
     }
 }
 
-/// Warns of what was not checked, and gives the warnings.
+/// Gives a warning for each thing that was not checked.
 fn review_skipped(
     found: &mut Found,
     arguments: &LintArguments,
@@ -126,7 +159,6 @@ fn review_skipped(
             _ => warnings.push(skipped.to_string()),
         }
     }
-    warnings.iter().for_each(|warning| terminal::warn(&format!("not checked: {warning}")));
     warnings
 }
 

@@ -29,7 +29,7 @@ use arguments::{Arguments, Command};
 use crate::failure::Failure;
 
 #[derive(Clone, Copy)]
-enum Status {
+pub enum Status {
     Passed = 0,
     Findings = 1,
     /// chartlint could not do its job.

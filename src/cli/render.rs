@@ -70,7 +70,8 @@ fn build(
     // Bases lie beside their overlays, so without a repository no smaller folder will do.
     let absolute = normalize(root);
     let top = repository_root(root).or_else(|| absolute.ancestors().last().map(Path::to_path_buf));
-    let options = kustomize::Options::new(&kustomize::Disk, top.as_deref().unwrap_or(root));
+    let disk = source::FileSystem::default();
+    let options = kustomize::Options::new(&disk, top.as_deref().unwrap_or(root));
     let build =
         kustomize::build(root, kustomize::Options { helm: install.helm, kube_version, ..options });
     if build.problems.is_empty() && build.omissions.is_empty() {

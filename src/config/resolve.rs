@@ -8,7 +8,7 @@ use helm::{Install, SetKind};
 use kube::Object;
 use kube::api::Crds;
 use rustc_hash::FxHashMap;
-use source::{SourceFile, Span, display_path, read_file, read_stream};
+use source::{FileSystem, MAX_BYTES, SourceFile, Span, display_path, read_stream};
 
 use super::Bounds;
 use super::options::{CheckOptions, HelmOptions, Layer, in_chart, is_in_chart};
@@ -25,6 +25,7 @@ use crate::upgrade;
 /// Reads each file once, however many inputs need it.
 #[derive(Default)]
 pub struct Loader {
+    pub file_system: FileSystem,
     files: FxHashMap<PathBuf, Arc<SourceFile>>,
     crds: FxHashMap<Vec<PathBuf>, Crds>,
     policies: PolicyFiles,
@@ -40,6 +41,10 @@ fn joined<'l, L, T: Clone + 'l>(layers: &[&'l L], list: impl Fn(&'l L) -> &'l Ve
 }
 
 impl Loader {
+    pub fn over(file_system: FileSystem) -> Self {
+        Self { file_system, ..Self::default() }
+    }
+
     /// `chart` is `None` for manifests, which take no values.
     pub fn options(
         &mut self,
@@ -52,6 +57,7 @@ impl Loader {
         checks.iter().for_each(|layer| selection.add(layer));
         let explores = last(&checks, |layer| layer.explore).unwrap_or(true);
         let options = Options {
+            files: self.file_system.clone(),
             targets: last(&checks, |layer| layer.k8s.clone()).map(|parsed| parsed.0),
             settings: self.settings(&checks, &selection)?,
             install: self.install(&helms, chart)?,
@@ -60,6 +66,7 @@ impl Loader {
                 past: None,
                 major_level: last(&checks, |layer| layer.major_upgrade).map(Into::into),
             },
+            ..Options::default()
         };
         Ok((options, selection))
     }
@@ -120,15 +127,15 @@ impl Loader {
         if path == Path::new("-") || !path.is_file() {
             return self.file(path);
         }
-        let bytes = read_file(path).map_err(|error| Failure::io("read", path, &error))?;
-        Ok(SourceFile::new(display_path(path), bytes))
+        let file = self.file_system.file(path, display_path(path), MAX_BYTES);
+        file.map_err(|error| Failure::io("read", path, &error))
     }
 
     pub fn file(&mut self, path: &Path) -> Result<Arc<SourceFile>, Failure> {
         if let Some(known) = self.files.get(path) {
             return Ok(Arc::clone(known));
         }
-        let file = if path == Path::new("-") { read_stdin() } else { SourceFile::read(path) };
+        let file = if path == Path::new("-") { read_stdin() } else { self.file_system.text(path) };
         let file = file.map_err(|error| Failure::io("read", path, &error))?;
         self.files.insert(path.to_owned(), Arc::clone(&file));
         Ok(file)

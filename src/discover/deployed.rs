@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use source::{SourceFile, display_path, normalize, real_path, top_of};
+use source::{FileSystem, SourceFile, display_path, normalize, real_path, top_of};
 
 use super::manifests::{self, Manifest, Verdict};
 use super::{Content, Finder, Subject, common_ancestor, walk};
@@ -16,6 +16,7 @@ use crate::gitops::{Cluster, Repository, Survey, has_kustomization, is_kustomiza
 /// By their real paths.
 #[derive(Default)]
 struct Files {
+    file_system: FileSystem,
     kustomizations: BTreeSet<PathBuf>,
     manifests: BTreeMap<PathBuf, Arc<SourceFile>>,
     helmfiles: BTreeMap<PathBuf, Arc<SourceFile>>,
@@ -30,7 +31,11 @@ impl Files {
         let mut files = walk::list(folder, true).files;
         let kustomizations = files.extract_if(.., |file| is_kustomization(file));
         self.kustomizations.extend(kustomizations.map(|file| real_path(&file)));
-        for verdict in files.into_par_iter().flat_map(manifests::read).collect::<Vec<_>>() {
+        for verdict in files
+            .into_par_iter()
+            .flat_map(|it| manifests::read(&self.file_system, it))
+            .collect::<Vec<_>>()
+        {
             match verdict {
                 Verdict::Manifest(it) => self.manifests.extend([by_real_path(&it)]),
                 Verdict::Helmfile(it) => self.helmfiles.extend([by_real_path(&it)]),
@@ -42,7 +47,12 @@ impl Files {
     fn survey(self, linted: &Path) -> Survey {
         let [manifests, helmfiles] = [self.manifests, self.helmfiles].map(Vec::from_iter);
         let kustomizations = Vec::from_iter(self.kustomizations);
-        Survey::of(&Repository::around(linted), &kustomizations, &manifests, &helmfiles)
+        Survey::of(
+            &Repository::around(linted, self.file_system),
+            &kustomizations,
+            &manifests,
+            &helmfiles,
+        )
     }
 }
 
@@ -68,6 +78,7 @@ impl Finder<'_> {
             return Ok(BTreeSet::new());
         }
         let mut files = Files {
+            file_system: self.file_system.clone(),
             kustomizations: self.kustomizations.iter().map(|it| real_path(it)).collect(),
             manifests: self.manifests.values().map(by_real_path).collect(),
             helmfiles: self.helmfiles.iter().map(by_real_path).collect(),

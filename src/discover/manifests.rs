@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use kube::api::is_built_in_group;
 use memchr::memmem;
 use rustc_hash::FxHashSet;
-use source::{SourceFile, normalize};
+use source::{FileSystem, SourceFile, normalize};
 use yaml::{Document, Kind, Node};
 
 use super::{Cause, Skipped};
@@ -53,7 +53,7 @@ pub fn is_go_template(path: &Path) -> bool {
     path.extension().is_some_and(|end| end == "gotmpl")
 }
 
-pub fn read(path: PathBuf) -> Result<Verdict, Failure> {
+pub fn read(files: &FileSystem, path: PathBuf) -> Result<Verdict, Failure> {
     let unreadable = |error| Failure::io("read", &path, &error);
     if !has_yaml_extension(&path)
         && !is_go_template(&path)
@@ -61,7 +61,7 @@ pub fn read(path: PathBuf) -> Result<Verdict, Failure> {
     {
         return Ok(Verdict::Other);
     }
-    let file = match SourceFile::read(&path) {
+    let file = match files.text(&path) {
         Err(error) if error.kind() == ErrorKind::FileTooLarge && !looks_like_one(&path) => {
             return Ok(Verdict::Skipped(Skipped { path, cause: Cause::TooLarge }));
         }

@@ -18,7 +18,7 @@ pub use changes::Changes;
 pub use charts::{document, is_foreign_archive, is_library, owner};
 use manifests::{Manifest, Verdict};
 use rayon::prelude::*;
-use source::{MAX_BYTES, SourceFile, display_path, normalize};
+use source::{FileSystem, MAX_BYTES, SourceFile, display_path, normalize};
 pub use walk::list;
 
 use crate::config::{self, Config, Configs, Loader, has_yaml_extension};
@@ -109,6 +109,7 @@ impl fmt::Display for Skipped {
 
 struct Finder<'a> {
     configs: &'a mut Configs,
+    file_system: FileSystem,
     /// Each chart, with the path that led to it.
     charts: BTreeMap<PathBuf, PathBuf>,
     /// By path, as plain text compares many times faster than a `Path`.
@@ -130,6 +131,7 @@ pub fn discover(
 ) -> Result<Found, Failure> {
     let mut finder = Finder {
         configs,
+        file_system: loader.file_system.clone(),
         charts: BTreeMap::new(),
         manifests: BTreeMap::new(),
         kustomizations: Vec::new(),
@@ -143,6 +145,7 @@ pub fn discover(
         let path = normalize(given);
         match fs::metadata(&path) {
             _ if given == Path::new("-") => finder.add_stream(loader.file(given)?)?,
+            Err(_) if finder.file_system.is_file(&path) => files.extend(finder.add_file(path)?),
             Err(error) => finder.found.failures.push(Failure::io("read", &path, &error)),
             Ok(entry) if entry.is_dir() => finder.add_folder(&path)?,
             Ok(entry) if entry.is_file() => files.extend(finder.add_file(path)?),
@@ -150,7 +153,10 @@ pub fn discover(
         }
     }
     finder.add_manifests(files.clone());
-    let given = paths.iter().map(|path| normalize(path)).filter(|path| path.exists());
+    let given = paths
+        .iter()
+        .map(|path| normalize(path))
+        .filter(|path| path.exists() || loader.file_system.is_file(path));
     let deployed = finder.add_deployed(&given.collect::<Vec<_>>(), &files)?;
     files.retain(|it| !finder.manifests.contains_key(it.as_os_str()) && !deployed.contains(it));
     files.into_iter().for_each(|file| finder.skip(file, Cause::NoInput));
@@ -264,7 +270,8 @@ impl Finder<'_> {
         let known = self.kustomizations.len();
         self.kustomizations.extend(files.extract_if(.., |file| is_kustomization(file)));
         files.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
-        let read: Vec<_> = files.into_par_iter().map(manifests::read).collect();
+        let read: Vec<_> =
+            files.into_par_iter().map(|it| manifests::read(&self.file_system, it)).collect();
         let mut has_any = self.kustomizations.len() > known;
         for verdict in read {
             match verdict {
@@ -308,7 +315,7 @@ impl Finder<'_> {
             }
         }
         let manifests = self.manifests.into_values().collect();
-        self.found.subjects.extend(releases::group(manifests, self.configs)?);
+        self.found.subjects.extend(releases::group(&self.file_system, manifests, self.configs)?);
         self.found.skipped.sort();
         self.found.skipped.dedup_by(|later, earlier| later.path == earlier.path);
         Ok(self.found)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use kube::Object;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use source::{SourceFile, display_path};
+use source::{FileSystem, SourceFile, display_path};
 
 use super::manifests::{self, Manifest, Verdict};
 use super::{Content, Subject, common_ancestor};
@@ -39,7 +39,11 @@ fn folder_of(manifest: &Manifest) -> &Path {
 
 /// All manifests with the same options are one release. But folders that define the same object
 /// are alternatives, such as staging and production, and each of them is a release of its own.
-pub fn group(manifests: Vec<Manifest>, configs: &mut Configs) -> Result<Vec<Subject>, Failure> {
+pub fn group(
+    file_system: &FileSystem,
+    manifests: Vec<Manifest>,
+    configs: &mut Configs,
+) -> Result<Vec<Subject>, Failure> {
     let alternatives = alternative_folders(&manifests);
     let mut releases: Vec<(Arc<Config>, Vec<&Manifest>)> = Vec::new();
     let mut places = FxHashMap::default();
@@ -56,7 +60,8 @@ pub fn group(manifests: Vec<Manifest>, configs: &mut Configs) -> Result<Vec<Subj
     let subjects = releases.into_par_iter().map(|(config, members)| {
         let name = display_path(common_ancestor(members.iter().map(|member| &*member.path)));
         let files = members.iter().map(|member| Arc::clone(&member.file)).collect();
-        let content = Content::Manifests { files, neighbours: neighbours(&members, &config) };
+        let content =
+            Content::Manifests { files, neighbours: neighbours(file_system, &members, &config) };
         Subject { path: members[0].path.clone(), name, config, content }
     });
     Ok(subjects.collect())
@@ -82,7 +87,11 @@ fn alternative_folders(manifests: &[Manifest]) -> FxHashSet<&Path> {
 
 /// The other manifests of the members' folders. One that repeats an object of the members is an
 /// alternative to them, and so no neighbour. Nor is a CRD of which there are rival versions.
-fn neighbours(members: &[&Manifest], config: &Config) -> Vec<Arc<SourceFile>> {
+fn neighbours(
+    file_system: &FileSystem,
+    members: &[&Manifest],
+    config: &Config,
+) -> Vec<Arc<SourceFile>> {
     let own: FxHashSet<&OsStr> = members.iter().map(|member| member.path.as_os_str()).collect();
     let folders: FxHashSet<&Path> = members.iter().map(|member| folder_of(member)).collect();
     let entries = folders.into_iter().flat_map(Path::read_dir).flatten().flatten();
@@ -96,7 +105,7 @@ fn neighbours(members: &[&Manifest], config: &Config) -> Vec<Arc<SourceFile>> {
         .collect();
     let candidates: Vec<_> = manifests::without_patches(paths)
         .into_par_iter()
-        .filter_map(|path| match manifests::read(path) {
+        .filter_map(|path| match manifests::read(file_system, path) {
             Ok(Verdict::Manifest(Manifest { file, .. })) => Some((identities(&file), file)),
             _ => None,
         })

@@ -15,7 +15,7 @@ use value::{Arena, Cause};
 use super::crds::ChartCrds;
 use super::documents::Checks;
 use super::rendered::{DocumentCache, Placed, Rendered};
-use super::{Evaluation, Knob, Observation, Scenario, failures};
+use super::{Cancel, Evaluation, Knob, Observation, Scenario, failures};
 use crate::diagnostic::Finding;
 use crate::rules::chart::unknown_hook;
 use crate::rules::templates::invalid_yaml;
@@ -63,6 +63,7 @@ pub struct ChartEvaluator<'c> {
     install: &'c Install,
     settings: &'c Settings,
     on_render: &'c (dyn Fn() + Sync),
+    cancel: Cancel,
     capabilities: [[OnceLock<Capabilities>; 2]; Minors::NEWEST as usize + 1],
     parsed: DocumentCache,
     crds: ChartCrds<'c>,
@@ -90,6 +91,7 @@ impl<'c> ChartEvaluator<'c> {
             install,
             settings,
             on_render,
+            cancel: Cancel::default(),
             capabilities: [const { [const { OnceLock::new() }; 2] }; _],
             parsed: DocumentCache::default(),
             crds: ChartCrds::new(&renderer.chart),
@@ -97,6 +99,10 @@ impl<'c> ChartEvaluator<'c> {
             evaluations: Mutex::default(),
             renders: AtomicUsize::new(0),
         }
+    }
+
+    pub fn until(self, cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self }
     }
 
     pub fn renders(&self) -> usize {
@@ -151,6 +157,9 @@ impl<'c> ChartEvaluator<'c> {
             .newest()
             .or((minors - evaluation.minors).newest())
         {
+            if self.cancel.is_requested() {
+                break;
+            }
             arena.reset();
             let request = Request {
                 release_name: text(Knob::ReleaseName).unwrap_or(install.release_name()),

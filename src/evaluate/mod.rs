@@ -4,6 +4,7 @@
 //! finding counts: it only notes what the finding rests on.
 
 pub mod built;
+mod cancel;
 mod chart;
 mod coverage;
 mod crds;
@@ -19,6 +20,7 @@ pub mod upgrade;
 
 use std::sync::Arc;
 
+pub use cancel::Cancel;
 pub use chart::{ChartEvaluator, Question, View};
 pub use coverage::{Branch, Coverage};
 pub use failures::{is_root_field, mistakes_root};

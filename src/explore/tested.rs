@@ -27,7 +27,7 @@ impl TestedValues {
         for entry in folder.into_iter().flat_map(std::fs::read_dir).flatten().flatten() {
             let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
             if is_file && is_yaml(&entry.file_name().to_string_lossy()) {
-                files.extend(SourceFile::read(&entry.path()));
+                files.extend(chart.file_system.text(&entry.path()));
             }
         }
         files.sort_by(|one, other| one.path.cmp(&other.path));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use kustomize::FILE_NAMES;
-use source::{SourceFile, normalize, read_file};
+use source::{FileSystem, SourceFile, normalize, read_file};
 use yaml::Node;
 
 /// Flux's objects of that kind are often in a file of that name too.
@@ -35,10 +35,10 @@ pub struct Listed {
 }
 
 impl Listed {
-    pub fn read(path: &Path) -> Self {
+    pub fn read(files: &FileSystem, path: &Path) -> Self {
         let folder = path.parent().unwrap_or(path).to_owned();
         // The build says why it cannot be read.
-        let file = SourceFile::read(path).unwrap_or_else(|_| SourceFile::new("", Vec::new()));
+        let file = files.text(path).unwrap_or_else(|_| SourceFile::new("", Vec::new()));
         let (mut mentions, mut includes, mut is_component) = (Vec::new(), Vec::new(), false);
         let document = yaml::parse_first(&file.bytes).ok();
         if let Some(root) = document.as_ref().map(yaml::Document::root) {

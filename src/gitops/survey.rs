@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use kustomize::{Build, Node, ProblemKind};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use source::{SourceFile, Span, normalize, read_file, real_path, top_of};
+use source::{FileSystem, SourceFile, Span, normalize, read_file, real_path, top_of};
 
 use super::follow::{Followed, Seed, Unfound};
 use super::listing::Listed;
@@ -27,18 +27,20 @@ pub fn may_deploy(text: &[u8]) -> bool {
 
 /// Where paths start, and how far they may lead. Links are resolved in all of its paths.
 pub struct Repository {
+    pub(super) files: FileSystem,
     tops: Vec<PathBuf>,
     boundary: PathBuf,
     lifts_restriction: OnceLock<bool>,
 }
 
 impl Repository {
-    pub fn around(linted: &Path) -> Self {
+    pub fn around(linted: &Path, files: FileSystem) -> Self {
         let linted = real_path(linted);
         let top = top_of(&linted);
         // Bases lie beside their overlays, so without a repository no smaller folder will do.
         let boundary = top.as_deref().or(linted.ancestors().last()).unwrap_or(&linted).to_owned();
         Self {
+            files,
             tops: top.into_iter().chain([linted]).collect(),
             boundary,
             lifts_restriction: OnceLock::new(),
@@ -67,7 +69,7 @@ impl Repository {
             additions,
             is_unrestricted: is_flux || self.lifts_restriction.get() == Some(&true),
             is_opaque: &hidden::is_opaque,
-            ..kustomize::Options::new(&kustomize::Disk, &self.boundary)
+            ..kustomize::Options::new(&self.files, &self.boundary)
         };
         let build = kustomize::build(folder, options.clone());
         let is_held_back = build.problems.iter().any(|it| it.kind == ProblemKind::Outside);
@@ -112,7 +114,8 @@ impl Survey {
         manifests: &[Manifest],
         helmfiles: &[Manifest],
     ) -> Self {
-        let listed: Vec<Listed> = kustomizations.par_iter().map(|it| Listed::read(it)).collect();
+        let listed: Vec<Listed> =
+            kustomizations.par_iter().map(|it| Listed::read(&repository.files, it)).collect();
         let mentioned: FxHashSet<&PathBuf> = listed.iter().flat_map(|it| &it.mentions).collect();
         let loose: Vec<_> = manifests.iter().filter(|it| !mentioned.contains(&it.0)).collect();
         let mut all = follow_roots(repository, &listed, &loose);

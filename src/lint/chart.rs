@@ -26,7 +26,7 @@ pub fn lint(
 ) -> Result<Outcome, String> {
     options.install.check_release_name()?;
     let (loaded, old) = rayon::join(
-        || helm::load(path, within, options.install.helm),
+        || helm::load(&options.files, path, within, options.install.helm),
         || options.upgrade.predecessor(path, &options.install),
     );
     let (Loaded { chart, mut problems }, old) = (loaded?, old.map_err(|it| it.message)?);
@@ -81,7 +81,8 @@ impl Run<'_> {
             return (self.read().0, Triaged::default());
         }
         let evaluator =
-            ChartEvaluator::new(renderer, &options.install, &options.settings, targets, on_render);
+            ChartEvaluator::new(renderer, &options.install, &options.settings, targets, on_render)
+                .until(&options.cancel);
         let tested = options.budget.map(|_| TestedValues::all(&renderer.chart, self.path));
         let inventor = Inventor { hints: Hints::new(&renderer.chart, tested.unwrap_or_default()) };
         let mut explored = Explored::default();

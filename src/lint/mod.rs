@@ -12,10 +12,10 @@ use std::sync::Arc;
 use helm::Install;
 use kube::{Minors, Targets};
 pub use releases::needs_no_values;
-use source::{SourceFile, Span};
+use source::{FileSystem, SourceFile, Span};
 
 use crate::diagnostic::Finding;
-use crate::evaluate::{built, manifests};
+use crate::evaluate::{Cancel, built, manifests};
 use crate::gitops::{Cluster, Release};
 use crate::rules::{PodSecurityLevel, Settings};
 use crate::triage::{self, Kept};
@@ -40,6 +40,8 @@ pub enum Input {
 
 #[derive(Clone, Default)]
 pub struct Options {
+    /// What charts are read from. Its buffers also stand over values files and manifests.
+    pub files: FileSystem,
     /// `None` for the newest minors that the input allows.
     pub targets: Option<Targets>,
     pub settings: Settings,
@@ -47,6 +49,7 @@ pub struct Options {
     /// How many scenarios to try, or `None` for only the given values.
     pub budget: Option<usize>,
     pub upgrade: upgrade::Options,
+    pub cancel: Cancel,
 }
 
 /// What `Options::budget` is unless the user says otherwise.
@@ -87,9 +90,17 @@ pub fn lint(
         kube::api::prepare();
         crate::knowledge::prepare();
     });
+    let current = |files: &[Arc<SourceFile>]| -> Vec<_> {
+        files.iter().map(|it| options.files.current(it)).collect()
+    };
+    let values_files = current(&options.install.values_files);
+    let options = &Options {
+        install: Install { values_files, ..options.install.clone() },
+        ..options.clone()
+    };
     match input {
         Input::Chart { path, within } => chart::lint(path, within, options, on_render),
-        Input::Manifests(files) => Ok(lint_manifests(files, options)),
+        Input::Manifests(files) => Ok(lint_manifests(&current(files), options)),
         Input::Built(cluster) => Ok(lint_built(cluster, options)),
         Input::Releases { releases, neighbours } => {
             Ok(releases::lint(releases, neighbours, options, on_render))

@@ -88,3 +88,26 @@ fn names_and_blank_lines_change_no_verdict() {
         assert!(outcome.dismissed.iter().all(|it| it.reason.is_some()));
     }
 }
+
+#[test]
+fn text_in_memory_stands_over_a_chart_and_its_values_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, given) = (folder.path().to_owned(), folder.path().join("given.yaml"));
+    fs::write(path.join("Chart.yaml"), "{apiVersion: v2, name: shop, version: 1.0.0}").unwrap();
+    fs::write(&given, "name: shop").unwrap();
+    let pod = "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Values.name }} }}";
+    let files = source::FileSystem::remembering().with(&path.join("templates/new.yaml"), pod);
+    let mut options = Options { files, ..Options::default() };
+    options.install.values_files.push(options.files.text(&given).unwrap());
+    let input = Input::Chart { within: path.clone(), path };
+    let errors = |options: &Options| {
+        let findings = lint::lint(&input, options, &|| ()).unwrap().findings.into_iter();
+        findings
+            .filter(|it| it.severity == Severity::Error)
+            .map(|it| it.rule.name)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(errors(&options), [""; 0]);
+    options.files = options.files.with(&given, "name: No_Name");
+    assert_eq!(errors(&options), ["invalid-value"]);
+}

@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
             Term::Group(pipeline) => self.pipeline(frame, dot, pipeline),
             Term::Function(callee) if callee.name() == "dict" => Shape::Dict(&[]),
             Term::Function(callee) if callee.name() == "list" => Shape::List(&[]),
-            Term::Function(_) | Term::LapsedVariable => Shape::Unknown,
+            Term::Function(_) | Term::LapsedVariable | Term::Unknown => Shape::Unknown,
             Term::Nil => Shape::Nil,
             Term::Bool(value) => Shape::Bool(*value),
             Term::Int(number) => Shape::Int(*number),

@@ -79,7 +79,8 @@ impl Past {
 
 fn load(path: &Path, within: &Path, shown: &str, install: &Install) -> Result<Renderer, Failure> {
     let Loaded { chart, mut problems } =
-        helm::load(path, within, install.helm).map_err(Failure::new)?;
+        helm::load(&source::FileSystem::default(), path, within, install.helm)
+            .map_err(Failure::new)?;
     let chart = chart.ok_or_else(|| {
         let cause = problems.first().map_or("it is empty", |problem| &problem.message);
         Failure::new(format!("`--upgrade-from`: `{shown}` is no chart: {cause}"))

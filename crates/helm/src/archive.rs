@@ -1,6 +1,7 @@
 //! Unpacks a packaged chart in memory.
 
 use std::io::Read;
+use std::sync::Arc;
 
 use source::SourceFile;
 
@@ -11,8 +12,15 @@ const MAX_ARCHIVE_BYTES: u64 = 100 << 20;
 
 impl Reader {
     /// The files of a `.tgz`, without their top folder. A broken archive has none.
-    pub fn unpack(&mut self, archive: &SourceFile) -> Files {
-        self.entries(archive).unwrap_or_else(|message| {
+    pub fn unpack(&mut self, archive: &Arc<SourceFile>) -> Files {
+        let before = self.unpacked_bytes;
+        // Whether it passes the limit depends on how many MiB came before it.
+        let unpacked = self.file_system.clone().derive(archive, before as usize >> 20, || {
+            (self.entries(archive), self.unpacked_bytes - before)
+        });
+        let (files, size) = Arc::unwrap_or_clone(unpacked);
+        self.unpacked_bytes = before + size;
+        files.unwrap_or_else(|message| {
             self.refuse(archive.path.clone(), message);
             Files::new()
         })

@@ -1,11 +1,11 @@
 //! A chart's files, and the walk through its folder.
 
 use std::fs;
-use std::io::Read;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use source::{SourceFile, Span, display_path, read_file, repository_root};
+use source::{FileSystem, MAX_BYTES, SourceFile, Span, display_path, repository_root};
 
 use super::ignore::Ignore;
 use crate::Problem;
@@ -23,6 +23,7 @@ pub(super) const MAX_UNPACKED_BYTES: u64 = 400 << 20;
 pub type Files = Vec<(String, Arc<SourceFile>)>;
 
 pub struct Reader {
+    pub file_system: FileSystem,
     /// The path that the user gave. Links may not leave it, or the git repository around it.
     pub within: PathBuf,
     pub problems: Vec<Problem>,
@@ -53,29 +54,63 @@ struct Walk {
 }
 
 impl Reader {
-    pub fn new(within: &Path) -> Self {
-        Self { within: within.to_owned(), problems: Vec::new(), unpacked_bytes: 0 }
+    pub fn new(file_system: &FileSystem, within: &Path) -> Self {
+        let (file_system, within) = (file_system.clone(), within.to_owned());
+        Self { file_system, within, problems: Vec::new(), unpacked_bytes: 0 }
     }
 
     /// An error means that the path cannot be read at all.
     pub fn read(&mut self, path: &Path) -> Result<Files, String> {
         let shown = display_path(path);
         if !path.is_dir() {
-            let bytes = read_file(path).map_err(|error| format!("cannot read {shown}: {error}"))?;
-            return Ok(self.unpack(&SourceFile::new(shown, bytes)));
+            let archive = self.file_system.file(path, shown, MAX_BYTES);
+            return Ok(self.unpack(&archive.map_err(|error| unreadable(path, error))?));
         }
         let shown_root = if shown == "." { String::new() } else { format!("{shown}/") };
         let mut walk = Walk { shown_root, ..Walk::default() };
         let rules = path.join(".helmignore");
-        if rules.is_file()
+        if self.file_system.is_file(&rules)
             && (!rules.is_symlink() || self.follow(&rules).is_ok())
-            && let Ok(bytes) = read_file(&rules)
+            && let Ok(bytes) = self.file_system.read(&rules)
         {
             let file = SourceFile::new(display_path(&rules), bytes);
             walk.ignore = Ignore::parse(&file, &mut self.problems);
         }
         self.walk(path, "", &mut walk)?;
+        self.add_unsaved(path, &mut walk)?;
         Ok(walk.files)
+    }
+
+    fn add_unsaved(&mut self, folder: &Path, walk: &mut Walk) -> Result<(), String> {
+        for inner in self.file_system.unsaved_in(folder) {
+            let name = inner.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            let mut holders = name.match_indices('/').map(|(end, _)| &name[..end]);
+            if !walk.ignore.ignores(&name, false)
+                && !holders.any(|it| walk.ignore.ignores(it, true))
+            {
+                self.add_file(&folder.join(inner), name, walk)?;
+                walk.files.sort_by(|one, other| one.0.split('/').cmp(other.0.split('/')));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_file(&mut self, path: &Path, name: String, walk: &mut Walk) -> Result<(), String> {
+        let shown = || format!("{}{name}", walk.shown_root);
+        match self.file_system.file(path, shown(), MAX_FILE_BYTES) {
+            Ok(file) => {
+                self.unpacked_bytes += file.bytes.len() as u64;
+                if self.unpacked_bytes > MAX_UNPACKED_BYTES {
+                    return Err(format!("{}: {}", file.path, too_large()));
+                }
+                walk.files.push((name, file));
+            }
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+                self.refuse(shown(), "this file is over Helm's limit of 5 MiB");
+            }
+            Err(error) => return Err(unreadable(path, error)),
+        }
+        Ok(())
     }
 
     /// Where a link leads, if it may be read.
@@ -94,8 +129,6 @@ impl Reader {
     }
 
     fn walk(&mut self, folder: &Path, prefix: &str, walk: &mut Walk) -> Result<(), String> {
-        let unreadable =
-            |path: &Path, error| format!("cannot read {}: {error}", display_path(path));
         let mut entries = fs::read_dir(folder)
             .and_then(Iterator::collect::<Result<Vec<_>, _>>)
             .map_err(|error| unreadable(folder, error))?;
@@ -146,16 +179,8 @@ impl Reader {
                 self.walk(&path, &format!("{name}/"), walk)?;
             } else if !file_type.is_file() {
                 self.refuse(shown, "Helm refuses what is neither a file nor a folder");
-            } else if let Some(bytes) =
-                read_limited(&path).map_err(|error| unreadable(&path, error))?
-            {
-                self.unpacked_bytes += bytes.len() as u64;
-                if self.unpacked_bytes > MAX_UNPACKED_BYTES {
-                    return Err(format!("{shown}: {}", too_large()));
-                }
-                walk.files.push((name, SourceFile::new(shown, bytes)));
             } else {
-                self.refuse(shown, "this file is over Helm's limit of 5 MiB");
+                self.add_file(&path, name, walk)?;
             }
             walk.links.truncate(links);
         }
@@ -170,13 +195,6 @@ pub(super) fn too_large() -> String {
     )
 }
 
-fn read_limited(path: &Path) -> std::io::Result<Option<Vec<u8>>> {
-    let file = fs::File::open(path)?;
-    let size = file.metadata()?.len();
-    if size > MAX_FILE_BYTES {
-        return Ok(None);
-    }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-    Ok(Some(bytes))
+fn unreadable(path: &Path, error: std::io::Error) -> String {
+    format!("cannot read {}: {error}", display_path(path))
 }

@@ -30,8 +30,13 @@ impl<'a> Instance<'a> {
         let templates = || instances.iter().flat_map(|instance| &instance.chart.templates);
         let quoted = [b"\"", name, b"\""].concat();
         if templates().any(|template| {
+            let text = &template.file.bytes;
+            let is_defined = |at: usize| {
+                let before = text[..at].trim_ascii_end();
+                before.ends_with(b"define") || before.ends_with(b"block")
+            };
             template.parsed().error.is_some()
-                && memchr::memmem::find(&template.file.bytes, &quoted).is_some()
+                && memchr::memmem::find_iter(text, &quoted).any(is_defined)
         }) {
             return true;
         }

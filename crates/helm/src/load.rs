@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use source::Severity;
-use source::{SourceFile, Span, display_path, normalize};
+use source::{FileSystem, SourceFile, Span, display_path, normalize};
 
 use super::files::{Files, Reader, misnamed, whole_file};
 use super::metadata::{Lock, Metadata};
@@ -34,7 +35,7 @@ impl Chart {
             let more = template.parsed().parts;
             parts.fetch_add(more, Ordering::Relaxed) + more <= MAX_PARTS
         };
-        let compile = || self.schema.as_ref().map(Schema::problem);
+        let compile = || self.schema.as_deref().map(Schema::problem);
         rayon::join(compile, || templates.into_par_iter().with_min_len(4).all(fits)).1
     }
 
@@ -44,6 +45,13 @@ impl Chart {
             *guards += template.parsed().guards.len() as u32;
         }
         self.subcharts.iter_mut().for_each(|subchart| subchart.number_guards(guards));
+    }
+
+    /// Takes the templates that do not parse as far as they can be made out, to find one's way in
+    /// them. See [`template::parse_draft`].
+    pub fn read_drafts(&mut self) {
+        self.templates.iter_mut().for_each(TemplateFile::read_draft);
+        self.subcharts.iter_mut().for_each(Self::read_drafts);
     }
 
     /// Sets `is_own` here and below.
@@ -71,9 +79,19 @@ pub struct Loaded {
 
 /// Loads a folder or an archive. `within` is the path that the user gave. An error means that
 /// the path cannot be read at all.
-pub fn load(path: &Path, within: &Path, helm: HelmVersion) -> Result<Loaded, String> {
-    let mut loader =
-        Loader { reader: Reader::new(within), helm, folders: Vec::new(), charts: 0, values: 0 };
+pub fn load(
+    files: &FileSystem,
+    path: &Path,
+    within: &Path,
+    helm: HelmVersion,
+) -> Result<Loaded, String> {
+    let mut loader = Loader {
+        reader: Reader::new(files, within),
+        helm,
+        folders: Vec::new(),
+        charts: 0,
+        values: 0,
+    };
     let mut chart = loader.at(path, 0)?;
     chart.iter_mut().for_each(|chart| chart.claim(true));
     if let Some(chart) = chart.take_if(|chart| !chart.parse_ahead()) {
@@ -125,7 +143,8 @@ impl Loader {
         folder: Option<&Path>,
         depth: usize,
     ) -> Option<Chart> {
-        let problems = &mut self.reader.problems;
+        let (problems, helm) = (&mut self.reader.problems, self.helm);
+        let file_system = self.reader.file_system.clone();
         self.charts += 1;
         if self.values > MAX_PARTS {
             return None;
@@ -152,15 +171,25 @@ impl Loader {
         }
         let locks = ["Chart.lock", "requirements.lock"].into_iter().filter_map(find);
         let lock = locks.filter_map(|file| Lock::parse(&file.as_yaml(), problems)).last();
-        let values = find("values.yaml").map(|file| ValuesFile::parse(file, self.helm, problems));
+        let values = find("values.yaml").map(|file| {
+            let (values, found) =
+                Arc::unwrap_or_clone(file_system.derive(file, helm as usize, || {
+                    let mut found = Vec::new();
+                    (ValuesFile::parse(file, helm, &mut found), found)
+                }));
+            problems.extend(found);
+            values
+        });
         self.values += values.as_ref().map_or(0, ValuesFile::size);
         if self.values > MAX_PARTS {
             let message = format!("the values files pass the limit of {MAX_PARTS} keys and values");
             problems.push(Problem::metadata(metadata.span, message));
             return None;
         }
-        let schema = find("values.schema.json").map(|file| Schema::new(file, self.helm));
+        let schema = find("values.schema.json")
+            .map(|file| file_system.derive(file, helm as usize, || Schema::new(file, helm)));
         let mut chart = Chart {
+            file_system,
             metadata,
             lock,
             values,
@@ -215,7 +244,12 @@ impl Loader {
                 ("", "Chart.yaml" | "Chart.lock" | "values.yaml" | "values.schema.json") => {}
                 ("", "requirements.yaml" | "requirements.lock")
                     if chart.metadata.api_version != "v1" => {}
-                ("templates", _) => chart.templates.push(TemplateFile::new(name, file, self.helm)),
+                ("templates", _) => chart.templates.push(TemplateFile::new(
+                    name,
+                    file,
+                    self.helm,
+                    &chart.file_system,
+                )),
                 ("charts", inner) if !inner.ends_with(".prov") => {
                     let (entry, inner) = inner.split_once('/').unwrap_or((inner, ""));
                     if !entry.starts_with(['_', '.']) {

@@ -51,7 +51,7 @@ pub struct RenderedFile<'a> {
     pub path: &'a str,
     pub instance: &'a Instance<'a>,
     pub template: &'a TemplateFile,
-    /// `None` for a partial, and for a file that did not parse or that hit a limit.
+    /// `None` for a partial, and for a file that is too broken to run or that hit a limit.
     pub output: Option<Value<'a>>,
     /// Its part of [`Render::choices`].
     pub choices: std::ops::Range<usize>,
@@ -142,7 +142,7 @@ impl Renderer {
         evaluator.watch.add(scopes[0].dot.into());
         let mut violations = Vec::new();
         for &Scope { instance, values, .. } in &scopes {
-            let Some(schema) = &instance.chart.schema else { continue };
+            let Some(schema) = instance.chart.schema.as_deref() else { continue };
             violations.extend(
                 schema
                     .check(values.into())
@@ -232,7 +232,9 @@ fn run_files<'a>(
             .last()
             .is_some_and(|fault| mode == Mode::Strict || fault.kind == template::FaultKind::Limit);
         let (mut output, first_choice) = (None, evaluator.choices.len());
-        if !template.is_partial() && code.template.error.is_none() && !has_stopped {
+        let can_run =
+            code.template.error.is_none() || (mode != Mode::Strict && !code.body.is_broken);
+        if !template.is_partial() && can_run && !has_stopped {
             let own = objects.template(path, join(scope.instance.path, "templates"));
             evaluator.watch.put_passing(arena, scope.dot, b"Template", own);
             output = evaluator.run(code, scope.dot.into()).ok();

@@ -19,7 +19,7 @@ fn folder(files: &[(&str, &[u8])]) -> TempDir {
 
 fn loaded(files: &[(&str, &[u8])], helm: HelmVersion) -> Loaded {
     let folder = folder(files);
-    load(folder.path(), folder.path(), helm).unwrap()
+    load(&Default::default(), folder.path(), folder.path(), helm).unwrap()
 }
 
 fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -74,6 +74,7 @@ fn links_that_multiply_reach_a_limit() {
             std::os::unix::fs::symlink(next, here.join(name)).unwrap();
         }
     }
-    let error = load(chart.path(), chart.path(), HelmVersion::V4).err().unwrap();
+    let error =
+        load(&Default::default(), chart.path(), chart.path(), HelmVersion::V4).err().unwrap();
     assert!(error.contains("limit of 1000 links to folders"), "{error}");
 }

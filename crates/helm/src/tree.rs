@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use source::{SourceFile, Span};
+use source::{FileSystem, SourceFile, Span};
 use template::ast::Template;
 
 use super::files::{Files, misnamed};
@@ -12,10 +12,12 @@ use super::values_file::ValuesFile;
 use super::{HelmVersion, functions};
 
 pub struct Chart {
+    /// What it was read from.
+    pub file_system: FileSystem,
     pub metadata: Metadata,
     pub lock: Option<Lock>,
     pub values: Option<ValuesFile>,
-    pub schema: Option<Schema>,
+    pub schema: Option<Arc<Schema>>,
     pub templates: Vec<TemplateFile>,
     /// The files under a library's `templates/` that are no partials, which Helm skips.
     pub skipped_templates: Vec<TemplateFile>,
@@ -39,12 +41,25 @@ pub struct TemplateFile {
     /// The number of its first guard among those of the user's own templates.
     pub first_guard: Option<u32>,
     helm: HelmVersion,
-    parsed: OnceLock<Template>,
+    parsed: Arc<OnceLock<Template>>,
 }
 
 impl TemplateFile {
-    pub(super) fn new(name: String, file: Arc<SourceFile>, helm: HelmVersion) -> Self {
-        Self { name, file, first_guard: None, helm, parsed: OnceLock::new() }
+    pub(super) fn new(
+        name: String,
+        file: Arc<SourceFile>,
+        helm: HelmVersion,
+        files: &FileSystem,
+    ) -> Self {
+        let parsed = files.derive(&file, helm as usize, OnceLock::new);
+        Self { name, file, first_guard: None, helm, parsed }
+    }
+
+    pub(super) fn read_draft(&mut self) {
+        if self.parsed().error.is_some() {
+            let draft = template::parse_draft(&self.file.bytes, functions::library(self.helm));
+            self.parsed = Arc::new(draft.into());
+        }
     }
 
     pub fn parsed(&self) -> &Template {

@@ -11,10 +11,11 @@ use yaml::Document;
 use super::HelmVersion;
 use crate::{Problem, ProblemKind};
 
+#[derive(Clone)]
 pub struct ValuesFile {
     pub file: Arc<SourceFile>,
     /// Each with its offset in the file.
-    pub documents: Vec<(usize, Document)>,
+    pub documents: Arc<[(usize, Document)]>,
     /// It did not parse, so any value may be in it.
     pub is_broken: bool,
 }
@@ -82,7 +83,7 @@ impl ValuesFile {
                 Err(error) => problems.push(yaml_problem(&file, offset, &error)),
             }
         }
-        Self { file, documents, is_broken: problems.len() > known }
+        Self { file, documents: documents.into(), is_broken: problems.len() > known }
     }
 
     pub fn size(&self) -> usize {

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use source::{FileSystem, real_path};
+
 /// The names that a kustomization's file may have.
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -20,19 +22,20 @@ pub trait Files {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 }
 
-pub struct Disk;
-
-impl Files for Disk {
+impl Files for FileSystem {
     fn find(&self, path: &Path) -> io::Result<Found> {
+        if self.is_file(path) {
+            return Ok(Found { path: real_path(path), is_folder: false });
+        }
         let metadata = path.metadata()?;
-        if !metadata.is_dir() && !metadata.is_file() {
+        if !metadata.is_dir() {
             return Err(io::Error::other("it is neither a file nor a folder"));
         }
-        Ok(Found { path: path.canonicalize()?, is_folder: metadata.is_dir() })
+        Ok(Found { path: path.canonicalize()?, is_folder: true })
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        source::read_file(path)
+        FileSystem::read(self, path)
     }
 }
 

@@ -30,7 +30,7 @@ use std::path::{Path, PathBuf};
 use source::Span;
 
 pub use chart::Release;
-pub use files::{Disk, FILE_NAMES, Files, Found};
+pub use files::{FILE_NAMES, Files, Found};
 pub use object::Object;
 pub use problem::{Omission, OmissionKind, Problem, ProblemKind, Remark, RemarkKind};
 pub use tree::Node;

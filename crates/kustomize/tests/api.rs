@@ -149,7 +149,8 @@ fn a_link_does_not_lead_out_of_the_top_folder() {
     std::fs::write(folder.path().join("outside.yaml"), SECRET).unwrap();
     std::fs::write(top.join("kustomization.yaml"), "resources: [link.yaml]").unwrap();
     std::os::unix::fs::symlink("../outside.yaml", top.join("link.yaml")).unwrap();
-    let options = Options::new(&chartlint_kustomize::Disk, &top);
+    let disk = source::FileSystem::default();
+    let options = Options::new(&disk, &top);
     let built = build(&top, Options { is_unrestricted: true, ..options });
     assert_eq!((kinds(&built), built.objects.len()), (vec![ProblemKind::Outside], 0));
 }

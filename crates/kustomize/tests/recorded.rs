@@ -9,7 +9,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use chartlint_kustomize::{Build, Disk, Options, build};
+use chartlint_kustomize::{Build, Options, build};
 use source::{Span, display_path};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata/kustomize");
@@ -44,7 +44,11 @@ impl Case {
             fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
             fs::write(root.join(name), text).unwrap();
         }
-        Self { built: build(&root, Options::new(&Disk, &root)), answer, marked }
+        Self {
+            built: build(&root, Options::new(&source::FileSystem::default(), &root)),
+            answer,
+            marked,
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod encoding;
 mod extent;
+mod file_system;
 mod path;
 mod read;
 mod remark;
@@ -15,6 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use encoding::{decode_utf16, encoding_fault};
 pub use extent::Extent;
+pub use file_system::FileSystem;
 pub use path::{checkout_of, display_path, is_path, normalize, real_path, repository_root, top_of};
 pub use read::{MAX_BYTES, read_file, read_stream};
 pub use remark::{Label, Severity};

@@ -8,20 +8,28 @@ use std::path::Path;
 pub const MAX_BYTES: u64 = 100 << 20;
 
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    read_file_within(path, MAX_BYTES)
+}
+
+pub(crate) fn read_file_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
-    read_stream(file, size)
+    read_within(file, size, limit)
 }
 
 pub fn read_stream(stream: impl Read, expected_size: u64) -> io::Result<Vec<u8>> {
+    read_within(stream, expected_size, MAX_BYTES)
+}
+
+fn read_within(stream: impl Read, expected_size: u64, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if expected_size <= MAX_BYTES {
+    if expected_size <= limit {
         bytes.reserve(expected_size as usize + 1);
-        stream.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        stream.take(limit + 1).read_to_end(&mut bytes)?;
     }
-    if expected_size.max(bytes.len() as u64) > MAX_BYTES {
-        let message = format!("it is over the limit of {MAX_BYTES} bytes");
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
-    }
-    Ok(bytes)
+    if expected_size.max(bytes.len() as u64) > limit { Err(too_large(limit)) } else { Ok(bytes) }
+}
+
+pub(crate) fn too_large(limit: u64) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over the limit of {limit} bytes"))
 }

@@ -14,7 +14,7 @@ pub struct Template {
     pub depth: usize,
     /// How many actions, operands and fields it has.
     pub parts: usize,
-    /// After an error, `body` is empty and `defines` holds those that came before it.
+    /// The first. Each action that does not parse is a [`Term::Unknown`].
     pub error: Option<SyntaxError>,
 }
 
@@ -31,12 +31,16 @@ pub struct Body {
     pub nodes: Vec<Node>,
     /// How many variables it has, `$` being the first.
     pub slots: usize,
+    /// Its blocks and their `end`s do not add up, so nobody can say what it would write.
+    pub is_broken: bool,
 }
 
 pub struct Define {
     pub name: Box<[u8]>,
     /// The `{{ define }}` action.
     pub extent: Extent,
+    /// The offset after its `{{ end }}`.
+    pub end: u32,
     pub body: Body,
     /// A body of only white space does not replace another.
     pub is_blank: bool,
@@ -103,6 +107,8 @@ pub enum Term {
     Variable(Slot),
     /// A variable that only the branch before this `else` declares.
     LapsedVariable,
+    /// All of an action that does not parse.
+    Unknown,
     Function(Callee),
     Group(Box<Pipeline>),
     Nil,

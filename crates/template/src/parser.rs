@@ -8,13 +8,16 @@ use source::Extent;
 
 use super::ast::{Body, Control, Define, Guard, Keyword, Node, Slot, SyntaxError, Template};
 use super::library::Library;
+use super::recovery::unknown;
 
 const MAX_NESTING: usize = 500;
 const MAX_PARTS: usize = 100_000;
 
 pub(super) type Result<T> = std::result::Result<T, Box<SyntaxError>>;
 
-pub fn parse(text: &[u8], library: &Library) -> Template {
+/// Parses all that can be made out, and ends each block that lacks its `end` where it must. That
+/// serves to find one's way in a text, and [`parse`](crate::parse) to judge it.
+pub fn parse_draft(text: &[u8], library: &Library) -> Template {
     let mut parser = Parser {
         text,
         at: 0,
@@ -25,10 +28,14 @@ pub fn parse(text: &[u8], library: &Library) -> Template {
         scope: Scope::new(),
         depth: 0,
         action_start: 0,
+        errors: 0,
     };
     match parser.body(None) {
         Ok(body) => parser.template.body = body,
-        Err(error) => parser.template.error = Some(*error),
+        Err(error) => {
+            parser.note(*error);
+            parser.template.body.is_broken = true;
+        }
     }
     parser.template
 }
@@ -40,11 +47,12 @@ pub(super) struct Scope<'t> {
     pub lapsed: Vec<&'t [u8]>,
     pub slots: usize,
     loops: usize,
+    is_broken: bool,
 }
 
 impl Scope<'_> {
     fn new() -> Self {
-        Self { visible: vec![(b"$", 0)], lapsed: Vec::new(), slots: 1, loops: 0 }
+        Self { visible: vec![(b"$", 0)], lapsed: Vec::new(), slots: 1, loops: 0, is_broken: false }
     }
 }
 
@@ -55,7 +63,8 @@ pub(super) struct Parser<'t> {
     pub scope: Scope<'t>,
     pub action_start: usize,
     opener: Finder<'static>,
-    template: Template,
+    pub template: Template,
+    pub errors: usize,
     /// The names of its definitions that are not blank.
     defined: FxHashSet<Box<[u8]>>,
     depth: usize,
@@ -64,6 +73,7 @@ pub(super) struct Parser<'t> {
 /// What ends a list of nodes. `Else` leaves the parser right after that word.
 #[derive(PartialEq)]
 enum Closer {
+    /// Or a `define`, which ends all blocks before it.
     Eof,
     End(Extent),
     Else,
@@ -130,8 +140,19 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
+    /// After that, reading does not go on.
+    pub fn is_past_limit(&self) -> bool {
+        self.template.depth > MAX_NESTING || self.template.parts > MAX_PARTS
+    }
+
+    /// Notes an error that leaves the structure of the body in doubt.
+    fn note_broken(&mut self, range: Range<usize>, message: &str) {
+        self.note(*self.error(range, message));
+        self.scope.is_broken = true;
+    }
+
     /// Passes `}}`, and the white space after it if the action asks for that.
-    fn close_action(&mut self) -> Result<Extent> {
+    pub fn close_action(&mut self) -> Result<Extent> {
         self.skip_space();
         if !self.at_action_end() {
             return Err(self.unexpected());
@@ -176,7 +197,7 @@ impl<'t> Parser<'t> {
                 self.error(self.at - 2..self.at, "a comment must end with `*/}}` or `*/ -}}`")
             );
         }
-        self.close_action().map(drop)
+        Ok(())
     }
 
     fn nodes(&mut self) -> Result<(Vec<Node>, Closer)> {
@@ -184,61 +205,102 @@ impl<'t> Parser<'t> {
         while self.open_action(&mut nodes) {
             self.count_part()?;
             if self.eat("/*") {
-                self.comment()?;
+                self.scope.is_broken |= self.action(Self::comment)?.0.is_none();
                 continue;
             }
             self.skip_space();
             let start = self.at;
-            match if self.peek().is_ascii_lowercase() { self.word()? } else { b"" } {
-                b"end" => return Ok((nodes, Closer::End(self.close_action()?))),
+            let word = if self.peek().is_ascii_lowercase() { self.word().ok() } else { None };
+            match word.unwrap_or_default() {
+                b"end" => return Ok((nodes, Closer::End(self.action(|_| Ok(()))?.1))),
                 b"else" => return Ok((nodes, Closer::Else)),
                 b"if" => nodes.push(self.control(Keyword::If)?),
                 b"with" => nodes.push(self.control(Keyword::With)?),
                 b"range" => nodes.push(self.control(Keyword::Range)?),
-                b"define" => self.define()?,
+                b"define" if self.define()? => {}
+                b"define" => break,
                 b"template" => nodes.push(self.invocation(false)?),
                 b"block" => nodes.push(self.invocation(true)?),
                 b"break" => nodes.push(self.jump(Node::Break)?),
                 b"continue" => nodes.push(self.jump(Node::Continue)?),
                 _ => {
                     self.at = start;
-                    nodes.push(Node::Action(self.pipeline(1)?, self.close_action()?));
+                    let (pipeline, extent) = self.action(|parser| parser.pipeline(1))?;
+                    // It may have begun its output with a line break, so it keeps its own line.
+                    if let (None, Some(Node::Text(text))) = (&pipeline, nodes.last_mut())
+                        && self.text[text.end as usize..extent.start as usize]
+                            .iter()
+                            .all(|&it| is_space(it))
+                    {
+                        text.end = extent.start;
+                    }
+                    nodes.push(Node::Action(pipeline.unwrap_or_else(|| unknown(extent)), extent));
                 }
             }
         }
         Ok((nodes, Closer::Eof))
     }
 
-    fn expect_end(&self, closer: Closer, opening: Extent) -> Result<Extent> {
-        match closer {
-            Closer::End(extent) => Ok(extent),
-            Closer::Else => Err(self.error(
-                self.action_start..self.at,
-                "this `else` has no `if`, `with` or `range` to belong to",
-            )),
-            Closer::Eof => Err(self.error(opening.range(), "this block has no `{{ end }}`")),
+    /// Reads up to an `end`, or as far as it can if there is none.
+    fn nodes_to_end(&mut self, nodes: &mut Vec<Node>) -> Result<Option<Extent>> {
+        loop {
+            let (mut more, closer) = self.nested(Self::nodes)?;
+            if nodes.is_empty() {
+                *nodes = more;
+            } else {
+                nodes.append(&mut more);
+            }
+            match closer {
+                Closer::End(extent) => return Ok(Some(extent)),
+                Closer::Eof => return Ok(None),
+                Closer::Else => {
+                    let message = "this `else` has no `if`, `with` or `range` to belong to";
+                    self.note_broken(self.action_start..self.at, message);
+                    self.action(|_| Ok(()))?;
+                }
+            }
         }
+    }
+
+    /// Where the block ends that `opening` starts.
+    fn expect_end(&mut self, end: Option<Extent>, opening: Extent) -> u32 {
+        if end.is_none() {
+            self.note_broken(opening.range(), "this block has no `{{ end }}`");
+        }
+        end.map_or(self.at as u32, |end| end.end)
     }
 
     /// Reads a file, or the definition that `opening` starts.
     fn body(&mut self, opening: Option<Extent>) -> Result<Body> {
-        let outer = std::mem::replace(&mut self.scope, Scope::new());
-        let (nodes, closer) = self.nested(Self::nodes)?;
-        match (closer, opening) {
-            (Closer::Eof, None) => {}
-            (Closer::End(extent), None) => {
-                return Err(self.error(extent.range(), "this `end` has no block to close"));
+        let (outer, mut nodes) = (std::mem::replace(&mut self.scope, Scope::new()), Vec::new());
+        loop {
+            match (self.nodes_to_end(&mut nodes)?, opening) {
+                (end, Some(opening)) => {
+                    self.expect_end(end, opening);
+                    break;
+                }
+                (Some(end), None) => {
+                    self.note_broken(end.range(), "this `end` has no block to close");
+                    // It may be the true end of the definition before it.
+                    self.template
+                        .defines
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|it| it.body.is_broken = true);
+                }
+                (None, None) if self.at < self.text.len() => {}
+                (None, None) => break,
             }
-            (closer, _) => drop(self.expect_end(closer, opening.unwrap_or_default())?),
         }
-        Ok(Body { nodes, slots: std::mem::replace(&mut self.scope, outer).slots })
+        let Scope { slots, is_broken, .. } = std::mem::replace(&mut self.scope, outer);
+        Ok(Body { nodes, slots, is_broken })
     }
 
     fn control(&mut self, keyword: Keyword) -> Result<Node> {
         let visible = self.scope.visible.len();
         let is_loop = usize::from(keyword == Keyword::Range);
-        let condition = self.pipeline(1 + is_loop)?;
-        let extent = self.close_action()?;
+        let (condition, extent) = self.action(|parser| parser.pipeline(1 + is_loop))?;
+        let condition = condition.unwrap_or_else(|| unknown(extent));
         let guard = self.template.guards.len();
         self.template.guards.push(Guard { extent, otherwise: None, whole: extent });
         let declared = self.scope.visible.len();
@@ -249,7 +311,8 @@ impl<'t> Parser<'t> {
         self.scope.lapsed.extend(self.scope.visible.drain(declared..).map(|(name, _)| name));
         let (otherwise, end) = match closer {
             Closer::Else => self.otherwise(keyword, guard)?,
-            closer => (Vec::new(), self.expect_end(closer, extent)?.end),
+            Closer::End(end) => (Vec::new(), end.end),
+            Closer::Eof => (Vec::new(), self.expect_end(None, extent)),
         };
         self.template.guards[guard].whole.end = end;
         self.scope.visible.truncate(visible);
@@ -266,30 +329,32 @@ impl<'t> Parser<'t> {
     /// Reads what follows `else`, and gives the end of the whole block too.
     fn otherwise(&mut self, keyword: Keyword, guard: usize) -> Result<(Vec<Node>, u32)> {
         self.skip_space();
-        match (keyword, self.word()?) {
-            (_, b"") => {
-                self.template.guards[guard].otherwise = Some(self.close_action()?);
-                let (nodes, closer) = self.nested(Self::nodes)?;
-                Ok((nodes, self.expect_end(closer, self.template.guards[guard].extent)?.end))
-            }
+        let start = self.at;
+        match (keyword, self.word().unwrap_or_default()) {
             (Keyword::If, b"if") | (Keyword::With, b"with") => {
                 let chained = self.template.guards.len();
                 let node = self.nested(|parser| parser.control(keyword))?;
-                Ok((vec![node], self.template.guards[chained].whole.end))
+                return Ok((vec![node], self.template.guards[chained].whole.end));
             }
-            (_, word) => Err(self.error(
-                self.action_start..self.at,
-                format!("`else {}` cannot follow this block", String::from_utf8_lossy(word)),
-            )),
+            (_, b"") => self.at = start,
+            (_, word) => {
+                let message =
+                    format!("`else {}` cannot follow this block", String::from_utf8_lossy(word));
+                self.note_broken(self.action_start..self.at, &message);
+            }
         }
+        let (read, extent) = self.action(|parser| parser.word())?;
+        self.scope.is_broken |= read.is_none();
+        self.template.guards[guard].otherwise = Some(extent);
+        let mut nodes = Vec::new();
+        let end = self.nodes_to_end(&mut nodes)?;
+        Ok((nodes, self.expect_end(end, self.template.guards[guard].extent)))
     }
 
     fn jump(&mut self, node: Node) -> Result<Node> {
-        let extent = self.close_action()?;
+        let (_, extent) = self.action(|_| Ok(()))?;
         if self.scope.loops == 0 {
-            return Err(
-                self.error(extent.range(), "`break` and `continue` must stand inside a `range`")
-            );
+            self.note_broken(extent.range(), "`break` and `continue` must stand inside a `range`");
         }
         Ok(node)
     }
@@ -307,41 +372,51 @@ impl<'t> Parser<'t> {
         Ok((name.string(self.text).unwrap_or_default().into(), Extent::new(start..self.at)))
     }
 
-    fn define(&mut self) -> Result<()> {
-        let (name, _) = self.template_name()?;
-        let extent = self.close_action()?;
+    /// False inside another block, where it leaves the parser before its action.
+    fn define(&mut self) -> Result<bool> {
+        let (name, extent) = self.action(Self::template_name)?;
         if self.depth > 1 {
-            return Err(self.error(
+            self.note_broken(
                 extent.range(),
                 "`define` cannot stand inside another block: an `{{ end }}` is missing before it",
-            ));
+            );
+            self.at = extent.start as usize;
+            return Ok(false);
         }
-        self.definition(name, extent)
+        self.definition(name.map(|(name, _)| name), extent).map(|()| true)
     }
 
-    fn definition(&mut self, name: Box<[u8]>, extent: Extent) -> Result<()> {
+    fn definition(&mut self, name: Option<Box<[u8]>>, extent: Extent) -> Result<()> {
         let body = self.body(Some(extent))?;
+        let Some(name) = name else { return Ok(()) };
         let is_blank = body.nodes.iter().all(|node| matches!(node, Node::Text(text) if self.text[text.range()].trim_ascii().is_empty()));
-        if !is_blank && !self.defined.insert(name.clone()) {
-            return Err(self.error(
-                extent.range(),
-                format!("`{}` is defined twice in this file", String::from_utf8_lossy(&name)),
-            ));
+        if is_blank || self.defined.insert(name.clone()) {
+            let end = self.text[..self.at].trim_ascii_end().len() as u32;
+            self.template.defines.push(Define { name, extent, end, body, is_blank });
+        } else {
+            let message =
+                format!("`{}` is defined twice in this file", String::from_utf8_lossy(&name));
+            self.note(*self.error(extent.range(), message));
         }
-        self.template.defines.push(Define { name, extent, body, is_blank });
         Ok(())
     }
 
     /// Reads `template`, or `block`, which also defines what it runs.
     fn invocation(&mut self, defines: bool) -> Result<Node> {
-        let (name, name_extent) = self.template_name()?;
-        self.skip_space();
-        let argument =
-            if self.at_action_end() && !defines { None } else { Some(self.pipeline(1)?) };
-        let extent = self.close_action()?;
+        let (read, extent) = self.action(|parser| {
+            let name = parser.template_name()?;
+            parser.skip_space();
+            let has_argument = defines || !parser.at_action_end();
+            Ok((name, has_argument.then(|| parser.pipeline(1)).transpose()?))
+        })?;
         if defines {
-            self.definition(name.clone(), extent)?;
+            self.definition(read.as_ref().map(|((name, _), _)| name.clone()), extent)?;
         }
-        Ok(Node::Template { name, name_extent, argument, extent })
+        Ok(match read {
+            Some(((name, name_extent), argument)) => {
+                Node::Template { name, name_extent, argument, extent }
+            }
+            None => Node::Action(unknown(extent), extent),
+        })
     }
 }

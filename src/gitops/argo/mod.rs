@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use helm::SetKind;
 pub use projects::Projects;
-use source::{SourceFile, UNKNOWN};
+use source::UNKNOWN;
 use yaml::Node;
 
 use super::follow::Followed;
@@ -82,7 +82,8 @@ fn follow_application(
     }
     for release in followed.releases[releases..].iter_mut().filter(|it| !it.is_uncertain) {
         if let ChartSource::Own(folder) = &release.chart {
-            let rendered = rendered::applications(release, folder).unwrap_or_default();
+            let rendered = rendered::applications(&followed.repository.files, release, folder)
+                .unwrap_or_default();
             release.is_parent = !rendered.is_empty();
             objects.extend(rendered.into_iter().map(|object| (object, application.home)));
         }
@@ -233,7 +234,7 @@ fn add_values_file(
     if release.values.is_empty() && found.as_deref().is_some_and(is_defaults) {
         return;
     }
-    match found.filter(|it| it.is_file()).and_then(|it| SourceFile::read(&it).ok()) {
+    match found.filter(|it| it.is_file()).and_then(|it| repository.files.text(&it).ok()) {
         Some(file) => release.add_file(file),
         None if is_here && source.at("helm.ignoreMissingValueFiles").is_true() => {}
         None => {

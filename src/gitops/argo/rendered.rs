@@ -14,9 +14,13 @@ use super::GROUP;
 use crate::gitops::{Applied, Release};
 
 /// There are none if the chart fails, which linting the release reports.
-pub fn applications(release: &Release, folder: &Path) -> Option<Vec<Arc<Applied>>> {
+pub fn applications(
+    files: &source::FileSystem,
+    release: &Release,
+    folder: &Path,
+) -> Option<Vec<Arc<Applied>>> {
     let install = release.install(Install::default());
-    let chart = helm::load(folder, folder, install.helm).ok()?.chart?;
+    let chart = helm::load(files, folder, folder, install.helm).ok()?.chart?;
     if !chart.own_templates().any(|template| template.file.bytes.contains_str(GROUP)) {
         return None;
     }

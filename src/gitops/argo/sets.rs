@@ -7,7 +7,6 @@ use std::sync::{Arc, LazyLock};
 use globset::GlobBuilder;
 use kustomize::UNKNOWN_WORD;
 use regex_lite::Regex;
-use source::read_file;
 use yaml::Node;
 
 use super::{MAX_APPLICATIONS, identity};
@@ -115,7 +114,7 @@ fn of_git(followed: &mut Followed, options: Node) -> Option<Vec<Parameters>> {
             all.push(common);
             continue;
         }
-        let document = yaml::parse_first(&read_file(&path).ok()?).ok()?;
+        let document = yaml::parse_first(&followed.repository.files.read(&path).ok()?).ok()?;
         let root = document.root();
         let items = root.items().chain(Some(root).filter(|it| it.is_map()));
         all.extend(items.map(|it| flattened("", it).into_iter().chain(common.clone()).collect()));

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use source::SourceFile;
-
 use super::sources::{self, Ref};
 use crate::gitops::follow::Followed;
 use crate::gitops::release::Wanted;
@@ -67,7 +65,7 @@ pub fn read(
             .find(name.text())
             .filter(|it| it.is_file() && !it.ends_with("values.yaml"));
         let path = path.filter(|_| matches!(release.chart, ChartSource::Own(_)));
-        path.and_then(|it| SourceFile::read(&it).ok())
+        path.and_then(|it| followed.repository.files.text(&it).ok())
             .into_iter()
             .for_each(|it| release.add_file(it));
     }

@@ -146,7 +146,7 @@ impl<'s> State<'s> {
     fn read(&mut self, name: &str) -> Option<(PathBuf, Arc<SourceFile>)> {
         let path = self.repository.find_from(self.folder, name).filter(|it| it.is_file())?;
         self.log.files.insert(path.clone());
-        let file = SourceFile::read(&path).ok()?;
+        let file = self.repository.files.text(&path).ok()?;
         Some((path, file))
     }
 

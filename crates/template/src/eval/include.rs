@@ -7,7 +7,7 @@ use value::{Cause, Data, Marks, Origin, Piece, Place, Unit, Value, limits};
 
 use super::{Code, Evaluator, FaultKind, Frame, Result};
 use crate::ast::Template;
-use crate::parser::parse;
+use crate::parse;
 
 /// What Go prints for nil. Helm deletes it from the output of files and of `tpl`.
 pub const NO_VALUE: &[u8] = b"<no value>";

@@ -148,6 +148,7 @@ impl<'a> Evaluator<'a> {
             }
             Term::Group(pipeline) => self.pipeline(frame, dot, pipeline)?,
             Term::Nil => Value::MISSING,
+            Term::Unknown => self.unknown(),
             Term::Bool(value) => self.literal(frame, (*value).into(), extent),
             Term::Int(number) => self.literal(frame, Value::int(*number), extent),
             Term::Float(number) => self.literal(frame, (*number).into(), extent),
