@@ -39,6 +39,7 @@ pub use chart_yaml::{field, node_span};
 pub use cluster::{Cluster, Lookup};
 pub use functions::library;
 pub use given::Given;
+pub use glob::{Dialect, Glob};
 pub use install::{HelmVersion, Install, SetKind};
 pub use instance::Instance;
 pub use load::{Loaded, load};

@@ -6,12 +6,14 @@ pub mod common;
 mod crds;
 mod gates;
 mod kinds;
+mod resources;
 mod schema;
 mod table;
 
 pub use crds::{Crd, Crds};
 pub use gates::{FeatureGates, Gate};
 pub use kinds::{ApiKind, is_built_in_group, served_on};
+pub use resources::{ApiResource, request_verbs};
 pub use schema::{Field, Scalar, Shape, Type, type_at};
 
 /// Reads now what nearly every input needs, so that no rule has to wait for that.
