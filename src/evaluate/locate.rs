@@ -68,7 +68,7 @@ pub fn observation(mut report: Report, origins: &dyn Origins) -> Option<Observat
     let mut grounds =
         if is_weighed { origins.grounds(&report.mark, &marks, &claim) } else { Grounds::default() };
     let (document, range) = (report.mark.node.document(), shown_range(&report.mark));
-    let trail = match grounds.slip {
+    let trail = match grounds.slip.or(report.blames_action.then_some(Slip::Printing)) {
         Some(slip) => origins.locate_action(document, range, slip),
         None => origins.locate(document, range),
     }?;

@@ -14,6 +14,7 @@ mod form;
 mod grounds;
 mod locate;
 pub mod manifests;
+mod passing;
 mod rendered;
 mod scenario;
 pub mod upgrade;

@@ -147,7 +147,11 @@ impl<'a, 'r> Rendered<'a, 'r> {
         rendered
     }
 
-    fn place(&self, document: &Document, range: Range<usize>) -> Option<(Value<'a>, Range<usize>)> {
+    pub(super) fn place(
+        &self,
+        document: &Document,
+        range: Range<usize>,
+    ) -> Option<(Value<'a>, Range<usize>)> {
         self.questions.set(self.questions.get() + 1);
         let all = self.documents.iter().chain(&self.dropped).map(|placed| &placed.parsed.document);
         let index = self.index.find(document, all)?.index();
@@ -241,17 +245,27 @@ impl Ingredients for Rendered<'_, '_> {
                 Source::Builtin(Builtin::ChartName) => makeup.chart_name = true,
                 Source::Builtin(Builtin::Namespace) => makeup.namespace = true,
                 Source::Builtin(Builtin::Unknown) => makeup.uncertain = true,
-                Source::Setting { setting, .. } => {
+                Source::Setting { setting, is_key, part } => {
+                    // Text is traced to a part of itself, and anything else as a whole.
+                    if !is_key && part.end == usize::MAX {
+                        let written = setting.written.and_then(|(_, node)| node);
+                        makeup.formatted = Some(written.map_or("", Node::text).to_owned());
+                    }
                     match setting.giver() {
                         Some(Giver::User | Giver::Explorer) => makeup.given_value = true,
                         Some(Giver::Chart) | None => makeup.default_value = true,
                     }
                     makeup.settings.push(KeyPath::from(setting.steps()).to_string());
                 }
-                Source::Builtin(_) | Source::Computed => {}
+                Source::Computed => makeup.chart_version |= self.names_version(node.text()),
+                Source::Builtin(_) => {}
             }
         }
         makeup.settings.dedup();
         makeup
+    }
+
+    fn is_redrawn(&self, node: Node) -> bool {
+        self.draws_anew(node)
     }
 }

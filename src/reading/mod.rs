@@ -17,6 +17,7 @@ mod keys;
 mod mentions;
 mod reader;
 mod retired;
+mod script;
 mod shape;
 mod syntax;
 
@@ -28,6 +29,7 @@ pub use keys::{KeyId, Keys, Written, has_anchor, is_anchor};
 pub use mentions::Mention;
 pub use reader::{Parsed, read};
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use script::{Script, function_of, lone_operand};
 use source::{Extent, SourceFile, Span};
 use value::{Map, Value};
 
@@ -41,6 +43,8 @@ pub struct Reading<'a> {
     /// The calls of helpers by a literal name in the user's own templates.
     pub mentions: Vec<Mention<'a>>,
     pub seen: Seen<'a>,
+    /// The user's own template files.
+    pub scripts: Vec<Script<'a>>,
 }
 
 impl<'a> Reading<'a> {

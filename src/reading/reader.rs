@@ -11,7 +11,7 @@ use super::frame::Frame;
 use super::helpers::Helpers;
 use super::keys::{KeyId, Keys};
 use super::shape::{Object, ScopeId, Shape};
-use super::{Holder, Reading, Seen, Site, documented, mentions};
+use super::{Holder, Reading, Seen, Site, documented, mentions, script};
 
 const MAX_STEPS: usize = 1_000_000;
 const MAX_BYTES: usize = 256 << 20;
@@ -113,7 +113,9 @@ pub fn read<'a>(arena: &'a Arena, parsed: &'a Parsed, renderer: &'a Renderer) ->
             }
         }
     }
-    Reading { root, given, keys, helpers, mentions: mentions::all(arena, &renderer.chart), seen }
+    let mentions = mentions::all(arena, &renderer.chart);
+    let scripts = script::all(&renderer.chart, &seen.reads);
+    Reading { root, given, keys, helpers, mentions, seen, scripts }
 }
 
 impl<'a> Reader<'a> {

@@ -7,7 +7,7 @@ use template::ast::{self, Command, Node, Operand, Pipeline, Slot, Term};
 pub const MERGES: [&str; 4] = ["merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite"];
 pub const SETTERS: [&str; 2] = ["set", "unset"];
 
-fn pipeline_of(node: &Node) -> Option<&Pipeline> {
+pub fn pipeline_of(node: &Node) -> Option<&Pipeline> {
     match node {
         Node::Action(pipeline, _) => Some(pipeline),
         Node::Control(control) => Some(&control.condition),
@@ -16,22 +16,27 @@ fn pipeline_of(node: &Node) -> Option<&Pipeline> {
     }
 }
 
-fn each_in_pipeline<'a>(pipeline: &'a Pipeline, visit: &mut impl FnMut(&'a Command)) {
+fn each_within<'a>(pipeline: &'a Pipeline, visit: &mut impl FnMut(&'a Pipeline)) {
+    visit(pipeline);
     for command in &pipeline.commands {
-        visit(command);
         for operand in std::iter::once(&command.head).chain(&command.arguments) {
             if let Term::Group(inner) = &operand.term {
-                each_in_pipeline(inner, visit);
+                each_within(inner, visit);
             }
         }
     }
 }
 
+/// Visits the pipeline of a node's own action, and those in its parentheses.
+pub fn each_pipeline<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Pipeline)) {
+    if let Some(pipeline) = pipeline_of(node) {
+        each_within(pipeline, visit);
+    }
+}
+
 /// Visits the commands of a node's own action, those in parentheses included.
 pub fn each_command<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Command)) {
-    if let Some(pipeline) = pipeline_of(node) {
-        each_in_pipeline(pipeline, visit);
-    }
+    each_pipeline(node, &mut |pipeline| pipeline.commands.iter().for_each(&mut *visit));
 }
 
 pub fn calls(command: &Command, names: &[&str]) -> bool {
@@ -84,8 +89,7 @@ pub fn is_fresh(operand: &Operand) -> bool {
 /// Whether it gives the same result twice in a row.
 pub fn is_steady(pipeline: &Pipeline) -> bool {
     let mut is_steady = pipeline.variables.is_empty();
-    each_in_pipeline(pipeline, &mut |command| {
-        is_steady &= !matches!(command.head.term, Term::Function(Callee::Plain(function, _)) if function.is_random);
-    });
+    let is_random = |command: &Command| matches!(command.head.term, Term::Function(Callee::Plain(function, _)) if function.is_random);
+    each_within(pipeline, &mut |inner| is_steady &= !inner.commands.iter().any(is_random));
     is_steady
 }

@@ -57,6 +57,10 @@ pub struct Makeup {
     pub uncertain: bool,
     /// The values in it, such as `auth.existingSecret`.
     pub settings: Vec<String>,
+    /// A value in it that is no text, and that Go printed: a number as it is written, or else `""`.
+    pub formatted: Option<String>,
+    /// It holds a chart's `version` or `appVersion`.
+    pub chart_version: bool,
 }
 
 impl Makeup {
@@ -69,6 +73,11 @@ impl Makeup {
 /// Knows what the text of documents is made of.
 pub trait Ingredients {
     fn makeup(&self, mark: &Mark) -> Makeup;
+
+    /// Whether a text is random, and its chart does nothing to keep it over an upgrade.
+    fn is_redrawn(&self, _: Node) -> bool {
+        false
+    }
 }
 
 #[derive(Clone)]
@@ -86,6 +95,8 @@ pub struct Report<'a> {
     /// Reports of one rule with the same cause are one finding, wherever they point.
     pub cause: Option<String>,
     pub remedy: Option<Remedy>,
+    /// It is shown at the action that printed the text, and never at the value.
+    pub blames_action: bool,
 }
 
 impl<'a> Context<'a> {
@@ -118,6 +129,7 @@ impl<'a> Context<'a> {
             claim: None,
             cause: None,
             remedy: None,
+            blames_action: false,
         });
         &mut self.reports[index]
     }
@@ -125,6 +137,11 @@ impl<'a> Context<'a> {
     /// Traces text back through the templates. That is slow, so ask only about a suspect.
     pub fn makeup(&self, mark: impl Into<Mark<'a>>) -> Makeup {
         self.ingredients.makeup(&mark.into())
+    }
+
+    /// Whether each upgrade draws this text anew. It is cheap to ask.
+    pub fn is_redrawn(&self, node: Node) -> bool {
+        self.ingredients.is_redrawn(node)
     }
 }
 
@@ -149,6 +166,12 @@ impl<'a> Report<'a> {
     /// Shows evidence, in any object of the release.
     pub fn label(&mut self, mark: impl Into<Mark<'a>>, message: impl Into<String>) -> &mut Self {
         self.labels.push((mark.into(), message.into()));
+        self
+    }
+
+    /// Says that the value is right as it stands, so that the template's action is the text to edit.
+    pub fn at_action(&mut self) -> &mut Self {
+        self.blames_action = true;
         self
     }
 

@@ -7,8 +7,10 @@ mod containers;
 mod context;
 pub mod gitops;
 mod id;
+mod lifecycle;
 pub mod own;
 mod policy;
+mod rbac;
 mod remedy;
 pub mod security;
 mod settings;
@@ -52,6 +54,8 @@ pub enum Family {
     Api,
     Wiring,
     Security,
+    Rbac,
+    Lifecycle,
     Gitops,
     Upgrade,
     Suppressions,
@@ -84,6 +88,8 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         wiring::RULES,
         containers::RULES,
         security::RULES,
+        rbac::RULES,
+        lifecycle::RULES,
         gitops::RULES,
         upgrade::RULES,
         suppression::RULES,

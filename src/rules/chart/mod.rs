@@ -13,6 +13,7 @@ mod schema_drift;
 mod stale_lock;
 mod stray_file;
 mod undeclared_subchart;
+mod unknown_condition;
 pub mod unknown_hook;
 mod values_outline;
 pub mod values_schema;
@@ -32,6 +33,7 @@ pub static RULES: &[&Rule] = &[
     &values_schema::RULE,
     &missing_dependency::RULE,
     &undeclared_subchart::RULE,
+    &unknown_condition::RULE,
     &stale_lock::RULE,
     &kube_version_range::RULE,
     &unknown_hook::RULE,

@@ -1,10 +1,23 @@
 //! What a container needs in order to start: its volumes, files and variables.
 
+mod closed_port;
 pub mod missing_env;
+mod missing_pull_secret;
 mod missing_secret_mount;
 mod missing_volume;
+mod nested_mount;
+mod port_conflict;
+mod unexpanded_variable;
 
 use super::Rule;
 
-pub const RULES: &[&Rule] =
-    &[&missing_volume::RULE, &missing_secret_mount::RULE, &missing_env::RULE];
+pub const RULES: &[&Rule] = &[
+    &missing_volume::RULE,
+    &missing_secret_mount::RULE,
+    &missing_env::RULE,
+    &missing_pull_secret::RULE,
+    &nested_mount::RULE,
+    &port_conflict::RULE,
+    &closed_port::RULE,
+    &unexpanded_variable::RULE,
+];

@@ -5,6 +5,7 @@ mod conflicting_security_context;
 mod needs;
 mod ownership;
 pub mod pod_security;
+mod read_only_write;
 mod runs_as_root;
 mod secret_file_mode;
 mod standards;
@@ -20,5 +21,6 @@ pub const RULES: &[&Rule] = &[
     &chown_without_root::RULE,
     &sysctl_without_root::RULE,
     &volume_not_writable::RULE,
+    &read_only_write::RULE,
     &secret_file_mode::RULE,
 ];

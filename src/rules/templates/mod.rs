@@ -2,9 +2,15 @@
 
 pub mod conflicting_helper;
 pub mod duplicate_key;
+mod garbled_value;
+mod invalid_config;
 pub mod invalid_yaml;
+mod joined_lines;
+mod missing_file;
+mod printed_list;
 mod release_time;
 pub mod render_error;
+mod stray_text;
 pub mod template_syntax;
 pub mod undefined_helper;
 pub mod unreachable_branch;
@@ -22,4 +28,10 @@ pub static RULES: &[&Rule] = &[
     &duplicate_key::RULE,
     &unreachable_branch::RULE,
     &unused_helper::RULE,
+    &missing_file::RULE,
+    &stray_text::RULE,
+    &joined_lines::RULE,
+    &garbled_value::RULE,
+    &printed_list::RULE,
+    &invalid_config::RULE,
 ];

@@ -1,6 +1,9 @@
 //! Rules that compare the values on offer with those that templates read.
 
+mod copied_block;
 pub mod hole;
+mod lost_option;
+mod mismatched_guard;
 mod misspelt;
 pub mod mistyped_key;
 mod stray_field;
@@ -8,7 +11,15 @@ pub mod twin;
 pub mod undefined_value;
 mod unknown_value;
 mod unused_value;
+mod wrong_default;
 
 use super::Rule;
 
-pub static RULES: &[&Rule] = &[&undefined_value::RULE, &unknown_value::RULE, &unused_value::RULE];
+pub static RULES: &[&Rule] = &[
+    &undefined_value::RULE,
+    &unknown_value::RULE,
+    &unused_value::RULE,
+    &wrong_default::RULE,
+    &mismatched_guard::RULE,
+    &copied_block::RULE,
+];

@@ -1,4 +1,4 @@
-use super::mistyped_key;
+use super::{lost_option, mistyped_key};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{KeyId, Keys, Reading, Written, has_anchor, is_anchor};
 use crate::rules::sites::read_finding;
@@ -53,7 +53,8 @@ fn visit(reading: &Reading, entry: Written, parents: &[KeyId], findings: &mut Ve
             return;
         }
         let message = format!("`{}` is never read", entry.node.path());
-        let finding = read_finding(&RULE, RULE.severity, entry.key_span(), message);
+        let severity = lost_option::severity(reading, entry, parents);
+        let finding = read_finding(&RULE, severity, entry.key_span(), message);
         findings.push(
             finding.with_help("setting it has no effect: use it in a template, or remove it"),
         );

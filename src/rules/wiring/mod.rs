@@ -1,11 +1,13 @@
 //! Names that lead nowhere: what one object says of another.
 
 mod candidates;
+mod hardcoded_copy;
 mod hook_order;
 mod hosts;
 mod likeness;
 mod missing_name;
 mod missing_reference;
+mod not_headless;
 mod port_numbers;
 mod selector_mismatch;
 mod stray_pods;
@@ -17,7 +19,9 @@ use super::Rule;
 use kube::Object;
 
 pub const RULES: &[&Rule] = &[
+    &hardcoded_copy::RULE,
     &hook_order::RULE,
+    &not_headless::RULE,
     &missing_reference::RULE,
     &selector_mismatch::RULE,
     &unknown_port::RULE,

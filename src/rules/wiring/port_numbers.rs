@@ -266,6 +266,7 @@ impl<'a> Translation<'a> {
             titled(&self.service)
         );
         cx.report(&RULE, mark, message)
+            .at_action()
             .label(inner, "the pod listens here")
             .label(self.outer, "only the Service has this port")
             .remedy(Remedy::guess(self.outer.text(), inner.text()))

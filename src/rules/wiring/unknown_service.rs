@@ -2,7 +2,7 @@ use kube::{Address, Need, Object, Release, ordinal};
 
 use super::hosts::{Host, is_variable};
 use super::missing_name::{Evidence, Missing};
-use super::{MOST_MATCHES, port_numbers, titled};
+use super::{MOST_MATCHES, not_headless, port_numbers, titled};
 use crate::diagnostic::Severity;
 use crate::rules::{Check, Context, Family, Rule};
 
@@ -31,6 +31,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
             match release.find("Service", host.namespace(), host.name()) {
                 Some(service) => {
                     check_pod_name(&host, &service, release, cx);
+                    not_headless::check_host(&host, &service, release, cx);
                     port_numbers::check_host(&host, &service, release, cx);
                 }
                 None => report_host(&host, &evidence, cx),

@@ -9,7 +9,7 @@ use yaml::Node;
 use crate::rules::Mark;
 use crate::shell::{self, Command, Failure, Word};
 
-const SHELLS: &[&str] = &["sh", "bash", "ash", "dash", "ksh", "zsh"];
+pub const SHELLS: &[&str] = &["sh", "bash", "ash", "dash", "ksh", "zsh"];
 
 /// How many scripts are read for one container, since scripts can start each other.
 const MOST_SCRIPTS: usize = 32;
@@ -160,6 +160,10 @@ impl<'a> Reader<'_, 'a> {
                 }
                 mark => (read(&script.text, exits_on_error), Origin::Opaque(mark)),
             });
+        }
+        // Flags that come first are for the image's entrypoint, and so is the file after them.
+        if !is_shell && !options.is_empty() {
+            return None;
         }
         let Found::File(file) = self.files.find(&command.path(script)) else { return None };
         let datum = file.datum.filter(|datum| is_shell || is_script(datum))?;

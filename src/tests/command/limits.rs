@@ -225,7 +225,8 @@ fn a_chart_cannot_name_a_file_outside_it() {
         "shop/templates/a.yaml",
         r#"# {{ .Files.Get "../key.txt" }}{{ len (.Files.Glob "../*") }}."#,
     );
-    assert_eq!(project.findings("shop"), ["shop/values.schema.json:1 note[values-schema]"]);
+    let found = project.findings("shop --ignore missing-file");
+    assert_eq!(found, ["shop/values.schema.json:1 note[values-schema]"]);
     project.run("render shop").ends(0, "# 0.");
 }
 

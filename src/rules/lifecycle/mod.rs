@@ -1,0 +1,15 @@
+//! What installs well, and goes wrong with the next upgrade or while Helm waits.
+
+mod awaited_hook;
+mod competing_replicas;
+mod random_secret;
+mod version_in_selector;
+
+use super::Rule;
+
+pub const RULES: &[&Rule] = &[
+    &awaited_hook::RULE,
+    &competing_replicas::RULE,
+    &random_secret::RULE,
+    &version_in_selector::RULE,
+];

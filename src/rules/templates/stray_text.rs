@@ -1,0 +1,134 @@
+//! Text that was meant as a part of an action, or not meant at all, and goes into the output.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use source::{Extent, line_around};
+use template::ast::{self, Node, Pipeline};
+
+use crate::diagnostic::{Finding, Severity};
+use crate::reading::{Reading, Script, function_of};
+use crate::rules::sites::read_finding;
+use crate::rules::{Check, Family, Rule};
+
+pub static RULE: Rule = Rule {
+    name: "stray-text",
+    family: Family::Templates,
+    severity: Severity::Warning,
+    summary: "A slip at the edge of an action goes into the output as text",
+    page: include_str!("../../../rules/stray-text.md"),
+    check: Check::Chart(check),
+};
+
+/// The functions whose result is meant for a guard.
+const TESTS: [&str; 10] =
+    ["eq", "ne", "lt", "le", "gt", "ge", "not", "empty", "hasKey", "semverCompare"];
+
+/// An action that lacks a brace, or that a formatter has pulled apart.
+static BROKEN_OPENING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r#"^\{(?: \{)?-? *(?:\$?\.(?:Values|Release|Chart)\.|(?:include|template) ")[^\n]*\} ?\}"#,
+    )
+    .expect("the pattern is valid")
+});
+
+fn check(reading: &Reading, findings: &mut Vec<Finding>) {
+    for script in &reading.scripts {
+        let mut report = |range: Range<usize>, message: String, help: &str| {
+            let span = script.span(Extent::new(range));
+            findings.push(read_finding(&RULE, RULE.severity, span, message).with_help(help));
+        };
+        for (index, nodes) in script.bodies().enumerate() {
+            // A helper may well print a test, or close a brace that its caller opened.
+            let is_file = index == 0 && !script.file.is_partial();
+            let mut open_braces = 0;
+            ast::walk(nodes, &mut |node| match node {
+                Node::Text(extent) => {
+                    if let Some(range) = broken_action(script, *extent) {
+                        let message = "this is no action, so it is printed as it stands";
+                        report(range, message.to_owned(), "open it with `{{`");
+                    } else if let Some(stray) = stray_sign(script, *extent, open_braces > 0) {
+                        let start = extent.start as usize;
+                        let message =
+                            format!("the `{stray}` after this action goes into the output");
+                        report(start..start + stray.len_utf8(), message, "remove it");
+                    }
+                    let count = |brace| {
+                        memchr::memchr_iter(brace, &script.source()[extent.range()]).count()
+                    };
+                    open_braces = (open_braces + count(b'{')).saturating_sub(count(b'}'));
+                }
+                Node::Action(pipeline, extent) => {
+                    // `printf "{"` opens one too.
+                    open_braces += script.text(pipeline.extent).matches('{').count();
+                    if is_file && prints_test(script, pipeline) {
+                        let message =
+                            "this test is printed as `true` or `false`, and guards nothing";
+                        report(extent.range(), message.to_owned(), "is an `if` missing?");
+                    }
+                }
+                _ => {}
+            });
+        }
+    }
+}
+
+fn broken_action(script: &Script, text: Extent) -> Option<Range<usize>> {
+    let (start, text) = (text.start as usize, script.text(text));
+    text.match_indices("}}").chain(text.match_indices("} }")).find_map(|(end, _)| {
+        let line = line_around(text.as_bytes(), end);
+        let is_comment = text[line.clone()].trim_start().starts_with('#');
+        let mut openings = text[line.start..end].match_indices('{').map(|(at, _)| line.start + at);
+        let found =
+            openings.find_map(|at| Some(at..at + BROKEN_OPENING.find(&text[at..line.end])?.end()));
+        found.filter(|_| !is_comment).map(|range| start + range.start..start + range.end)
+    })
+}
+
+/// A sign that stands alone between an action and the end of its line, and is no part of the text.
+fn stray_sign(script: &Script, text: Extent, is_in_braces: bool) -> Option<char> {
+    let (source, start) = (script.source(), text.start as usize);
+    let line = line_around(source, start);
+    let lead = source[line.start..start].trim_ascii_start();
+    if !lead.ends_with(b"}}") || lead.starts_with(b"#") {
+        return None;
+    }
+    let mut signs = script.text(Extent::new(start..line.end)).trim_ascii_end().chars();
+    let sign = signs.next().filter(|_| signs.next().is_none())?;
+    let is_after_block = || {
+        let inner =
+            std::str::from_utf8(lead).unwrap_or_default().trim_matches(['{', '}', '-', ' ']);
+        inner == "end" || inner == "else"
+    };
+    match sign {
+        '}' => Some(sign).filter(|_| !is_in_braces),
+        _ => Some(sign)
+            .filter(|sign| (!sign.is_ascii() || sign.is_alphanumeric()) && is_after_block()),
+    }
+}
+
+/// Whether a test has a line to itself, and its trimming shows that it was to print nothing.
+fn prints_test(script: &Script, pipeline: &Pipeline) -> bool {
+    let last = pipeline.commands.last().and_then(function_of);
+    if !pipeline.variables.is_empty() || !last.is_some_and(|name| TESTS.contains(&name)) {
+        return false;
+    }
+    let (source, start) = (script.source(), pipeline.extent.start as usize);
+    let line = line_around(source, start);
+    // On the line after a key, it may be that key's value.
+    let follows_block = source[..line.start].trim_ascii_end().ends_with(b"}}");
+    let above = line_around(source, line.start.saturating_sub(1));
+    source[line.start..start].trim_ascii() == b"{{-"
+        && follows_block
+        && source[above].trim_ascii_start().starts_with(b"{{")
+        && (script.file.is_notes() || !is_after_key(&source[..line.start]))
+}
+
+/// Whether the last line of plain text ends in a key that still lacks its value.
+fn is_after_key(before: &[u8]) -> bool {
+    let mut lines = before.rsplit(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    lines
+        .find(|line| !line.is_empty() && !line.starts_with(b"{{"))
+        .is_some_and(|it| it.ends_with(b":"))
+}
