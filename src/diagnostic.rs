@@ -115,6 +115,24 @@ impl Finding {
         }
     }
 
+    /// Its own, and those of its labels.
+    pub fn spans(&self) -> impl Iterator<Item = &Span> {
+        [&self.span].into_iter().chain(self.labels.iter().map(|label| &label.span))
+    }
+
+    pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        [&mut self.span].into_iter().chain(self.labels.iter_mut().map(|label| &mut label.span))
+    }
+
+    /// Moves it to a place that the user can edit, and keeps the old one as its first label.
+    pub fn move_to(&mut self, place: Span, label: &str) {
+        let span = std::mem::replace(&mut self.span, place);
+        // Several faults may lead to one place.
+        self.topic = format!("{} {}", self.topic, self.message);
+        self.labels.retain(|label| label.span != self.span);
+        self.labels.insert(0, Label { span, message: label.into() });
+    }
+
     pub fn is_same_fault(&self, other: &Self) -> bool {
         (&self.span, self.rule, &self.topic) == (&other.span, other.rule, &other.topic)
     }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time chartlint beside Helm and kubeconform, as whole processes in one run.
+"""Time chartlint beside Helm, kustomize and kubeconform, as whole processes in one run.
 
 The commands of a comparison take turns, and each one's time is the median of its runs.
 Memory is the peak resident size, which is never less than that of this script.
@@ -138,23 +138,23 @@ def schema_flags(chart: Path) -> list[str]:
 class Pair:
     chart: Path
     ours: Cost
-    helm: Cost
+    peer: Cost
 
     @property
     def speedup(self) -> float:
-        return self.helm.seconds / self.ours.seconds
+        return self.peer.seconds / self.ours.seconds
 
 
 def summarise(title: str, pairs: Sequence[Pair]) -> tuple[float, float]:
-    """Print the times, and give the median and the worst of Helm's time over chartlint's."""
+    """Print the times, and give the median and the worst of the peer's time over chartlint's."""
     if not pairs:
-        raise SystemExit(f"{title}: no chart to compare")
+        raise SystemExit(f"{title}: nothing to compare")
     ours = 1000 * median(pair.ours.seconds for pair in pairs)
-    helm = 1000 * median(pair.helm.seconds for pair in pairs)
-    print(f"{title}, {len(pairs)} charts: median {ours:.1f} ms against {helm:.1f} ms")
+    peer = 1000 * median(pair.peer.seconds for pair in pairs)
+    print(f"{title}, {len(pairs)} inputs: median {ours:.1f} ms against {peer:.1f} ms")
     worst = sorted(pairs, key=lambda pair: pair.speedup)[:3]
     for pair in worst:
-        times = f"{1000 * pair.ours.seconds:.1f} ms against {1000 * pair.helm.seconds:.1f} ms"
+        times = f"{1000 * pair.ours.seconds:.1f} ms against {1000 * pair.peer.seconds:.1f} ms"
         print(f"     among the worst: {pair.chart.parent.name}/{pair.chart.name}, {times}")
     return median(pair.speedup for pair in pairs), worst[0].speedup
 
@@ -221,6 +221,21 @@ def time_upgrade(options: argparse.Namespace) -> list[bool]:
         f"{len(ratios)} pairs, {max(ratios):.2f} on the worst"
     )
     return [report(figure, "2.5 on the median", median(ratios) <= 2.5)]
+
+
+def time_kustomize(options: argparse.Namespace) -> list[bool]:
+    if not options.roots:
+        print("no --roots, so kustomizations are not timed")
+        return []
+    pairs = []
+    for root in map(Path, options.roots.read_text().splitlines()):
+        commands: list[Command] = [[options.chartlint, root], [options.kustomize, "build", root]]
+        ours, kustomize = side_by_side(commands, options.runs)
+        if kustomize.status == 0:
+            pairs.append(Pair(root, ours, kustomize))
+    usual, worst = summarise("the default run against kustomize build", pairs)
+    figure = f"{usual:.1f} times as fast on the median root, {worst:.1f} on the worst"
+    return [report(figure, "3 on the median", usual >= 3)]
 
 
 def application(name: str) -> str:
@@ -316,6 +331,7 @@ PARTS = {
     "render": time_render,
     "lint": time_lint,
     "upgrade": time_upgrade,
+    "kustomize": time_kustomize,
     "manifests": time_manifests,
     "tenfold": time_tenfold,
 }
@@ -332,6 +348,8 @@ def main() -> int:
     add("--kubeconform", help="without it, the manifests are timed alone")
     add("--schemas", help="kubeconform's -schema-location, on this machine")
     add("--pairs", type=Path, help="folders that each hold the charts `before` and `after`")
+    add("--kustomize", default="kustomize", help="kustomize 5.8")
+    add("--roots", type=Path, help="a file that lists folders to build, none with a remote base")
     add("--only", default="*/*", metavar="GLOB", help="the corpus's charts (default: */*)")
     add("--runs", type=int, default=3, help="runs of each command (default: 3)")
     add("--part", choices=PARTS, action="append", help="default: all")

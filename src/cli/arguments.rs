@@ -124,8 +124,8 @@ pub struct LintArguments {
     #[arg(long, value_name = "REF")]
     pub changed_since: Option<String>,
 
-    /// Also check `helm upgrade` from this chart (a folder or a .tgz) or git revision. A path that
-    /// exists wins.
+    /// Also check the upgrade from this chart (a folder or a .tgz), copy of a GitOps repository
+    /// or git revision. A path that exists wins.
     #[arg(long, value_name = "PATH|REF")]
     pub upgrade_from: Option<String>,
 
@@ -134,11 +134,11 @@ pub struct LintArguments {
     #[arg(long)]
     pub pre_commit: bool,
 
-    /// A folder with the charts that releases name, as `helm pull` leaves them.
+    /// A folder with the charts that releases and dependencies name, as `helm pull` leaves them.
     #[arg(long, value_name = "DIR")]
     pub charts: Vec<PathBuf>,
 
-    /// Lint nothing, and print the `helm pull` commands for the charts that releases lack.
+    /// Lint nothing, and print the `helm pull` commands for the charts that are not at hand.
     #[arg(long)]
     pub missing_charts: bool,
 

@@ -8,8 +8,8 @@ use source::{FileSystem, checkout_of, display_path, normalize, top_of};
 use super::arguments::LintArguments;
 use super::reach::Reach;
 use super::{
-    Status, gather, hook, jobs, known, output, overwrite, progress, releases, terminal, upgrades,
-    upkeep,
+    Status, gather, hook, jobs, known, output, overwrite, progress, releases, settle, terminal,
+    upgrades, upkeep,
 };
 use crate::config::{Configs, FailOn, Loader, PolicyFiles, RunOptions, has_yaml_extension};
 use crate::discover::{self, Cause, Changes, Found, common_ancestor};
@@ -24,6 +24,8 @@ pub struct Setup {
     pub cancel: Cancel,
     /// It gives no warnings on standard error.
     pub is_quiet: bool,
+    /// The files that a commit deletes, if the paths are its other files.
+    pub deleted: Option<Vec<PathBuf>>,
 }
 
 pub enum Examined {
@@ -33,8 +35,9 @@ pub enum Examined {
 }
 
 pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
-    expand_shorthands(&mut arguments);
-    run_with(&arguments, &Setup::default())
+    let deleted = arguments.pre_commit.then(hook::deleted_files);
+    expand_shorthands(&mut arguments, deleted.as_deref());
+    run_with(&arguments, &Setup { deleted, ..Setup::default() })
 }
 
 pub fn run_with(arguments: &LintArguments, setup: &Setup) -> Result<Status, Failure> {
@@ -65,10 +68,13 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     let changes = changes.transpose()?;
 
     let mut loader = Loader::over(setup.files.clone());
-    let mut found = discover::discover(&arguments.paths, &mut configs, &mut loader)?;
+    loader.shelf = helm::Shelf::in_folders(arguments.charts.iter().cloned());
+    let mut found =
+        discover::discover(&arguments.paths, setup.deleted.as_deref(), &mut configs, &mut loader)?;
     releases::find_charts(&mut found.subjects, &arguments.charts);
     if arguments.missing_charts && found.failures.is_empty() {
-        return releases::print_missing(&found.subjects, &arguments.charts).map(Examined::Done);
+        return releases::print_missing(&found.subjects, &arguments.charts, &loader.shelf)
+            .map(Examined::Done);
     }
     let skipped = review_skipped(&mut found, arguments, changes.as_ref());
     for warning in skipped.iter().filter(|_| !setup.is_quiet) {
@@ -89,11 +95,11 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     let mut jobs = jobs::plan(&found.subjects, arguments, &mut loader)?;
     jobs.iter_mut().for_each(|job| job.options.cancel = setup.cancel.clone());
     upkeep::add(&mut jobs, unmatched, changes.as_ref())?;
-    upgrades::plan(&mut jobs, arguments.upgrade_from.as_deref(), place)?;
+    upgrades::plan(&mut jobs, arguments, place, found.surveyed.as_deref())?;
     let mut results: Vec<_> = progress::show(jobs.len(), |progress| {
         jobs.par_iter().with_max_len(1).map(|job| job.run(progress)).collect()
     });
-    releases::excuse_defaults(&jobs, &mut results);
+    settle::by_releases(&jobs, &mut results);
 
     let mut report = Report {
         failures: found.failures,
@@ -119,9 +125,9 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     Ok(Examined::Report(Box::new(report), options))
 }
 
-fn expand_shorthands(arguments: &mut LintArguments) {
-    if arguments.pre_commit {
-        arguments.paths = hook::paths(std::mem::take(&mut arguments.paths));
+fn expand_shorthands(arguments: &mut LintArguments, deleted: Option<&[PathBuf]>) {
+    if let Some(deleted) = deleted {
+        arguments.paths = hook::paths(std::mem::take(&mut arguments.paths), deleted);
     } else if arguments.paths.is_empty() {
         arguments.paths.push(".".into());
     }

@@ -130,9 +130,11 @@ impl<'a> Job<'a> {
                 Input::Manifests(files.iter().chain(neighbours).map(Arc::clone).collect())
             }
             Content::Built(cluster) => Input::Built(Arc::clone(cluster)),
-            Content::Releases { releases, neighbours } => {
-                Input::Releases { releases: releases.clone(), neighbours: neighbours.clone() }
-            }
+            Content::Releases { releases, neighbours, destinations } => Input::Releases {
+                releases: releases.clone(),
+                neighbours: neighbours.clone(),
+                destinations: destinations.clone(),
+            },
         }
     }
 }

@@ -17,6 +17,7 @@ mod reach;
 mod reference;
 mod releases;
 mod render;
+mod settle;
 mod terminal;
 mod upgrades;
 mod upkeep;

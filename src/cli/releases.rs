@@ -1,4 +1,4 @@
-//! The charts that releases deploy: where they are, which are absent, and what their defaults mean.
+//! The charts that releases deploy: where they are, and which are absent.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -6,22 +6,25 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use helm::Install;
-use source::{SourceFile, Span, real_path};
+use source::{FileSystem, SourceFile, Span, real_path};
 
 use super::jobs::Job;
 use super::{Status, terminal};
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::Finding;
 use crate::discover::{Content, Subject};
 use crate::failure::Failure;
-use crate::gitops::{ChartSource, Release, Shelf, is_helmfile, secrets_in};
-use crate::lint::{Outcome, needs_no_values};
+use crate::gitops::{ChartSource, Release, Shelf, Wanted, is_helmfile, secrets_in};
 use crate::report::{Deployed, shell_word};
 
 /// Where `--missing-charts` has charts put, unless `--charts` names a folder.
 const USUAL_FOLDER: &str = ".charts";
 
-fn releases_of(subject: &Subject) -> &[Release] {
+pub fn releases_of(subject: &Subject) -> &[Release] {
     if let Content::Releases { releases, .. } = &subject.content { releases } else { &[] }
+}
+
+pub fn is_deployed(subject: &Subject) -> bool {
+    matches!(subject.content, Content::Built(_) | Content::Releases { .. })
 }
 
 pub fn count(subject: &Subject) -> Deployed {
@@ -43,59 +46,68 @@ pub fn find_charts(subjects: &mut Vec<Subject>, folders: &[PathBuf]) {
     let shelf =
         Shelf::new(&subjects.iter().filter_map(Subject::chart).collect::<Vec<_>>(), folders);
     for subject in subjects {
-        let Content::Releases { releases, .. } = &mut subject.content else { continue };
-        for release in releases {
-            if let ChartSource::Absent(wanted) = &release.chart
-                && let Some(found) = shelf.find(wanted)
-            {
-                release.chart = found;
-            }
+        if let Content::Releases { releases, neighbours, .. } = &mut subject.content {
+            releases.iter_mut().chain(neighbours).for_each(|release| shelf.supply(release));
         }
     }
 }
 
-pub fn print_missing(subjects: &[Subject], folders: &[PathBuf]) -> Result<Status, Failure> {
+/// The charts that a subject names and lacks, each with the place that names it.
+fn missing(subject: &Subject, shelf: &helm::Shelf) -> Vec<(Wanted, Span)> {
+    let mut missing = Vec::new();
+    let mut charts: BTreeSet<&Path> = subject.chart().into_iter().collect();
+    for release in releases_of(subject) {
+        match &release.chart {
+            ChartSource::Absent(wanted) => missing.push((wanted.clone(), release.entry.clone())),
+            ChartSource::Own(chart) => drop(charts.insert(chart)),
+            ChartSource::Fetched(_) => {}
+        }
+    }
+    let (disk, install) =
+        (FileSystem::default(), Install { shelf: shelf.clone(), ..Install::default() });
+    let loaded = charts
+        .into_iter()
+        .filter_map(|it| helm::load_for(&disk, it, &subject.path, &install).ok()?.chart);
+    for root in loaded {
+        for chart in root.all() {
+            let has = |name: &str| chart.subcharts.iter().any(|it| it.metadata.name == name);
+            let absent =
+                chart.metadata.dependencies().iter().filter(|it| it.is_remote() && !has(&it.name));
+            missing.extend(absent.map(|it| {
+                let (name, repository) = (it.name.clone(), it.repository.clone());
+                let version = it.locked_in(chart.lock.as_ref()).to_owned();
+                (Wanted { name, version, repository }, it.span.clone())
+            }));
+        }
+    }
+    missing
+}
+
+pub fn print_missing(
+    subjects: &[Subject],
+    folders: &[PathBuf],
+    shelf: &helm::Shelf,
+) -> Result<Status, Failure> {
     let folder = folders.first().map_or(USUAL_FOLDER.into(), |it| it.to_string_lossy());
-    let mut commands = BTreeSet::new();
-    for release in subjects.iter().flat_map(releases_of) {
-        let ChartSource::Absent(wanted) = &release.chart else { continue };
+    let (mut commands, mut warnings) = (BTreeSet::new(), BTreeSet::new());
+    for (wanted, place) in subjects.iter().flat_map(|subject| missing(subject, shelf)) {
         match wanted.pull_arguments() {
             Some(arguments) => {
                 let words: Vec<_> = arguments.iter().map(|it| shell_word(it)).collect();
                 let (words, folder) = (words.join(" "), shell_word(&folder));
-                commands.insert(format!("helm pull {words} --destination {folder}\n"));
+                commands.insert(format!("helm pull {words} --destination {folder}\n"))
             }
-            None => {
-                terminal::warn(&format!("{}: it is not known where {wanted} is", release.entry))
-            }
-        }
+            None => warnings.insert(format!("{place}: it is not known where {wanted} is")),
+        };
     }
+    warnings.iter().for_each(|warning| terminal::warn(warning));
     let start = (!commands.is_empty()).then(|| format!("mkdir -p {}\n", shell_word(&folder)));
     terminal::print(start.into_iter().chain(commands).collect::<String>().as_bytes())?;
     Ok(Status::Passed)
 }
 
-/// A chart that releases deploy is judged with their values, so its defaults need not work alone.
-pub fn excuse_defaults(jobs: &[Job], results: &mut [Result<Outcome, Failure>]) {
-    let releases = jobs.iter().flat_map(|job| releases_of(job.subject));
-    let deployed: BTreeSet<&ChartSource> = releases.map(|release| &release.chart).collect();
-    let is_deployed =
-        |chart| !deployed.is_empty() && deployed.contains(&ChartSource::Own(real_path(chart)));
-    for (job, result) in jobs.iter().zip(results) {
-        let has_values = job.deployment.is_some() || !job.given_flags.is_empty();
-        if has_values || !job.subject.chart().is_some_and(is_deployed) {
-            continue;
-        }
-        for finding in result.iter_mut().flat_map(|outcome| &mut outcome.findings) {
-            if finding.reproduce.as_ref().is_some_and(Vec::is_empty) && !needs_no_values(finding) {
-                finding.lower(Severity::Warning, "the releases of this chart give it other values");
-            }
-        }
-    }
-}
-
 fn files_of(finding: &Finding) -> impl Iterator<Item = &Arc<SourceFile>> {
-    finding.labels.iter().map(|label| &label.span.file).chain([&finding.span.file])
+    finding.spans().map(|span| &span.file)
 }
 
 /// For what is built or deployed: an install that is given the files which are to be masked as
@@ -116,8 +128,7 @@ pub fn as_given(job: &Job, findings: &[Finding]) -> Option<Install> {
         .filter(is_given)
         .map(|it| (&it.path, Arc::clone(it)))
         .collect();
-    let is_deployed = matches!(job.subject.content, Content::Built(_) | Content::Releases { .. });
-    is_deployed.then(|| Install {
+    is_deployed(job.subject).then(|| Install {
         values_files: files.into_values().collect(),
         ..job.options.install.clone()
     })

@@ -26,6 +26,8 @@ use crate::upgrade;
 #[derive(Default)]
 pub struct Loader {
     pub file_system: FileSystem,
+    /// The charts of `--charts`.
+    pub shelf: helm::Shelf,
     files: FxHashMap<PathBuf, Arc<SourceFile>>,
     crds: FxHashMap<Vec<PathBuf>, Crds>,
     policies: PolicyFiles,
@@ -64,6 +66,7 @@ impl Loader {
             budget: explores.then(|| last(&checks, |layer| layer.budget).unwrap_or(DEFAULT_BUDGET)),
             upgrade: upgrade::Options {
                 past: None,
+                deployed: None,
                 major_level: last(&checks, |layer| layer.major_upgrade).map(Into::into),
             },
             ..Options::default()
@@ -84,6 +87,7 @@ impl Loader {
         let values = paths.iter().filter_map(|path| Some(in_chart(path, chart?)));
         let sets = layers.iter().flat_map(|layer| layer.sets());
         Ok(Install {
+            shelf: self.shelf.clone(),
             helm: last(layers, |layer| layer.helm).map(Into::into).unwrap_or_default(),
             release_name: last(layers, |layer| layer.release_name.clone()),
             namespace: last(layers, |layer| layer.namespace.clone()),

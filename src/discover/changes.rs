@@ -62,13 +62,14 @@ impl Changes {
                     .places()
                     .chain(cluster.folders.iter().cloned())
                     .any(|it| self.touch(&it)),
-                Content::Releases { releases, neighbours } => {
+                Content::Releases { releases, neighbours, destinations } => {
                     neighbours.extend(releases.extract_if(.., |release| {
                         let is_new =
                             matches!(&release.chart, ChartSource::Own(it) if touched.contains(it));
                         !is_new && !release.files().iter().any(|file| self.touch(file))
                     }));
-                    !releases.is_empty()
+                    destinations.retain(|it| it.concerns(releases, |file| self.touch(file)));
+                    !releases.is_empty() || !destinations.is_empty()
                 }
             }
         });

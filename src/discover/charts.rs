@@ -133,3 +133,7 @@ pub fn users_of(changed: &BTreeSet<PathBuf>) -> Vec<(PathBuf, PathBuf)> {
     }
     users
 }
+
+pub fn is_starter(chart: &Path) -> bool {
+    document(chart, "Chart.yaml").is_some_and(|it| it.root().get("name").text() == "<CHARTNAME>")
+}

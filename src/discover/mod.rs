@@ -16,6 +16,7 @@ use std::{fmt, fs};
 
 pub use changes::Changes;
 pub use charts::{document, is_foreign_archive, is_library, owner};
+pub use deployed::survey_folder;
 use manifests::{Manifest, Verdict};
 use rayon::prelude::*;
 use source::{FileSystem, MAX_BYTES, SourceFile, display_path, normalize};
@@ -23,7 +24,7 @@ pub use walk::list;
 
 use crate::config::{self, Config, Configs, Loader, has_yaml_extension};
 use crate::failure::Failure;
-use crate::gitops::{Cluster, Release, is_kustomization};
+use crate::gitops::{Cluster, Destination, Release, is_kustomization};
 
 /// What is linted in one go.
 pub struct Subject {
@@ -42,8 +43,13 @@ pub enum Content {
     Manifests { files: Vec<Arc<SourceFile>>, neighbours: Vec<Arc<SourceFile>> },
     /// What kustomize, Flux or Argo CD builds for one cluster.
     Built(Arc<Cluster>),
-    /// The charts that are deployed. The neighbours may share values with them.
-    Releases { releases: Vec<Release>, neighbours: Vec<Release> },
+    /// The charts that are deployed, and the clusters that get several builds or releases. The
+    /// neighbours may share values or a cluster with them.
+    Releases {
+        releases: Vec<Release>,
+        neighbours: Vec<Release>,
+        destinations: Vec<Arc<Destination>>,
+    },
 }
 
 impl Subject {
@@ -68,6 +74,8 @@ pub struct Found {
     pub subjects: Vec<Subject>,
     pub failures: Vec<Failure>,
     pub skipped: Vec<Skipped>,
+    /// The folder in which deployments were looked for.
+    pub surveyed: Option<PathBuf>,
 }
 
 /// What was left unread although the user named it, or it may be a chart or a manifest.
@@ -83,6 +91,7 @@ pub enum Cause {
     LinkLeaves,
     Template,
     TooLarge,
+    Starter,
     /// It is, or holds, a chart or a manifest that the chart around it does not install.
     InsideChart,
     /// The user named it, as with the next.
@@ -96,6 +105,7 @@ impl fmt::Display for Skipped {
             Cause::BrokenLink => "is a broken link",
             Cause::LinkLeaves => "is a link that leaves the repository or the given folder",
             Cause::Template => "is a template outside any chart",
+            Cause::Starter => "is a starter for `helm create`, with `<CHARTNAME>` for its name",
             Cause::TooLarge => {
                 &format!("is over the limit of {MAX_BYTES} bytes, and seems to be data")
             }
@@ -124,8 +134,10 @@ struct Finder<'a> {
 }
 
 /// A path that cannot be read leaves the others to be checked. A bad configuration does not.
+/// With `deleted`, the paths are the other files of a commit, and anything may deploy them.
 pub fn discover(
     paths: &[PathBuf],
+    deleted: Option<&[PathBuf]>,
     configs: &mut Configs,
     loader: &mut Loader,
 ) -> Result<Found, Failure> {
@@ -157,7 +169,7 @@ pub fn discover(
         .iter()
         .map(|path| normalize(path))
         .filter(|path| path.exists() || loader.file_system.is_file(path));
-    let deployed = finder.add_deployed(&given.collect::<Vec<_>>(), &files)?;
+    let deployed = finder.add_deployed(&given.collect::<Vec<_>>(), &files, deleted)?;
     files.retain(|it| !finder.manifests.contains_key(it.as_os_str()) && !deployed.contains(it));
     files.into_iter().for_each(|file| finder.skip(file, Cause::NoInput));
     finder.finish()
@@ -309,7 +321,11 @@ impl Finder<'_> {
         }
         for (path, within) in std::mem::take(&mut self.charts) {
             let config = self.configs.of(&path)?;
-            if !config.excludes(&path) {
+            if config.excludes(&path) {
+                continue;
+            } else if path != within && charts::is_starter(&path) {
+                self.skip(path, Cause::Starter);
+            } else {
                 let (name, content) = (display_path(&path), Content::Chart { within });
                 self.found.subjects.push(Subject { path, name, config, content });
             }

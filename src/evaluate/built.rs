@@ -3,27 +3,53 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use kube::Minors;
+use helm::HelmVersion;
+use kube::api::Crds;
+use kube::{Minors, Object};
 use rustc_hash::FxHashSet;
 use source::suggest::nearest;
-use yaml::Document;
+use yaml::{Document, Node};
 
-use super::documents::{DocumentIndex, Origins};
+use super::documents::{Checks, DocumentIndex, Origins};
 use super::locate::Trail;
 use super::{Observation, manifests};
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Finding, Severity};
 use crate::gitops::{Applied, Cluster};
-use crate::rules::{Ingredients, Makeup, Mark, ObjectName, Settings};
+use crate::rules::upgrade::{Revision, Role, Upgrade};
+use crate::rules::{self, Ingredients, Makeup, Mark, ObjectName, Settings};
 
-struct Built<'a> {
+/// The origins of objects that know their own.
+pub(super) struct Built<'a> {
     all: Vec<&'a Arc<Applied>>,
     index: DocumentIndex,
 }
 
+impl<'a> Built<'a> {
+    pub fn of(all: impl IntoIterator<Item = &'a Arc<Applied>>) -> Self {
+        Self { all: all.into_iter().collect(), index: DocumentIndex::default() }
+    }
+
+    /// The place of a document's object among all, and that object.
+    pub fn find(&self, document: &Document) -> Option<(usize, &'a Arc<Applied>)> {
+        let id = self.index.find(document, self.all.iter().map(|it| &it.document))?;
+        Some((id.index(), self.all[id.index()]))
+    }
+}
+
+/// Several of Flux's Kustomizations may apply one and the same object.
+pub(super) fn distinct(objects: &[Arc<Applied>]) -> impl Iterator<Item = &Arc<Applied>> {
+    let mut texts = FxHashSet::default();
+    objects.iter().filter(move |it| texts.insert(it.document.source()))
+}
+
+/// Each in the namespace that it goes to.
+pub(super) fn delivered(applied: &Applied) -> Vec<Object<'_>> {
+    Object::all_in(applied.root(), &applied.delivery.namespace, "")
+}
+
 impl Origins for Built<'_> {
     fn locate(&self, document: &Document, range: Range<usize>) -> Option<Trail> {
-        let id = self.index.find(document, self.all.iter().map(|it| &it.document))?;
-        Some(self.all[id.index()].locate_exactly(range).first_line().into())
+        Some(self.find(document)?.1.locate_exactly(range).first_line().into())
     }
 }
 
@@ -39,15 +65,51 @@ pub fn evaluate(
     targets: Minors,
     settings: &Settings,
 ) -> Vec<Observation> {
-    // Several of Flux's Kustomizations may apply one and the same object.
-    let mut texts = FxHashSet::default();
-    let all = cluster.objects.iter().filter(|it| texts.insert(it.document.source())).collect();
-    let built = Built { all, index: DocumentIndex::default() };
+    let built = Built::of(distinct(&cluster.objects));
     let documents: Vec<&Document> = built.all.iter().map(|it| &it.document).collect();
     let (mut observations, _) =
         manifests::check(&documents, &built, namespace, !cluster.is_broken, targets, settings);
     observations.iter_mut().for_each(|observation| weigh_lack(observation, cluster));
     observations
+}
+
+/// What goes wrong when the objects of `new` are applied over those of `old`.
+pub fn upgrade(old: &Cluster, new: &Cluster, targets: Minors, settings: &Settings) -> Vec<Finding> {
+    let both = Built::of(old.objects.iter().chain(&new.objects));
+    let [before, after] = [old, new].map(|it| distinct(&it.objects).flat_map(|it| delivered(it)));
+    let [before, after]: [Vec<_>; 2] =
+        [before, after].map(|all| all.map(|it| (it, Role::Managed)).collect());
+    let mut crds = Crds::default();
+    for (object, _) in &before {
+        crds.add(object.node);
+    }
+    // Helm 4 applies on the server, and Helm 3 patches as `kubectl apply` does.
+    let is_server_side = new.objects.iter().any(|it| it.delivery.is_server_side);
+    let is_complete = !new.is_broken && !new.findings.iter().any(|it| it.limits_check);
+    let upgrade = Upgrade {
+        old: Revision::new(before, &crds, true),
+        new: Revision::new(after, &crds, is_complete),
+        helm: if is_server_side { HelmVersion::V4 } else { HelmVersion::V3 },
+        release_name: "",
+        namespace: "",
+    };
+    let applied = |node: Node| both.find(node.document()).map(|it| it.1);
+    let is_news = |old: &Object, new: &Object| {
+        old.node.document().source() != new.node.document().source()
+            && !applied(new.node).is_some_and(|it| it.is_replaced())
+    };
+    let checks = Checks { origins: &both, targets, settings, crds: &crds, wants_notes: true };
+    let found = checks.run(|cx| {
+        rules::upgrade::check(&upgrade, &is_news, cx);
+        cx.reports.retain_mut(|report| {
+            let installed = report.labels.first().map_or(&report.mark, |(mark, _)| mark).node;
+            rules::upgrade::without_helm(
+                report,
+                applied(installed).is_some_and(|it| it.is_pruned()),
+            )
+        });
+    });
+    found.into_iter().map(|observation| observation.finding).collect()
 }
 
 /// A name that an object had before its prefix, or a slip of that, is meant for it. Any other name that is no

@@ -6,6 +6,7 @@
 pub mod built;
 mod cancel;
 mod chart;
+pub mod company;
 mod coverage;
 mod crds;
 mod documents;

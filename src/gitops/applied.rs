@@ -10,8 +10,24 @@ use super::hidden::{Variables, conceal};
 
 pub struct Applied {
     pub document: Document,
+    pub delivery: Delivery,
     origin: Origin,
 }
+
+/// How a tool applies an object.
+#[derive(Clone, Default)]
+pub struct Delivery {
+    /// Where it goes if it names no namespace. Empty if that is not known.
+    pub namespace: String,
+    /// It is deleted once the repository no longer has it.
+    pub prunes: bool,
+    /// It is made anew where the server refuses a change.
+    pub replaces: bool,
+    pub is_server_side: bool,
+}
+
+/// Finds the place of a range of a document's source, when that is asked for.
+pub type Locator = Box<dyn Fn(Range<usize>) -> Span + Send + Sync>;
 
 enum Origin {
     Written {
@@ -19,8 +35,7 @@ enum Origin {
         offset: usize,
     },
     Built(kustomize::Object),
-    /// Each place holds from its offset to the next. The first offset is 0.
-    Rendered(Vec<(usize, Span)>),
+    Rendered(Locator),
     /// Each edit has its range in this text, and in the earlier one.
     Edited {
         earlier: Arc<Applied>,
@@ -32,22 +47,26 @@ enum Origin {
 pub type Edit = (Range<usize>, String);
 
 impl Applied {
-    pub fn all_in(file: &Arc<SourceFile>) -> Vec<Arc<Self>> {
+    pub fn all_in(file: &Arc<SourceFile>, delivery: &Delivery) -> Vec<Arc<Self>> {
         let text = conceal(&file.bytes, Variables::Open);
         let documents = yaml::parse_all(&text).filter_map(|(offset, parsed)| {
             let origin = Origin::Written { file: Arc::clone(file), offset };
-            Some(Arc::new(Self { document: parsed.ok()?, origin }))
+            Some(Arc::new(Self { document: parsed.ok()?, delivery: delivery.clone(), origin }))
         });
         documents.collect()
     }
 
-    pub fn built(object: kustomize::Object, variables: Variables) -> Option<Arc<Self>> {
+    pub fn built(
+        object: kustomize::Object,
+        variables: Variables,
+        delivery: &Delivery,
+    ) -> Option<Arc<Self>> {
         let document = yaml::parse_first(&conceal(object.text().as_bytes(), variables)).ok()?;
-        Some(Arc::new(Self { document, origin: Origin::Built(object) }))
+        Some(Arc::new(Self { document, delivery: delivery.clone(), origin: Origin::Built(object) }))
     }
 
-    pub fn rendered(document: Document, places: Vec<(usize, Span)>) -> Arc<Self> {
-        Arc::new(Self { document, origin: Origin::Rendered(places) })
+    pub fn rendered(document: Document, delivery: &Delivery, locator: Locator) -> Arc<Self> {
+        Arc::new(Self { document, delivery: delivery.clone(), origin: Origin::Rendered(locator) })
     }
 
     /// The edits are in order. `None` if the result is no YAML.
@@ -63,6 +82,7 @@ impl Applied {
         let document = yaml::parse_first((text + &source[done..]).as_bytes()).ok()?;
         Some(Arc::new(Self {
             document,
+            delivery: self.delivery.clone(),
             origin: Origin::Edited { earlier: Arc::clone(self), edits },
         }))
     }
@@ -73,9 +93,7 @@ impl Applied {
                 Span::new(file, offset + range.start..offset + range.end)
             }
             Origin::Built(object) => object.origin_of(range).clone(),
-            Origin::Rendered(places) => {
-                places[places.partition_point(|(start, _)| *start <= range.start) - 1].1.clone()
-            }
+            Origin::Rendered(locate) => locate(range),
             Origin::Edited { earlier, edits } => {
                 let back = |at: usize| match edits
                     [..edits.partition_point(|(new, _)| new.start < at)]
@@ -159,6 +177,30 @@ impl Applied {
     /// Empty if it names none.
     pub fn namespace(&self) -> &str {
         self.root().at("metadata.namespace").text()
+    }
+
+    /// Whether it is deleted once the repository no longer has it.
+    pub fn is_pruned(&self) -> bool {
+        self.delivery.prunes && !self.has_option("prune", "disabled", "Prune=false")
+    }
+
+    /// Whether it is made anew where the server refuses a change.
+    pub fn is_replaced(&self) -> bool {
+        let annotations = self.root().at("metadata.annotations");
+        self.delivery.replaces
+            || self.has_option("force", "enabled", "Force=true")
+            || ["argocd.argoproj.io/hook", "helm.sh/hook"]
+                .iter()
+                .any(|it| annotations.get(it).is_set())
+    }
+
+    /// Whether it has one of Flux's switches at `value`, or one of Argo CD's sync options.
+    fn has_option(&self, switch: &str, value: &str, sync_option: &str) -> bool {
+        let tables = ["annotations", "labels"].map(|it| self.root().get("metadata").get(it));
+        let switch = format!("kustomize.toolkit.fluxcd.io/{switch}");
+        let mut options = tables[0].get("argocd.argoproj.io/sync-options").text().split(',');
+        tables.iter().any(|table| table.get(&switch).text().eq_ignore_ascii_case(value))
+            || options.any(|option| option.trim() == sync_option)
     }
 
     pub fn is(&self, group: &str, kind: &str) -> bool {

@@ -8,6 +8,15 @@ use kustomize::FILE_NAMES;
 use source::{FileSystem, SourceFile, normalize, read_file};
 use yaml::Node;
 
+pub(super) const FLUX_KUSTOMIZATION: &str = "kustomize.toolkit.fluxcd.io/";
+
+/// Whether a manifest may hold an object that leads to further ones.
+pub fn may_deploy(text: &[u8]) -> bool {
+    text.contains_str(".toolkit.fluxcd.io/")
+        || (text.contains_str("argoproj.io/v1alpha1")
+            && ["Application", "AppProject"].iter().any(|it| text.contains_str(it)))
+}
+
 /// Flux's objects of that kind are often in a file of that name too.
 pub fn is_kustomization(file: &Path) -> bool {
     let is_of_flux = |text: Vec<u8>| {
@@ -30,6 +39,8 @@ pub struct Listed {
     pub mentions: Vec<PathBuf>,
     /// Its bases and components, among other paths.
     pub includes: Vec<PathBuf>,
+    /// Each word of its comments, taken as a path.
+    pub commented: Vec<PathBuf>,
     /// False if it does not parse, and so may mean any file.
     pub is_understood: bool,
 }
@@ -50,7 +61,12 @@ impl Listed {
                 add_paths(root.get(key), &folder, &mut includes);
             }
         }
-        Self { folder, file, is_component, mentions, includes, is_understood: document.is_some() }
+        let comments = file.bytes.lines().filter_map(|line| Some(line.split_once_str("#")?.1));
+        let words =
+            comments.flat_map(|it| it.fields_with(|c| c.is_whitespace() || "#\"'`,".contains(c)));
+        let commented = words.map(|word| normalize(&folder.join(word.to_path_lossy()))).collect();
+        let is_understood = document.is_some();
+        Self { folder, file, is_component, mentions, includes, commented, is_understood }
     }
 }
 
@@ -89,7 +105,7 @@ pub fn has_top_key(text: &[u8], key: &str) -> bool {
 }
 
 /// Flux refuses any other YAML, unless its source ignores the file, which is not known here.
-fn is_manifest(path: &Path) -> bool {
+pub fn is_manifest(path: &Path) -> bool {
     let has_head = |text: &[u8]| ["apiVersion:", "kind:"].iter().all(|key| has_top_key(text, key));
     path.extension().is_some_and(|end| end == "yaml" || end == "yml")
         && path.is_file()

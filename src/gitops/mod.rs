@@ -4,43 +4,31 @@
 mod applied;
 mod argo;
 mod cluster;
+mod destination;
 mod flux;
 mod follow;
 mod helmfile;
 pub mod hidden;
+mod inflated;
 mod listing;
+mod output;
+mod post_render;
 mod release;
+mod repository;
 mod secrets;
 mod shelf;
 mod survey;
 mod unlisted;
 
 pub use applied::Applied;
+pub use argo::may_render_applications;
 pub use cluster::Cluster;
+pub use destination::{Address, Destination};
 pub use helmfile::is_helmfile;
-pub use listing::{has_kustomization, is_kustomization};
-pub use release::{ChartSource, Release};
+pub use listing::{has_kustomization, is_kustomization, may_deploy};
+pub use output::{Helm, Output};
+pub use release::{ChartSource, Release, Wanted};
+pub use repository::Repository;
 pub use secrets::secrets_in;
 pub use shelf::Shelf;
-use source::Span;
-pub use survey::{Repository, Survey, may_deploy};
-
-use crate::diagnostic::Finding;
-use crate::rules::Rule;
-
-/// A finding at its rule's usual level.
-fn finding(rule: &'static Rule, span: Span, message: impl Into<String>) -> Finding {
-    let message = message.into().replace(source::UNKNOWN, "?");
-    Finding::new(rule.id(), rule.severity, span.first_line(), message)
-}
-
-fn suggesting<'c>(
-    finding: Finding,
-    name: &str,
-    candidates: impl IntoIterator<Item = &'c str>,
-) -> Finding {
-    match source::suggest::nearest(name, candidates) {
-        Some(meant) => finding.with_help(format!("did you mean `{meant}`?")),
-        None => finding,
-    }
-}
+pub use survey::{Inventory, Survey};

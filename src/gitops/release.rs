@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::BuildHasher;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -12,7 +12,8 @@ use rustc_hash::FxBuildHasher;
 use source::{SourceFile, Span, UNKNOWN};
 use yaml::Node;
 
-use super::Applied;
+use super::post_render::PostRenderer;
+use super::{Address, Applied};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ChartSource {
@@ -21,6 +22,15 @@ pub enum ChartSource {
     /// A third party's, from `--charts` or Helm's cache.
     Fetched(PathBuf),
     Absent(Wanted),
+}
+
+impl ChartSource {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Own(path) | Self::Fetched(path) => Some(path),
+            Self::Absent(_) => None,
+        }
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +57,7 @@ impl Wanted {
     /// The arguments of `helm pull`, if they are known.
     pub fn pull_arguments(&self) -> Option<Vec<String>> {
         let Self { name, version, repository } = self;
-        if repository.is_empty()
+        if !repository.contains("://")
             || [name, version, repository].iter().any(|it| it.contains(UNKNOWN))
         {
             return None;
@@ -120,10 +130,17 @@ pub struct Release {
     /// The winning ones last.
     pub values: Vec<Arc<Values>>,
     pub sets: Vec<(SetKind, String)>,
-    /// Values that are not known, or a post-renderer, make its objects other than those seen here.
+    pub post_renderers: Vec<Arc<PostRenderer>>,
+    /// The destinations that it goes to.
+    pub addresses: BTreeSet<Address>,
+    /// What is not known, such as further values, may make its objects other than those seen here.
     pub is_uncertain: bool,
     /// Its chart renders Applications, to which it may only hand its values on.
     pub is_parent: bool,
+    /// Nothing here names its chart, which is taken to be installed as it renders Applications.
+    pub is_presumed: bool,
+    /// The values of its helmfile's environment, which its own may quote.
+    pub(super) state: Vec<Arc<Values>>,
     /// Further files that decide what it gets.
     pub(super) shaped_by: Arc<BTreeSet<PathBuf>>,
 }
@@ -137,7 +154,11 @@ impl Release {
             namespace: namespace.to_owned(),
             values: Vec::new(),
             sets: Vec::new(),
+            post_renderers: Vec::new(),
+            addresses: BTreeSet::new(),
             is_parent: false,
+            is_presumed: false,
+            state: Vec::new(),
             shaped_by: Arc::default(),
             is_uncertain: name.contains(UNKNOWN) || namespace.contains(UNKNOWN),
         }
@@ -183,9 +204,34 @@ impl Release {
         Install { release_name: install.release_name.filter(|_| is_taken), ..install }
     }
 
+    /// The place of a range of one of its values files.
+    pub fn locate(&self, span: &Span) -> Option<Span> {
+        self.values.iter().find_map(|values| values.locate(span))
+    }
+
+    /// Whether a place is that of one of its values.
+    pub fn gives(&self, place: &Span) -> bool {
+        self.values.iter().any(|values| values.holds(place))
+    }
+
+    pub fn has_in_state(&self, place: &Span) -> bool {
+        self.state.iter().any(|values| values.holds(place))
+    }
+
+    /// Whether a place lies in its chart, and that is the repository's own.
+    pub fn owns(&self, place: &Span) -> bool {
+        let file = source::normalize(place.file.path.as_ref());
+        matches!(&self.chart, ChartSource::Own(chart) if file.starts_with(chart))
+    }
+
+    pub(super) fn shape_by(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        Arc::make_mut(&mut self.shaped_by).extend(files);
+    }
+
     /// Where it is written, apart from its chart.
     pub fn files(&self) -> BTreeSet<PathBuf> {
-        let mut names = BTreeSet::from([&*self.entry.file.path]);
+        let mut names = self.post_renderer_files();
+        names.insert(&self.entry.file.path);
         for values in &self.values {
             match &values.printed {
                 Some(it) => names.extend(it.origins().iter().map(|(_, span)| &*span.file.path)),
@@ -201,8 +247,14 @@ impl Release {
 
     /// Releases with one identity give the same findings.
     pub(super) fn identity(&self) -> impl Ord + use<> {
-        let texts: Vec<_> = self.values.iter().map(|it| it.file.bytes.clone()).collect();
-        let names = (self.name.clone(), self.namespace.clone());
-        (self.entry.clone(), self.chart.clone(), names, texts, self.sets.clone(), self.files())
+        (self.entry.clone(), self.is_uncertain, self.content(), self.files())
+    }
+
+    /// All that Helm is given.
+    pub fn content(&self) -> impl Ord + use<> {
+        let values = self.values.iter().map(|it| it.file.bytes.clone());
+        let patches = self.post_renderers.iter().map(|it| it.printed.text().into());
+        let texts: Vec<Vec<u8>> = values.chain(patches).collect();
+        (self.chart.clone(), self.name.clone(), self.namespace.clone(), texts, self.sets.clone())
     }
 }

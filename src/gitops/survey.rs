@@ -2,156 +2,114 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use bstr::ByteSlice;
-use kustomize::{Build, Node, ProblemKind};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use source::{FileSystem, SourceFile, Span, normalize, read_file, real_path, top_of};
+use source::{SourceFile, Span};
 
-use super::follow::{Followed, Seed, Unfound};
-use super::listing::Listed;
-use super::{Cluster, Release, argo, finding, flux, helmfile, hidden, unlisted};
+use super::follow::{Followed, Seed, Start, Unfound};
+use super::listing::{Listed, may_deploy};
+use super::{Cluster, Destination, Release, Repository, argo, flux, helmfile, inflated, unlisted};
 use crate::diagnostic::Finding;
-use crate::rules::gitops::{idle_entry, missing_path};
+use crate::rules::gitops::idle_entry;
+use crate::rules::gitops::missing_path::{self, Sought};
+use crate::rules::gitops::not_followed::Gap;
 
-pub(super) const FLUX_KUSTOMIZATION: &str = "kustomize.toolkit.fluxcd.io/";
+pub(super) type Manifest = (PathBuf, Arc<SourceFile>);
 
-/// Whether a manifest may hold an object that leads to further ones.
-pub fn may_deploy(text: &[u8]) -> bool {
-    text.contains_str(".toolkit.fluxcd.io/")
-        || (text.contains_str("argoproj.io/v1alpha1")
-            && ["Application", "AppProject"].iter().any(|it| text.contains_str(it)))
-}
-
-/// Where paths start, and how far they may lead. Links are resolved in all of its paths.
-pub struct Repository {
-    pub(super) files: FileSystem,
-    tops: Vec<PathBuf>,
-    boundary: PathBuf,
-    lifts_restriction: OnceLock<bool>,
-}
-
-impl Repository {
-    pub fn around(linted: &Path, files: FileSystem) -> Self {
-        let linted = real_path(linted);
-        let top = top_of(&linted);
-        // Bases lie beside their overlays, so without a repository no smaller folder will do.
-        let boundary = top.as_deref().or(linted.ancestors().last()).unwrap_or(&linted).to_owned();
-        Self {
-            files,
-            tops: top.into_iter().chain([linted]).collect(),
-            boundary,
-            lifts_restriction: OnceLock::new(),
-        }
-    }
-
-    /// What a source's path leads to.
-    pub(super) fn find(&self, path: &str) -> Option<PathBuf> {
-        self.tops.iter().find_map(|top| self.find_from(top, path.trim_start_matches('/')))
-    }
-
-    pub(super) fn find_from(&self, folder: &Path, path: &str) -> Option<PathBuf> {
-        let real = normalize(&folder.join(path)).canonicalize().ok()?;
-        let is_inside = |top: &PathBuf| real.starts_with(top);
-        self.tops.iter().any(is_inside).then_some(real)
-    }
-
-    /// Whether a path leads to where nothing is looked for.
-    pub(super) fn is_beyond(&self, folder: &Path, path: &str) -> bool {
-        let path = real_path(&folder.join(path));
-        !self.tops.iter().any(|top| path.starts_with(top))
-    }
-
-    pub(super) fn build(&self, folder: &Path, additions: Option<Node>, is_flux: bool) -> Build {
-        let options = kustomize::Options {
-            additions,
-            is_unrestricted: is_flux || self.lifts_restriction.get() == Some(&true),
-            is_opaque: &hidden::is_opaque,
-            ..kustomize::Options::new(&self.files, &self.boundary)
-        };
-        let build = kustomize::build(folder, options.clone());
-        let is_held_back = build.problems.iter().any(|it| it.kind == ProblemKind::Outside);
-        if is_held_back && !options.is_unrestricted && self.lifts_restriction() {
-            return kustomize::build(
-                folder,
-                kustomize::Options { is_unrestricted: true, ..options },
-            );
-        }
-        build
-    }
-
-    /// Whether Flux builds here, or a tool that is told to use files outside a kustomization's folder.
-    fn lifts_restriction(&self) -> bool {
-        *self.lifts_restriction.get_or_init(|| {
-            let files = ignore::Walk::new(&self.tops[0]).flatten();
-            let files = files.filter(|entry| entry.file_type().is_some_and(|it| it.is_file()));
-            files.filter_map(|entry| read_file(entry.path()).ok()).any(|text| {
-                text.contains_str(FLUX_KUSTOMIZATION) || text.contains_str("LoadRestrictionsNone")
-            })
-        })
-    }
+/// What a survey starts from, by real path.
+#[derive(Default)]
+pub struct Inventory {
+    pub kustomizations: BTreeSet<PathBuf>,
+    pub manifests: BTreeMap<PathBuf, Arc<SourceFile>>,
+    pub helmfiles: BTreeMap<PathBuf, Arc<SourceFile>>,
+    /// The charts that may render Applications.
+    pub parents: BTreeSet<PathBuf>,
 }
 
 #[derive(Default)]
 pub struct Survey {
     pub clusters: Vec<Cluster>,
     pub releases: Vec<Release>,
+    /// Those to which several builds or releases go.
+    pub destinations: Vec<Destination>,
     /// The manifests that are not to be checked alone, as they may be only parts of objects.
     pub taken: FxHashSet<PathBuf>,
     /// Those of them that nothing lists.
     pub unlisted: FxHashSet<PathBuf>,
 }
 
-pub(super) type Manifest = (PathBuf, Arc<SourceFile>);
-
 impl Survey {
-    /// All paths have their links resolved.
-    pub fn of(
-        repository: &Repository,
-        kustomizations: &[PathBuf],
-        manifests: &[Manifest],
-        helmfiles: &[Manifest],
-    ) -> Self {
+    pub fn of(repository: &Repository, inventory: Inventory) -> Self {
+        let Inventory { kustomizations, manifests, helmfiles, parents } = inventory;
+        let [manifests, helmfiles] = [manifests, helmfiles].map(Vec::from_iter);
         let listed: Vec<Listed> =
             kustomizations.par_iter().map(|it| Listed::read(&repository.files, it)).collect();
         let mentioned: FxHashSet<&PathBuf> = listed.iter().flat_map(|it| &it.mentions).collect();
-        let loose: Vec<_> = manifests.iter().filter(|it| !mentioned.contains(&it.0)).collect();
-        let mut all = follow_roots(repository, &listed, &loose);
+        let entries = unlisted::entries(&manifests, &mentioned);
+        let loose = manifests.iter().filter(|it| !mentioned.contains(&it.0));
+        let loose: Vec<_> =
+            loose.filter(|it| entries.contains(&it.0) || !unlisted::may_be_entry(&it.1)).collect();
+        let mut all = follow_roots(repository, &listed, &loose, &parents);
         settle(&mut all);
 
         let mut survey = Self::default();
-        for followed in all {
+        for mut followed in all {
+            survey.destinations.extend(followed.take_destinations());
             survey.clusters.extend(followed.clusters);
             survey.releases.extend(followed.releases);
         }
-        for (log, releases) in helmfile::read_all(repository, helmfiles) {
+        for (log, releases) in helmfile::read_all(repository, &helmfiles) {
+            let addresses: BTreeSet<_> =
+                releases.iter().flat_map(|it| it.addresses.clone()).collect();
+            let destinations = addresses.into_iter();
+            survey.destinations.extend(destinations.map(|address| Destination {
+                address,
+                has_unseen: true,
+                ..Destination::default()
+            }));
             survey.clusters.push(log);
             survey.releases.extend(releases);
         }
-        let mut known = BTreeSet::new();
-        survey.releases.retain(|release| known.insert(release.identity()));
+        survey.releases.extend(listed.iter().flat_map(|it| inflated::releases(repository, it)));
+        survey.merge_releases();
         let read = survey.clusters.iter().flat_map(|cluster| &cluster.files);
         survey.taken = read.chain(mentioned).cloned().collect();
-        unlisted::add(&mut survey, &listed, manifests);
+        unlisted::add(&mut survey, repository, &listed, &manifests, &entries);
         survey.clusters.retain(|cluster| cluster.builds > 0 || !cluster.findings.is_empty());
         survey
     }
+
+    /// Makes one of the releases that are alike, and drops the destinations with only one part.
+    fn merge_releases(&mut self) {
+        let (mut places, mut counts) = (BTreeMap::new(), BTreeMap::new());
+        for mut release in std::mem::take(&mut self.releases) {
+            release.addresses.iter().for_each(|it| *counts.entry(it.clone()).or_insert(0) += 1);
+            let place = *places.entry(release.identity()).or_insert(self.releases.len());
+            match self.releases.get_mut(place) {
+                Some(first) => first.addresses.append(&mut release.addresses),
+                None => self.releases.push(release),
+            }
+        }
+        self.destinations.retain(|it| it.parts.len() + counts.get(&it.address).unwrap_or(&0) > 1);
+    }
 }
 
-/// Follows each kustomization and each folder of manifests that nothing else leads to.
+/// Follows each kustomization, each folder of manifests and each chart that nothing else leads to.
 fn follow_roots<'r>(
     repository: &'r Repository,
     listed: &[Listed],
     loose: &[&Manifest],
+    parents: &BTreeSet<PathBuf>,
 ) -> Vec<Followed<'r>> {
     let included: FxHashSet<&PathBuf> = listed.iter().flat_map(|it| &it.includes).collect();
     let folders: BTreeSet<&PathBuf> =
         listed.iter().filter(|it| !it.is_component).map(|it| &it.folder).collect();
     let (bases, roots): (Vec<_>, Vec<_>) =
         folders.into_iter().partition(|it| included.contains(it));
-    let of_kustomization = |folder: &PathBuf| Seed { folder: folder.clone(), manifests: None };
+    let of_kustomization =
+        |folder: &PathBuf| Seed { folder: folder.clone(), start: Start::Kustomization };
     let mut seeds: Vec<Seed> = roots.into_iter().map(of_kustomization).collect();
     let mut by_folder: BTreeMap<&Path, Vec<Manifest>> = BTreeMap::new();
     for &manifest in loose {
@@ -162,7 +120,7 @@ fn follow_roots<'r>(
     }
     by_folder.retain(|_, manifests| manifests.iter().any(|(_, file)| may_deploy(&file.bytes)));
     let of_manifests =
-        |(folder, all): (&Path, _)| Seed { folder: folder.into(), manifests: Some(all) };
+        |(folder, all): (&Path, _)| Seed { folder: folder.into(), start: Start::Manifests(all) };
     seeds.extend(by_folder.into_iter().map(of_manifests));
 
     let mut all: Vec<_> = seeds.par_iter().map(|seed| Followed::from(seed, repository)).collect();
@@ -174,6 +132,10 @@ fn follow_roots<'r>(
             seeds.push(seed);
         }
     }
+    for (seed, followed) in follow_parents(repository, parents, &all) {
+        seeds.push(seed);
+        all.push(followed);
+    }
     let leaders: Vec<usize> = (0..all.len()).filter(|&it| !all[it].reached.is_empty()).collect();
     let is_root = |own: usize| {
         !leaders.iter().any(|&other| {
@@ -183,6 +145,33 @@ fn follow_roots<'r>(
     };
     let are_roots: Vec<bool> = (0..all.len()).map(is_root).collect();
     all.into_iter().zip(are_roots).filter_map(|(it, is_root)| is_root.then_some(it)).collect()
+}
+
+/// An app of apps is often installed by hand, or by Terraform. A chart counts as one if nothing here
+/// deploys it, and its Applications lead to this repository.
+fn follow_parents<'r>(
+    repository: &'r Repository,
+    parents: &BTreeSet<PathBuf>,
+    others: &[Followed],
+) -> Vec<(Seed, Followed<'r>)> {
+    let deployed: BTreeSet<&Path> = others.iter().flat_map(Followed::parents).collect();
+    let seeds = parents.iter().filter(|it| !deployed.contains(it.as_path())).flat_map(|folder| {
+        let environments = argo::environments(repository, folder);
+        let defaults = environments.is_empty().then_some(None);
+        let all = environments.into_iter().map(Some).chain(defaults);
+        all.map(|values| Seed { folder: folder.clone(), start: Start::Chart(values) })
+    });
+    let all = seeds.collect::<Vec<_>>().into_par_iter().map(|seed| {
+        let followed = Followed::from(&seed, repository);
+        (seed, followed)
+    });
+    let mut all: Vec<_> = all.filter(|(_, it)| !it.own_sources.is_empty()).collect();
+    let inner = all.iter().flat_map(|(seed, it)| it.parents().filter(|it| *it != seed.folder));
+    let inner: BTreeSet<PathBuf> = inner.map(Path::to_path_buf).collect();
+    all.retain(|(seed, _)| {
+        !matches!(seed.start, Start::Chart(None)) || !inner.contains(&seed.folder)
+    });
+    all
 }
 
 fn settle(all: &mut [Followed]) {
@@ -196,15 +185,17 @@ fn settle(all: &mut [Followed]) {
         for Unfound { source, path, span, cluster } in std::mem::take(&mut followed.unfound) {
             let cluster = &mut followed.clusters[cluster];
             if own_sources.contains(&source) {
-                let message = format!("the repository has no folder `{path}`");
-                cluster.findings.push(finding(&missing_path::RULE, span, message));
+                let missing =
+                    missing_path::report(Sought::Folder, &path, span, followed.is_presumed);
+                cluster.findings.push(missing);
             } else {
-                cluster
-                    .leave_out(span, format!("`{path}` is left out: it is in another repository"));
+                cluster.leave_out(span, Gap::OtherRepository { path });
             }
         }
         let mut findings = flux::check_references(followed, &names);
-        findings.extend(followed.applications.iter().flat_map(|it| projects.check(it)));
+        findings.extend(
+            followed.applications.iter().flat_map(|it| projects.check(it, &followed.clusters)),
+        );
         followed.clusters[0].findings.extend(findings);
         for cluster in &mut followed.clusters {
             let is_at_work =

@@ -1,19 +1,48 @@
 //! The manifests that lie among a kustomization's files, and that nothing lists.
 
-use std::path::Path;
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
-use source::{SourceFile, Span};
+use source::SourceFile;
 
-use super::listing::Listed;
-use super::survey::{FLUX_KUSTOMIZATION, Manifest};
-use super::{Applied, Survey, finding, may_deploy};
-use crate::diagnostic::{Finding, Severity};
-use crate::rules::gitops::unlisted_manifest;
+use super::applied::Delivery;
+use super::listing::{FLUX_KUSTOMIZATION, Listed, may_deploy};
+use super::survey::Manifest;
+use super::{Applied, Repository, Survey};
+use crate::rules::gitops::unlisted_manifest::{self, Excuse};
 
-pub fn add(survey: &mut Survey, listed: &[Listed], manifests: &[Manifest]) {
+/// A larger file is data, and no script or document.
+const LARGEST_SCRIPT: u64 = 256 << 10;
+
+pub fn may_be_entry(file: &SourceFile) -> bool {
+    let text = &file.bytes;
+    text.contains_str(FLUX_KUSTOMIZATION) || (may_deploy(text) && text.contains_str("kind: App"))
+}
+
+/// What deploys a folder often lies in it, and is applied by hand. But where a kustomization lists
+/// others of its sort beside it, it has been left out.
+pub fn entries<'m>(
+    manifests: &'m [Manifest],
+    mentioned: &FxHashSet<&PathBuf>,
+) -> FxHashSet<&'m PathBuf> {
+    let all = manifests.iter().filter(|it| may_be_entry(&it.1)).map(|it| &it.0);
+    let (listed, mut others): (FxHashSet<_>, _) = all.partition(|path| mentioned.contains(path));
+    let folders: FxHashSet<_> = listed.iter().map(|path| path.parent()).collect();
+    others.retain(|path| !folders.contains(&path.parent()));
+    others
+}
+
+pub fn add(
+    survey: &mut Survey,
+    repository: &Repository,
+    listed: &[Listed],
+    manifests: &[Manifest],
+    entries: &FxHashSet<&PathBuf>,
+) {
+    let scripts = LazyCell::new(|| scripts(repository));
     let known: FxHashSet<&Path> = manifests.iter().map(|(path, _)| &**path).collect();
     let mut beside: FxHashMap<&Path, &Listed> = FxHashMap::default();
     for keeper in listed {
@@ -23,7 +52,7 @@ pub fn add(survey: &mut Survey, listed: &[Listed], manifests: &[Manifest]) {
     let own: FxHashMap<&Path, &Listed> = listed.iter().map(|it| (&*it.folder, it)).collect();
     beside.extend(&own);
     for (path, file) in manifests {
-        if survey.taken.contains(path) || is_entry(&file.bytes) {
+        if survey.taken.contains(path) || entries.contains(path) {
             continue;
         }
         let above = || path.ancestors().find_map(|folder| own.get(folder));
@@ -35,40 +64,51 @@ pub fn add(survey: &mut Survey, listed: &[Listed], manifests: &[Manifest]) {
         survey.unlisted.insert(path.clone());
         let user = survey.clusters.iter_mut().find(|it| it.folders.contains(&keeper.folder));
         if let Some(cluster) = user.filter(|_| keeper.is_understood) {
-            cluster.findings.push(report(path, file, keeper));
+            let excuse = excuse(path, file, listed).or_else(|| mention(path, &scripts));
+            cluster.findings.push(unlisted_manifest::report(file, &keeper.file, excuse));
             cluster.files.insert(path.clone());
         }
     }
 }
 
-/// What deploys a folder often lies in it, and is applied by hand.
-fn is_entry(text: &[u8]) -> bool {
-    text.contains_str(FLUX_KUSTOMIZATION) || (may_deploy(text) && text.contains_str("kind: App"))
-}
-
 /// Whether a larger file in the kustomization's folder has the file's first object too.
 fn is_patch(file: &Arc<SourceFile>, keeper: &Listed, manifests: &[Manifest]) -> bool {
-    let objects = Applied::all_in(file);
+    let objects = Applied::all_in(file, &Delivery::default());
     let Some(own) = objects.iter().find(|it| !it.name().is_empty()) else { return false };
     manifests.iter().any(|(path, other)| {
         other.bytes.len() > file.bytes.len()
             && path.starts_with(&keeper.folder)
             && other.bytes.contains_str(own.name())
-            && Applied::all_in(other)
+            && Applied::all_in(other, &Delivery::default())
                 .iter()
                 .any(|it| (it.kind(), it.name()) == (own.kind(), own.name()))
     })
 }
 
-fn report(path: &Path, file: &Arc<SourceFile>, keeper: &Listed) -> Finding {
-    let span = Span::new(file, file.bytes.find("kind:").unwrap_or(0)..file.bytes.len());
-    let message = "no kustomization lists this file, so it is neither applied nor checked";
-    let mut finding = finding(&unlisted_manifest::RULE, span, message)
-        .with_help(format!("list it in {}, or remove it", keeper.file.path));
-    if keeper.file.bytes.contains_str(path.file_name().unwrap_or_default().as_encoded_bytes()) {
-        finding.lower(Severity::Note, "a comment in the kustomization names it");
-    } else if Applied::all_in(file).iter().all(|it| matches!(it.kind(), "Secret" | "")) {
-        finding.lower(Severity::Note, "a Secret is often a form to fill in, and to apply by hand");
+fn excuse(path: &PathBuf, file: &Arc<SourceFile>, listed: &[Listed]) -> Option<Excuse> {
+    if listed.iter().any(|it| it.commented.contains(path)) {
+        return Some(Excuse::Comment);
     }
-    finding
+    let objects = Applied::all_in(file, &Delivery::default());
+    objects.iter().all(|it| matches!(it.kind(), "Secret" | "")).then_some(Excuse::Secret)
+}
+
+/// The files that hold no objects, and may name some.
+fn scripts(repository: &Repository) -> Vec<Manifest> {
+    let small = repository.all_files();
+    let small = small.filter(|path| path.metadata().is_ok_and(|it| it.len() <= LARGEST_SCRIPT));
+    let others = small.filter(|path| path.extension().is_none_or(|it| it != "yaml" && it != "yml"));
+    let texts = others.filter_map(|path| Some((repository.text(&path)?, path)));
+    let naming =
+        texts.filter(|(file, _)| [".yaml", ".yml"].iter().any(|it| file.bytes.contains_str(it)));
+    naming.map(|(file, path)| (path, file)).collect()
+}
+
+/// A script names a file by its path from the script's own folder.
+fn mention(path: &Path, scripts: &[Manifest]) -> Option<Excuse> {
+    let (_, script) = scripts.iter().find(|(own, script)| {
+        let inner = own.parent().and_then(|folder| path.strip_prefix(folder).ok());
+        inner.is_some_and(|it| script.bytes.contains_str(it.as_os_str().as_encoded_bytes()))
+    })?;
+    Some(Excuse::Mention(script.path.clone()))
 }

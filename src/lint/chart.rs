@@ -26,7 +26,7 @@ pub fn lint(
 ) -> Result<Outcome, String> {
     options.install.check_release_name()?;
     let (loaded, old) = rayon::join(
-        || helm::load(&options.files, path, within, options.install.helm),
+        || helm::load_for(&options.files, path, within, &options.install),
         || options.upgrade.predecessor(path, &options.install),
     );
     let (Loaded { chart, mut problems }, old) = (loaded?, old.map_err(|it| it.message)?);

@@ -1,7 +1,10 @@
 //! Runs the rules on one input, and merges what they find.
 
 mod chart;
+mod destinations;
+mod redeploy;
 mod releases;
+mod rendering;
 #[cfg(test)]
 mod tests;
 mod versions;
@@ -11,12 +14,12 @@ use std::sync::Arc;
 
 use helm::Install;
 use kube::{Minors, Targets};
-pub use releases::needs_no_values;
+pub use releases::{Bearing, needs_no_values, shows_in};
 use source::{FileSystem, SourceFile, Span};
 
 use crate::diagnostic::Finding;
 use crate::evaluate::{Cancel, built, manifests};
-use crate::gitops::{Cluster, Release};
+use crate::gitops::{Cluster, Destination, Release};
 use crate::rules::{PodSecurityLevel, Settings};
 use crate::triage::{self, Kept};
 use crate::upgrade;
@@ -35,7 +38,11 @@ pub enum Input {
     /// What kustomize, Flux or Argo CD builds for one cluster.
     Built(Arc<Cluster>),
     /// Charts as they are deployed. The neighbours are not reported on.
-    Releases { releases: Vec<Release>, neighbours: Vec<Release> },
+    Releases {
+        releases: Vec<Release>,
+        neighbours: Vec<Release>,
+        destinations: Vec<Arc<Destination>>,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -76,6 +83,7 @@ pub struct Outcome {
     pub unrendered: Vec<(Span, Option<String>)>,
     /// The scenarios that were left when the budget ran out.
     pub untried: usize,
+    pub bearing: Bearing,
 }
 
 /// Lints one input, and calls `on_render` after each render. An error means that the input could
@@ -102,8 +110,8 @@ pub fn lint(
         Input::Chart { path, within } => chart::lint(path, within, options, on_render),
         Input::Manifests(files) => Ok(lint_manifests(&current(files), options)),
         Input::Built(cluster) => Ok(lint_built(cluster, options)),
-        Input::Releases { releases, neighbours } => {
-            Ok(releases::lint(releases, neighbours, options, on_render))
+        Input::Releases { releases, neighbours, destinations } => {
+            Ok(releases::lint(releases, neighbours, destinations, options, on_render))
         }
     }
 }
@@ -115,10 +123,14 @@ fn targets_of(options: &Options) -> Minors {
 fn lint_built(cluster: &Cluster, options: &Options) -> Outcome {
     let targets = targets_of(options);
     let seen = built::evaluate(cluster, options.install.namespace(), targets, &options.settings);
-    let kept = seen.into_iter().map(|it| Kept::from(it.finding));
+    let of_upgrade = redeploy::of_cluster(cluster, options).unwrap_or_default();
+    let kept = seen.into_iter().map(|it| it.finding).chain(of_upgrade).map(Kept::from);
     let of_build = cluster.findings.iter().map(|it| it.clone().on(targets));
     let findings = triage::group(kept.collect(), of_build.collect());
-    Outcome { findings, targets, objects: cluster.objects.len(), ..Outcome::default() }
+    let mut outcome =
+        Outcome { findings, targets, objects: cluster.objects.len(), ..Outcome::default() };
+    versions::presume_newest(&mut outcome, options);
+    outcome
 }
 
 fn lint_manifests(files: &[Arc<SourceFile>], options: &Options) -> Outcome {

@@ -6,7 +6,7 @@ use kube::{Minors, Targets};
 
 use crate::diagnostic::{Finding, Severity};
 use crate::evaluate::Evaluation;
-use crate::lint::Outcome;
+use crate::lint::{Options, Outcome};
 use crate::rules::Remedy;
 use crate::rules::chart::kube_version_range::RULE;
 use crate::triage::Findings;
@@ -23,6 +23,26 @@ pub fn admitted(metadata: &Metadata) -> Minors {
         .iter()
         .filter(|minor| [0, 99].iter().any(|patch| metadata.admits(&format!("1.{minor}.{patch}"))))
         .collect()
+}
+
+/// What a repository deploys runs on the version of its own cluster. Unless the user names that,
+/// it is no fault to need one of the newest.
+pub fn presume_newest(outcome: &mut Outcome, options: &Options) {
+    let Some(newest) = outcome.targets.newest().filter(|_| options.targets.is_none()) else {
+        return;
+    };
+    for finding in &mut outcome.findings {
+        let is_spared = |minors: Minors| !minors.is_empty() && !minors.contains(newest);
+        if is_spared(finding.fails_on) {
+            outcome.needs = outcome.needs.max(finding.fails_on.newest().map(|it| it + 1));
+        }
+        let reason = "the cluster may be new enough: `--k8s` names its version";
+        if is_spared(finding.k8s) {
+            finding.lower(Severity::Note, reason);
+        } else if is_spared(finding.fails_on) {
+            finding.lower(Severity::Warning, reason);
+        }
+    }
 }
 
 fn range_for(minors: Minors) -> Option<String> {

@@ -1,5 +1,6 @@
 //! `--upgrade-from`: whether `helm upgrade` gets from an older version of a chart to this one.
 
+mod deployed;
 mod past;
 mod scenarios;
 
@@ -7,9 +8,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use deployed::Deployed;
 use go::versions::Version;
 use helm::{Install, Metadata};
-pub use past::{Past, Predecessor};
+pub use past::{Past, Predecessor, export};
 use rayon::prelude::*;
 pub use scenarios::Explored;
 use value::Arena;
@@ -26,6 +28,8 @@ use crate::triage::{Findings, shrink};
 #[derive(Clone, Default)]
 pub struct Options {
     pub past: Option<Arc<Past>>,
+    /// For what is built or released.
+    pub deployed: Option<Arc<Deployed>>,
     /// The highest level of a finding on the way to a new major version.
     pub major_level: Option<Severity>,
 }

@@ -16,6 +16,8 @@ use crate::git::{self, Repository, Tree};
 pub enum Past {
     Chart(PathBuf),
     Revision(Tree),
+    /// A chart with the values that a release gave it.
+    Release(PathBuf, Box<Install>),
 }
 
 /// The old chart, with the values that it was installed with.
@@ -53,6 +55,9 @@ impl Past {
                 let renderer = load(old, old, &display_path(old), install)?;
                 return Ok(Some(Predecessor { renderer, export: None }));
             }
+            Self::Release(old, install) => {
+                return Self::Chart(old.clone()).predecessor(path, install);
+            }
             Self::Revision(tree) => tree,
         };
         let real = real_path(path);
@@ -77,9 +82,19 @@ impl Past {
     }
 }
 
+/// Writes all files of a revision to a folder, which counts as the top of a repository.
+pub fn export(tree: &Tree) -> Result<TempDir, Failure> {
+    let folder =
+        TempDir::new().map_err(|error| Failure::io("write to", &std::env::temp_dir(), &error))?;
+    let export = Export { tree, folder: folder.path(), done: BTreeSet::new() };
+    export.write(Path::new(".git/HEAD"), b"")?;
+    tree.read(Path::new(""))?.iter().try_for_each(|(path, bytes)| export.write(path, bytes))?;
+    Ok(folder)
+}
+
 fn load(path: &Path, within: &Path, shown: &str, install: &Install) -> Result<Renderer, Failure> {
     let Loaded { chart, mut problems } =
-        helm::load(&source::FileSystem::default(), path, within, install.helm)
+        helm::load_for(&source::FileSystem::default(), path, within, install)
             .map_err(Failure::new)?;
     let chart = chart.ok_or_else(|| {
         let cause = problems.first().map_or("it is empty", |problem| &problem.message);

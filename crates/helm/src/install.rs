@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use source::SourceFile;
 
+use super::Shelf;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum HelmVersion {
     /// Helm 3.19
@@ -34,6 +36,8 @@ pub struct Install {
     pub values_files: Vec<Arc<SourceFile>>,
     /// The text of each `--set` flag.
     pub sets: Vec<(SetKind, String)>,
+    /// Where to find the dependencies that the chart and its repository lack.
+    pub shelf: Shelf,
 }
 
 impl Install {

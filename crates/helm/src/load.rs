@@ -10,11 +10,11 @@ use source::Severity;
 use source::{FileSystem, SourceFile, Span, display_path, normalize};
 
 use super::files::{Files, Reader, misnamed, whole_file};
-use super::metadata::{Lock, Metadata};
+use super::metadata::{Dependency, Lock, Metadata};
 use super::schema::Schema;
 use super::tree::{Chart, TemplateFile};
 use super::values_file::ValuesFile;
-use super::{HelmVersion, repository};
+use super::{HelmVersion, Install, Shelf, repository};
 use crate::{Problem, ProblemKind};
 
 const MAX_SUBCHART_DEPTH: usize = 20;
@@ -63,9 +63,7 @@ impl Chart {
                 .dependencies()
                 .iter()
                 .find(|dependency| dependency.name == subchart.metadata.name);
-            let is_local = declared.is_none_or(|dependency| {
-                dependency.repository.is_empty() || dependency.repository.starts_with("file://")
-            });
+            let is_local = declared.is_none_or(|dependency| !dependency.is_remote());
             subchart.claim(is_own && is_local);
         }
     }
@@ -85,13 +83,18 @@ pub fn load(
     within: &Path,
     helm: HelmVersion,
 ) -> Result<Loaded, String> {
-    let mut loader = Loader {
-        reader: Reader::new(files, within),
-        helm,
-        folders: Vec::new(),
-        charts: 0,
-        values: 0,
-    };
+    load_for(files, path, within, &Install { helm, ..Install::default() })
+}
+
+/// The same, with the dependencies on the install's shelf.
+pub fn load_for(
+    files: &FileSystem,
+    path: &Path,
+    within: &Path,
+    install: &Install,
+) -> Result<Loaded, String> {
+    let (reader, helm, shelf) = (Reader::new(files, within), install.helm, install.shelf.clone());
+    let mut loader = Loader { reader, helm, shelf, folders: Vec::new(), charts: 0, values: 0 };
     let mut chart = loader.at(path, 0)?;
     chart.iter_mut().for_each(|chart| chart.claim(true));
     if let Some(chart) = chart.take_if(|chart| !chart.parse_ahead()) {
@@ -118,6 +121,7 @@ fn no_definition(files: &Files, shown: String, depth: usize) -> Problem {
 struct Loader {
     reader: Reader,
     helm: HelmVersion,
+    shelf: Shelf,
     /// The charts that are being loaded, so that none becomes its own dependency.
     folders: Vec<PathBuf>,
     charts: usize,
@@ -268,6 +272,15 @@ impl Loader {
         subcharts
     }
 
+    /// The version that is locked comes before any other that fits.
+    fn shelved(&self, dependency: &Dependency, lock: Option<&Lock>) -> Option<PathBuf> {
+        let ranges = [dependency.locked_in(lock), &dependency.version];
+        let found =
+            ranges.into_iter().find_map(|range| self.shelf.find(&dependency.name, range))?;
+        let is_wanted = dependency.is_remote() && !self.folders.contains(&normalize(&found.path));
+        is_wanted.then(|| found.path.clone())
+    }
+
     /// Looks in the checkout for what `helm dependency build` would have fetched.
     fn add_absent_dependencies(&mut self, chart: &mut Chart, folder: Option<&Path>, depth: usize) {
         let mut sought = Vec::new();
@@ -281,6 +294,7 @@ impl Loader {
             let path = folder.and_then(|folder| {
                 repository::find(dependency, folder, &self.reader.within, &self.folders)
             });
+            let path = path.or_else(|| self.shelved(dependency, chart.lock.as_ref()));
             if let Some(subchart) = path.and_then(|path| self.at(&path, depth + 1).ok().flatten()) {
                 chart.subcharts.push(subchart);
                 continue;

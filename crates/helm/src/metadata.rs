@@ -61,6 +61,18 @@ impl Dependency {
         if self.alias.is_empty() { &self.name } else { &self.alias }
     }
 
+    /// Whether it comes from a chart repository.
+    pub fn is_remote(&self) -> bool {
+        !self.repository.is_empty() && !self.repository.starts_with("file://")
+    }
+
+    /// The version that a lock gives it, if that fits, or else its range.
+    pub fn locked_in<'d>(&'d self, lock: Option<&'d Lock>) -> &'d str {
+        let mut locked = lock.iter().flat_map(|lock| lock.dependencies.iter().flatten());
+        let fits = |it: &&Self| it.name == self.name && in_range(&self.version, &it.version);
+        &locked.find(fits).unwrap_or(self).version
+    }
+
     pub fn accepts(&self, chart: &Metadata) -> bool {
         self.name == chart.name && in_range(&self.version, &chart.version)
     }

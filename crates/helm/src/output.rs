@@ -89,7 +89,7 @@ pub fn template(
     let general =
         |message: String| vec![Problem::metadata(whole_file(display_path(path)), message)];
     let load::Loaded { chart, mut problems } =
-        load::load(&source::FileSystem::default(), path, path, install.helm).map_err(general)?;
+        load::load_for(&source::FileSystem::default(), path, path, install).map_err(general)?;
     let given = Given::new(install, &mut problems).map_err(general)?;
     let declared = |problem: &Problem| {
         chart

@@ -11,23 +11,7 @@ use super::*;
 
 struct NoHost;
 
-impl<'a> Host<'a> for NoHost {
-    fn has_method(&self, _: Value<'a>, _: &[u8]) -> bool {
-        false
-    }
-
-    fn call_method(&self, _: Value<'a>, name: &str, _: &[Value<'a>]) -> Outcome<'a> {
-        Err(format!("no method {name}"))
-    }
-
-    fn may_define(&self, _: &[u8]) -> bool {
-        false
-    }
-
-    fn may_give(&self, _: &'a Origin<'a>) -> bool {
-        false
-    }
-}
+impl Host<'_> for NoHost {}
 
 static LIBRARY: std::sync::LazyLock<Library> = std::sync::LazyLock::new(Library::standard);
 

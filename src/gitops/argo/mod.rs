@@ -1,24 +1,26 @@
 //! Follows Argo CD's Applications to their kustomizations and charts.
 
 mod projects;
+mod releases;
 mod rendered;
 mod sets;
 
 use std::collections::{BTreeSet, VecDeque};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use helm::SetKind;
 pub use projects::Projects;
-use source::UNKNOWN;
+pub use rendered::{environments, install, may_render_applications};
 use yaml::Node;
 
+use super::applied::Delivery;
 use super::follow::Followed;
 use super::hidden::Variables;
-use super::listing::has_kustomization;
+use super::listing::{has_kustomization, is_manifest};
 use super::release::Wanted;
-use super::{Applied, ChartSource, Cluster, Release, finding, suggesting};
-use crate::rules::gitops::{missing_path, unresolved_ref};
+use super::{Address, Applied, ChartSource, Cluster, Destination};
+use crate::rules::gitops::not_followed::Gap;
 
 const GROUP: &str = "argoproj.io";
 /// Applications can make each other without end, by a prefix.
@@ -30,6 +32,8 @@ pub struct Application {
     object: Arc<Applied>,
     /// The cluster whose findings it adds to.
     home: usize,
+    /// The clusters that it builds.
+    builds: Range<usize>,
 }
 
 impl Application {
@@ -40,6 +44,38 @@ impl Application {
 
     fn spec(&self) -> Node<'_> {
         self.root().get("spec")
+    }
+
+    fn delivery(&self) -> Delivery {
+        let policy = self.spec().get("syncPolicy");
+        let has_option = |option| policy.get("syncOptions").items().any(|it| it.text() == option);
+        Delivery {
+            namespace: self.spec().at("destination.namespace").text().to_owned(),
+            prunes: policy.at("automated.prune").is_true(),
+            replaces: has_option("Force=true"),
+            is_server_side: has_option("ServerSideApply=true"),
+        }
+    }
+
+    fn destination<'f>(&self, followed: &'f mut Followed) -> &'f mut Destination {
+        let (named, seed) = (self.spec().get("destination"), &followed.clusters[0].address);
+        let cluster = [named.get("server"), named.get("name")].map(Node::text).concat();
+        let cluster = match &*cluster {
+            known if projects::OWN_CLUSTER.contains(&known) => projects::OWN_CLUSTER[0],
+            // It may be another for each Application.
+            unknown if unknown.contains(source::UNKNOWN) => self.name(),
+            known => known,
+        };
+        let address = Address { root: seed.root.clone(), name: format!("{} {cluster}", seed.name) };
+        followed.destinations.entry(address.name.clone()).or_insert_with(|| Destination {
+            address,
+            may_hold_alternatives: true,
+            ..Destination::default()
+        })
+    }
+
+    fn name(&self) -> &str {
+        self.root().at("metadata.name").text()
     }
 
     /// Argo CD ignores `source` where there are `sources`.
@@ -60,10 +96,13 @@ pub fn follow(followed: &mut Followed) {
         followed.clusters[home].has_unseen = true;
         for object in if is_set { sets::expand(followed, &object, home) } else { vec![object] } {
             if seen.len() >= MAX_APPLICATIONS {
-                let message = format!("this is past the limit of {MAX_APPLICATIONS} Applications");
-                return followed.clusters[home].leave_out(object.span(object.root()), message);
+                let gap = Gap::Limit { most: MAX_APPLICATIONS, things: "Applications" };
+                return followed.clusters[home].leave_out(object.span(object.root()), gap);
             } else if seen.insert(object.document.source().to_owned()) {
-                pending.extend(follow_application(followed, Application { object, home }));
+                pending.extend(follow_application(
+                    followed,
+                    Application { object, home, builds: 0..0 },
+                ));
             }
         }
     }
@@ -82,13 +121,14 @@ fn follow_application(
     }
     for release in followed.releases[releases..].iter_mut().filter(|it| !it.is_uncertain) {
         if let ChartSource::Own(folder) = &release.chart {
-            let rendered = rendered::applications(&followed.repository.files, release, folder)
-                .unwrap_or_default();
+            let rendered = rendered::applications(followed.repository, release, folder);
             release.is_parent = !rendered.is_empty();
             objects.extend(rendered.into_iter().map(|object| (object, application.home)));
         }
     }
-    followed.applications.push(application);
+    followed
+        .applications
+        .push(Application { builds: clusters..followed.clusters.len(), ..application });
     objects
 }
 
@@ -100,7 +140,7 @@ fn identity(source: Node) -> String {
 }
 
 fn follow_source(followed: &mut Followed, application: &Application, source: Node) {
-    let Application { object, home } = application;
+    let Application { object, home, .. } = application;
     let (path, chart, url) =
         (source.get("path"), source.get("chart"), source.get("repoURL").text());
     let version = source.get("targetRevision").text();
@@ -108,11 +148,10 @@ fn follow_source(followed: &mut Followed, application: &Application, source: Nod
         let scheme = if url.contains("://") { "" } else { "oci://" };
         let wanted =
             Wanted::at(&format!("{scheme}{}/{}", url.trim_end_matches('/'), chart.text()), version);
-        return add_release(followed, application, source, ChartSource::Absent(wanted));
+        return releases::add(followed, application, source, ChartSource::Absent(wanted));
     } else if source.get("plugin").is_set() {
-        let message = "this source is left out: chartlint runs no plugin".into();
-        return followed.clusters[*home]
-            .leave_out(object.span(source.get("plugin").key()), message);
+        let span = object.span(source.get("plugin").key());
+        return followed.clusters[*home].leave_out(span, Gap::Plugin);
     } else if !path.is_set() {
         return;
     }
@@ -120,15 +159,17 @@ fn follow_source(followed: &mut Followed, application: &Application, source: Nod
     else {
         return;
     };
-    // The manifests of any other folder are checked as such.
     if has_kustomization(&folder) && !source.get("helm").is_set() {
-        build(followed, object, source, &folder);
+        build(followed, application, source, &folder);
     } else if folder.join("Chart.yaml").is_file() {
-        add_release(followed, application, source, ChartSource::Own(folder));
+        releases::add(followed, application, source, ChartSource::Own(folder));
+    } else {
+        add_manifests(followed, application, source, &folder);
     }
 }
 
-fn build(followed: &mut Followed, object: &Applied, source: Node, folder: &Path) {
+fn build(followed: &mut Followed, application: &Application, source: Node, folder: &Path) {
+    let object = &application.object;
     let (options, span) = (source.get("kustomize"), object.span(source.get("path")).first_line());
     let fields = ["namePrefix", "nameSuffix", "namespace", "patches", "components"];
     let fields = fields.into_iter().filter(|field| options.get(field).is_set());
@@ -148,102 +189,32 @@ fn build(followed: &mut Followed, object: &Applied, source: Node, folder: &Path)
     followed.reached.extend(build.folders.iter().cloned());
     // Other Applications may go to the same cluster.
     let mut cluster = Cluster { has_unseen: true, ..Cluster::at(folder) };
-    let objects = cluster.absorb(build).into_iter();
-    cluster.objects.extend(objects.filter_map(|it| Applied::built(it, Variables::Open)));
+    let (objects, delivery) = (cluster.absorb(build).into_iter(), application.delivery());
+    cluster.objects.extend(objects.filter_map(|it| Applied::built(it, Variables::Open, &delivery)));
     cluster.files.insert(source::real_path(span.file.path.as_ref()));
+    let destination = application.destination(followed);
+    let Address { root, name } = destination.address.clone();
+    cluster.address = Address { root, name: format!("{name} {}", application.name()) };
+    if !cluster.is_broken {
+        destination.parts.push(cluster.objects.clone());
+        destination.files.extend(cluster.places());
+    }
     followed.clusters.push(cluster);
 }
 
-fn add_release(
-    followed: &mut Followed,
-    application: &Application,
-    source: Node,
-    chart: ChartSource,
-) {
-    let (object, helm) = (&application.object, source.get("helm"));
-    let name =
-        helm.get("releaseName").as_str().unwrap_or(application.root().at("metadata.name").text());
-    let namespace = helm
-        .get("namespace")
-        .as_str()
-        .unwrap_or(application.spec().at("destination.namespace").text());
-    let entry = ["chart", "path"].map(|key| source.get(key)).into_iter().find(|it| it.is_set());
-    let mut release = Release::new(chart, object.span(entry.unwrap_or(source)), name, namespace);
-    for entry in helm.get("valueFiles").items() {
-        add_values_file(followed, application, source, entry, &mut release);
-    }
-    let inline = Some(helm.get("valuesObject")).filter(|it| it.is_set());
-    release.add_values(object, inline.unwrap_or(helm.get("values")));
-    release.is_uncertain |=
-        !helm.get("fileParameters").is_empty() || helm.get("skipSchemaValidation").is_true();
-    for parameter in helm.get("parameters").items() {
-        let [name, value] = ["name", "value"].map(|key| parameter.get(key).text());
-        // Argo CD puts its build environment into the value.
-        release.is_uncertain |= value.contains('$');
-        let kind =
-            if parameter.get("forceString").is_true() { SetKind::String } else { SetKind::Typed };
-        release.set(kind, name, value);
-    }
-    followed.releases.push(release);
-}
-
-fn add_values_file(
-    followed: &mut Followed,
-    application: &Application,
-    source: Node,
-    entry: Node,
-    release: &mut Release,
-) {
-    let (name, span, repository) =
-        (entry.text(), application.object.span(entry), followed.repository);
-    let findings = &mut followed.clusters[application.home].findings;
-    let reference = name.strip_prefix('$').and_then(|rest| rest.split_once('/'));
-    let is_open = |text: &str| {
-        text.contains(['$', '*', '?', '[']) || text.contains(UNKNOWN) || text.contains("://")
-    };
-    let (found, is_here) = match (reference, &release.chart) {
-        (Some((label, path)), _)
-            if !label.starts_with("ARGOCD_") && !is_open(label) && !is_open(path) =>
-        {
-            let sources = application.sources();
-            let Some(&named) = sources.iter().find(|it| it.get("ref").text() == label) else {
-                let unknown =
-                    finding(&unresolved_ref::RULE, span, format!("no source has `ref: {label}`"));
-                findings.push(suggesting(
-                    unknown,
-                    label,
-                    sources.iter().map(|it| it.get("ref").text()),
-                ));
-                release.is_uncertain = true;
-                return;
-            };
-            let found = repository.find(path);
-            followed.own_sources.extend(found.is_some().then(|| identity(named)));
-            // Its folder shows the source to be this repository.
-            let folder = path.rsplit_once('/').and_then(|(folder, _)| repository.find(folder));
-            (found, folder.is_some() || followed.own_sources.contains(&identity(named)))
-        }
-        _ if is_open(name) => (None, false),
-        (_, ChartSource::Own(_)) if name.starts_with('/') => (repository.find(name), true),
-        (_, ChartSource::Own(folder)) => {
-            (repository.find_from(folder, name), !repository.is_beyond(folder, name))
-        }
-        _ => (None, false),
-    };
-    let is_defaults = |path: &Path| matches!(&release.chart, ChartSource::Own(it) if it.join("values.yaml") == path);
-    if release.values.is_empty() && found.as_deref().is_some_and(is_defaults) {
+/// The manifests are checked as such. Here they only join the others of their destination.
+fn add_manifests(followed: &mut Followed, application: &Application, source: Node, folder: &Path) {
+    let (options, repository) = (source.get("directory"), followed.repository);
+    if options.get("include").is_set() || options.get("exclude").is_set() {
         return;
     }
-    match found.filter(|it| it.is_file()).and_then(|it| repository.files.text(&it).ok()) {
-        Some(file) => release.add_file(file),
-        None if is_here && source.at("helm.ignoreMissingValueFiles").is_true() => {}
-        None => {
-            release.is_uncertain = true;
-            let missing =
-                finding(&missing_path::RULE, span, format!("there is no values file `{name}`"));
-            let help =
-                "a path starts at the chart's folder, and one after `/` or `$ref/` at the top";
-            findings.extend(is_here.then(|| missing.with_help(help)));
-        }
-    }
+    let depth = if options.get("recurse").is_true() { usize::MAX } else { 1 };
+    let entries = walkdir::WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter();
+    let files = entries.flatten().filter(|it| it.file_type().is_file() && is_manifest(it.path()));
+    let paths: Vec<_> = files.map(walkdir::DirEntry::into_path).collect();
+    let texts = paths.iter().filter_map(|path| repository.text(path));
+    let objects = texts.flat_map(|file| Applied::all_in(&file, &application.delivery())).collect();
+    let destination = application.destination(followed);
+    destination.parts.push(objects);
+    destination.files.extend(paths);
 }

@@ -1,63 +1,91 @@
 //! The Applications that a chart renders, in an app of apps.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use helm::{Capabilities, Given, Install, Renderer, Request};
+use helm::Install;
 use source::Span;
-use template::{Mode, Strand};
-use value::{Arena, Value};
+use template::Strand;
+use value::Value;
 
 use super::GROUP;
-use crate::gitops::{Applied, Release};
+use crate::gitops::applied::Delivery;
+use crate::gitops::follow::Followed;
+use crate::gitops::listing::{has_top_key, may_deploy};
+use crate::gitops::output::Printed;
+use crate::gitops::{Applied, ChartSource, Helm, Output, Release, Repository};
+
+pub fn may_render_applications(files: &source::FileSystem, chart: &Path) -> bool {
+    let entries = walkdir::WalkDir::new(chart.join("templates")).into_iter().flatten();
+    let templates = entries.filter(|entry| entry.file_type().is_file());
+    let mut texts = templates.filter_map(|entry| files.read(entry.path()).ok());
+    texts.any(|text| text.contains_str(GROUP) && may_deploy(&text))
+}
+
+/// The further values files in a chart's folder, and in the folders right below it.
+pub fn environments(repository: &Repository, chart: &Path) -> Vec<PathBuf> {
+    let parse = |path: &Path| yaml::parse_first(&repository.text(path)?.bytes).ok();
+    let defaults = chart.join("values.yaml");
+    let listed = parse(&defaults);
+    let has_values = |path: &PathBuf| {
+        let is_listed =
+            |key: &str| listed.as_ref().is_some_and(|it| !it.root().get(key).is_absent());
+        repository.text(path).is_some_and(|it| !has_top_key(&it.bytes, "apiVersion:"))
+            && parse(path).is_some_and(|it| it.root().entries().any(|(key, _)| is_listed(key)))
+    };
+    let mut files: Vec<_> =
+        ["*.y*ml", "*/*.y*ml"].iter().flat_map(|it| repository.glob(chart, it)).collect();
+    files
+        .retain(|it| *it != defaults && !it.starts_with(chart.join("templates")) && has_values(it));
+    files.sort();
+    files.dedup();
+    files
+}
+
+/// Starts from the Applications of a chart that nothing here deploys.
+pub fn install(followed: &mut Followed, chart: &Path, values: Option<&Path>) {
+    let repository = followed.repository;
+    let Some(definition) = repository.text(&chart.join("Chart.yaml")) else { return };
+    let entry = Span::new(&definition, 0..definition.bytes.len());
+    let mut release = Release::new(ChartSource::Own(chart.to_owned()), entry, "", "");
+    values.and_then(|path| repository.text(path)).into_iter().for_each(|it| release.add_file(it));
+    followed.written = applications(repository, &release, chart);
+    let cluster = &mut followed.clusters[0];
+    cluster.address.name =
+        values.and_then(|it| it.strip_prefix(chart).ok()?.to_str()).unwrap_or_default().into();
+    cluster
+        .shaped_by
+        .extend(values.map(Path::to_path_buf).into_iter().chain([chart.join("values.yaml")]));
+    followed.releases.push(Release { is_parent: true, is_presumed: true, ..release });
+}
 
 /// There are none if the chart fails, which linting the release reports.
-pub fn applications(
-    files: &source::FileSystem,
-    release: &Release,
-    folder: &Path,
-) -> Option<Vec<Arc<Applied>>> {
-    let install = release.install(Install::default());
-    let chart = helm::load(files, folder, folder, install.helm).ok()?.chart?;
-    if !chart.own_templates().any(|template| template.file.bytes.contains_str(GROUP)) {
-        return None;
-    }
-    let given = Given::new(&install, &mut Vec::new()).ok()?;
-    let (renderer, arena) = (Renderer::new(chart, given, install.helm), Arena::new());
-    let request = Request {
-        release_name: install.release_name(),
-        namespace: install.namespace(),
-        is_upgrade: false,
-        capabilities: &Capabilities::claimed(install.helm, None),
-        api_versions: &[],
-        invented: &[],
-        mode: Mode::Tolerant,
-    };
-    let render = renderer.render(&arena, &request).ok().filter(|it| it.faults.is_empty())?;
-    let mut applications = Vec::new();
-    for output in render.files.iter().filter_map(|file| file.output) {
-        for (offset, parsed) in yaml::parse_all(output.as_bytes().unwrap_or_default()) {
-            let Ok(document) = parsed else { continue };
-            let root = document.root();
-            if matches!(root.get("kind").text(), "Application" | "ApplicationSet")
-                && !document.has_unknown()
-            {
-                let places = places(output, offset, document.source(), release);
-                applications.push(Applied::rendered(document, places));
-            }
+pub fn applications(repository: &Repository, release: &Release, chart: &Path) -> Vec<Arc<Applied>> {
+    let helm = Helm { files: &repository.files, usual: &Install::default(), target: None };
+    let output = may_render_applications(helm.files, chart).then(|| Output::of(release, helm));
+    let read = |Printed { document, output, offset, .. }: Printed| {
+        let kind = document.root().get("kind").text();
+        if !matches!(kind, "Application" | "ApplicationSet") || document.has_unknown() {
+            return None;
         }
-    }
-    Some(applications)
+        // All of its values are copied with their places, so these are found in one render.
+        let places = places(output, offset, document.source(), release);
+        let locate = move |range: Range<usize>| {
+            places[places.partition_point(|(start, _)| *start <= range.start) - 1].1.clone()
+        };
+        Some(Applied::rendered(document, &Delivery::default(), Box::new(locate)))
+    };
+    output.flatten().and_then(|output| output.map(read)).unwrap_or_default()
 }
 
 /// Where the key and the value of each line are written, by their starts in the document.
 fn places(output: Value, offset: usize, source: &str, release: &Release) -> Vec<(usize, Span)> {
     let written = |strand: &Strand| {
         let span = strand.source.span().or_else(|| template::span_of(*strand.way.last()?))?;
-        let given = release.values.iter().find_map(|values| values.locate(&span));
-        Some(given.unwrap_or(span)).filter(|it| it.text().iter().any(u8::is_ascii_alphanumeric))
+        Some(release.locate(&span).unwrap_or(span))
+            .filter(|it| it.text().iter().any(u8::is_ascii_alphanumeric))
     };
     let place = |Range { start, end }| {
         template::trace(output, offset + start..offset + end).iter().find_map(written)

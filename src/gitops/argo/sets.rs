@@ -12,6 +12,8 @@ use yaml::Node;
 use super::{MAX_APPLICATIONS, identity};
 use crate::gitops::Applied;
 use crate::gitops::follow::Followed;
+use crate::gitops::repository::is_pattern;
+use crate::rules::gitops::not_followed::Gap;
 
 /// By their dotted names.
 type Parameters = BTreeMap<String, String>;
@@ -28,8 +30,7 @@ pub fn expand(followed: &mut Followed, set: &Arc<Applied>, home: usize) -> Vec<A
     let mut applications = Vec::new();
     for generator in spec.get("generators").items() {
         let Some(all) = generate(followed, generator).filter(|_| !is_beyond) else {
-            let message = "these Applications are left out: they cannot be worked out offline";
-            followed.clusters[home].leave_out(set.span(generator), message.into());
+            followed.clusters[home].leave_out(set.span(generator), Gap::Generator);
             continue;
         };
         applications.extend(all.iter().filter_map(|parameters| {
@@ -128,8 +129,7 @@ fn matching(followed: &Followed, pattern: &str) -> Option<Vec<(String, PathBuf)>
         return None;
     }
     let glob = GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher();
-    let fixed: Vec<&str> =
-        pattern.split('/').take_while(|it| !it.contains(['*', '?', '['])).collect();
+    let fixed: Vec<&str> = pattern.split('/').take_while(|it| !is_pattern(it)).collect();
     let fixed = fixed.join("/");
     // A pattern that starts at the top would match in any repository.
     let start = followed.repository.find(&fixed).filter(|_| !fixed.is_empty());

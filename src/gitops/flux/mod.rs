@@ -14,10 +14,12 @@ pub use references::{Names, check_references};
 use sources::Ref;
 use variables::Definitions;
 
+use super::applied::Delivery;
 use super::follow::{Followed, Seed, is_top};
 use super::hidden::Variables;
 use super::listing::{generated_resources, has_kustomization};
 use super::{Applied, Cluster};
+use crate::rules::gitops::not_followed::Gap;
 
 /// Kustomizations can make each other without end, by a prefix or a variable.
 const MAX_BUILDS: usize = 5000;
@@ -62,8 +64,8 @@ pub fn follow(followed: &mut Followed, seed: &Seed) {
         let at = pending.remove(ready.unwrap_or(0));
         let kustomization = Arc::clone(&objects[at]);
         if followed.clusters[0].builds >= MAX_BUILDS {
-            let message = format!("this is past the limit of {MAX_BUILDS} Kustomizations");
-            followed.clusters[0].leave_out(kustomization.span(kustomization.root()), message);
+            let gap = Gap::Limit { most: MAX_BUILDS, things: "Kustomizations" };
+            followed.clusters[0].leave_out(kustomization.span(kustomization.root()), gap);
             break;
         }
         let path = kustomization.spec().get("path");
@@ -78,8 +80,10 @@ pub fn follow(followed: &mut Followed, seed: &Seed) {
     }
     for release in objects.iter().filter(|it| is_release(it)) {
         followed.clusters[0].has_unseen = true;
-        let release = releases::read(followed, release, &objects);
-        followed.releases.extend(release);
+        if let Some(mut release) = releases::read(followed, release, &objects) {
+            release.addresses.insert(followed.clusters[0].address.clone());
+            followed.releases.push(release);
+        }
     }
 }
 
@@ -134,6 +138,11 @@ fn build(followed: &Followed, kustomization: &Applied, folder: &Path) -> Build {
         }
         additions.push((name, value));
     }
+    let labels = spec.at("commonMetadata.labels");
+    if !labels.is_empty() {
+        let entry = Node::map([("pairs", kustomization.copy(labels))], &span);
+        additions.push(("labels", Node::list(vec![entry], &span)));
+    }
     if !has_kustomization(folder) {
         let resources = generated_resources(folder).into_iter();
         let resources = resources.map(|name| Node::string(name, &span)).collect();
@@ -153,12 +162,14 @@ fn apply(
     followed.reached.extend(build.folders.iter().cloned());
     let cluster = &mut followed.clusters[0];
     let definitions = Definitions::of(kustomization, objects);
+    let [prunes, replaces] = ["prune", "force"].map(|key| kustomization.spec().get(key).is_true());
+    let delivery = Delivery { prunes, replaces, is_server_side: true, ..Delivery::default() };
     let mut applied = Vec::new();
     for object in cluster.absorb(build) {
         applied.extend(match &definitions {
-            Some(definitions) => Applied::built(object, Variables::Settled)
+            Some(definitions) => Applied::built(object, Variables::Settled, &delivery)
                 .and_then(|object| definitions.substitute(object, cluster)),
-            None => Applied::built(object, unsubstituted),
+            None => Applied::built(object, unsubstituted, &delivery),
         });
     }
     cluster.objects.extend(applied.iter().cloned());

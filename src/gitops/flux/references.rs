@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::UNKNOWN;
-use source::suggest::nearest;
 
 use super::releases::values_key;
 use super::sources::Ref;
 use super::{is_kustomization, is_release};
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::Finding;
+use crate::gitops::Applied;
 use crate::gitops::cluster::may_be_same;
 use crate::gitops::follow::Followed;
-use crate::gitops::{Applied, finding};
+use crate::rules::gitops::unresolved_ref::Awaited;
 use crate::rules::gitops::{dependency_cycle, unresolved_ref};
 
 /// The objects of a cluster or of a whole repository, by kind.
@@ -87,28 +87,18 @@ impl Checker<'_> {
         {
             return None;
         }
-        let namesake = others.clone().find(|it| it.name() == name);
+        let namesake = others.clone().find(|it| it.name() == name && !is_data);
         let beside = others.clone().filter(|it| may_be_same(it.namespace(), namespace));
-        let meant = nearest(name, beside.map(Applied::name));
-        let message = format!("{} `{}` waits for {kind} `{name}`", holder.kind(), holder.name());
-        let place = if namespace.is_empty() {
-            "the cluster".into()
-        } else {
-            format!("namespace `{namespace}`")
-        };
-        let message = format!("{message}, which nothing here puts in {place}");
-        let mut finding = finding(&unresolved_ref::RULE, holder.span(node.get("name")), message);
-        if let Some(namesake) = namesake.filter(|_| !is_data) {
-            let span = namesake.span(namesake.root().at("metadata.name")).first_line();
-            finding = finding
-                .with_label(span, format!("this one is in `{}`", namesake.namespace()))
-                .with_help(format!("write `namespace: {}`", namesake.namespace()));
-        } else if let Some(meant) = meant {
-            finding = finding.with_help(format!("did you mean `{meant}`?"));
-        } else if !self.is_whole || is_data || others.clone().next().is_none() {
-            finding.lower(Severity::Note, "it may come to the cluster in another way");
-        }
-        Some(finding)
+        Some(unresolved_ref::of_object(Awaited {
+            holder: [holder.kind(), holder.name()],
+            kind,
+            namespace,
+            name,
+            span: holder.span(node.get("name")),
+            namesake: namesake.map(|it| (it.namespace(), it.span(it.root().at("metadata.name")))),
+            beside: beside.map(Applied::name).collect(),
+            are_all_known: self.is_whole && !is_data && others.clone().next().is_some(),
+        }))
     }
 
     fn missing_key(&self, release: &Applied, entry: yaml::Node) -> Option<Finding> {
@@ -120,12 +110,10 @@ impl Checker<'_> {
         if keys.is_empty() || keys.contains(&key) || is_unknown {
             return None;
         }
-        let message =
-            format!("{} `{}` has no key `{key}`", holder.kind(), entry.get("name").text());
         let place =
             Some(entry.get("valuesKey")).filter(|it| it.is_set()).unwrap_or(entry.get("name"));
-        let help = format!("set `valuesKey` to one of its keys: `{}`", keys.join("`, `"));
-        Some(finding(&unresolved_ref::RULE, release.span(place), message).with_help(help))
+        let named = [holder.kind(), holder.name()];
+        Some(unresolved_ref::of_key(key, release.span(place), named, &keys))
     }
 
     /// A cycle is reported once, at its member with the least name.
@@ -140,12 +128,7 @@ impl Checker<'_> {
                 };
                 way.push(next.name());
                 if id(next) == id(start) && !start.name().contains(UNKNOWN) {
-                    let message = format!("these wait for each other: `{}`", way.join("`, then `"));
-                    return Some(finding(
-                        &dependency_cycle::RULE,
-                        start.span(first.get("name")),
-                        message,
-                    ));
+                    return Some(dependency_cycle::report(start.span(first.get("name")), &way));
                 } else if seen.insert(id(next)) {
                     let further = next.spec().get("dependsOn").items();
                     pending.extend(further.map(|entry| (Ref::of(next, entry), way.clone())));

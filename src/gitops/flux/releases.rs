@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use source::normalize;
+
 use super::sources::{self, Ref};
 use crate::gitops::follow::Followed;
+use crate::gitops::post_render::PostRenderer;
 use crate::gitops::release::Wanted;
 use crate::gitops::{Applied, ChartSource, Release};
 
@@ -56,7 +59,19 @@ pub fn read(
     let name = spec.get("releaseName").as_str().unwrap_or(&usual);
     let mut release =
         Release::new(chart, object.span(entry), name, target.unwrap_or(object.namespace()));
-    release.is_uncertain |= !spec.get("postRenderers").is_empty();
+    for entry in spec.get("postRenderers").items() {
+        let renderer = PostRenderer::of(object, entry);
+        release.is_uncertain |= renderer.is_none();
+        release.post_renderers.extend(renderer.map(Arc::new));
+    }
+    // Its version, or that of its source, is often patched in another file.
+    let source = Ref::of(object, reference).find(objects);
+    let versions = source.map(|it| (&**it, it.spec().at("ref.tag")));
+    let versions =
+        versions.into_iter().chain(holder.map(|(it, chart, _)| (it, chart.get("version"))));
+    release.shape_by(
+        versions.map(|(it, version)| normalize(it.span(version.nearest()).file.path.as_ref())),
+    );
     for name in holder.into_iter().flat_map(|(_, chart, _)| chart.get("valuesFiles").items()) {
         // They take the place of the chart's values.yaml, where `-f` only adds to it.
         release.is_uncertain = true;
@@ -65,7 +80,7 @@ pub fn read(
             .find(name.text())
             .filter(|it| it.is_file() && !it.ends_with("values.yaml"));
         let path = path.filter(|_| matches!(release.chart, ChartSource::Own(_)));
-        path.and_then(|it| followed.repository.files.text(&it).ok())
+        path.and_then(|it| followed.repository.text(&it))
             .into_iter()
             .for_each(|it| release.add_file(it));
     }

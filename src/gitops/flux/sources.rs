@@ -7,6 +7,7 @@ use yaml::Node;
 
 use crate::gitops::follow::Followed;
 use crate::gitops::{Applied, cluster};
+use crate::rules::gitops::not_followed::Gap;
 
 pub struct Ref<'a> {
     pub node: Node<'a>,
@@ -81,9 +82,7 @@ pub fn folder(
         ("GitRepository", _) if !is_rearranged => {}
         ("OCIRepository" | "Bucket", _) if followed.repository.find(&path).is_some() => {}
         _ => {
-            let message =
-                format!("the source `{}` is left out: its files are not known", source.name);
-            followed.clusters[0].leave_out(span, message);
+            followed.clusters[0].leave_out(span, Gap::UnknownFiles { name: source.name.into() });
             return None;
         }
     }

@@ -7,9 +7,9 @@ use kustomize::UNKNOWN_WORD;
 use source::Span;
 
 use super::sources::Ref;
-use crate::diagnostic::Finding;
 use crate::gitops::applied::Edit;
-use crate::gitops::{Applied, Cluster, finding, suggesting};
+use crate::gitops::{Applied, Cluster};
+use crate::rules::gitops::not_followed::Gap;
 use crate::rules::gitops::undefined_variable;
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
@@ -67,20 +67,22 @@ impl Definitions {
             done = start + length;
             let expression = &text[start + "${".len()..done - 1];
             let value = self.value(expression).unwrap_or_else(|| {
-                cluster
-                    .findings
-                    .push(self.undefined(expression, object.locate_exactly(start..done)));
+                let (span, defined) = (object.locate_exactly(start..done), self.values.keys());
+                let defined = defined.map(String::as_str);
+                cluster.findings.push(undefined_variable::report(
+                    expression,
+                    span,
+                    &self.place,
+                    defined,
+                ));
                 UNKNOWN_WORD
             });
             edits.push((start..done, value.to_owned()));
         }
         let edited = object.edited(edits);
         if edited.is_none() {
-            let message = format!(
-                "`{}` is left out: with its variables, it is not read as YAML",
-                object.name()
-            );
-            cluster.leave_out(object.span(metadata.get("name")), message);
+            let gap = Gap::Substitution { name: object.name().into() };
+            cluster.leave_out(object.span(metadata.get("name")), gap);
         }
         edited
     }
@@ -98,14 +100,6 @@ impl Definitions {
             (None, None) if operation.is_empty() => None,
             _ => Some(UNKNOWN_WORD),
         }
-    }
-
-    fn undefined(&self, name: &str, span: Span) -> Finding {
-        let message = format!("nothing defines `{name}`, so Flux puts an empty string here");
-        let finding = finding(&undefined_variable::RULE, span, message)
-            .with_label(self.place.clone(), "the variables come from here")
-            .with_help(format!("define it, or write `$${{{name}}}` to keep the text"));
-        suggesting(finding, name, self.values.keys().map(String::as_str))
     }
 }
 

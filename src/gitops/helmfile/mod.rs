@@ -1,5 +1,6 @@
 //! Reads helmfiles, once for each of their environments. Nothing in them is ever run.
 
+mod children;
 mod releases;
 mod state;
 mod templates;
@@ -12,81 +13,90 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use source::suggest::nearest;
 use source::{SourceFile, UNKNOWN};
-use state::{Miss, State};
+use state::{Inherited, Miss, State};
 
 use super::listing::has_top_key;
 use super::survey::Manifest;
-use super::{Cluster, Release, Repository, finding};
-use crate::diagnostic::{Finding, Severity};
-use crate::rules::gitops::undefined_state_value;
+use super::{Address, Cluster, Release, Repository};
+use crate::diagnostic::Finding;
+use crate::rules::gitops::undefined_state_value::{self, Undefined};
 
 /// A helmfile may have any name.
 pub fn is_helmfile(text: &[u8]) -> bool {
-    has_top_key(text, "releases:") && text.contains_str(" chart:") && !has_top_key(text, "kind:")
+    let has_releases = has_top_key(text, "releases:") && text.contains_str(" chart:");
+    (has_releases || has_top_key(text, "helmfiles:")) && !has_top_key(text, "kind:")
 }
 
 struct Read {
     path: PathBuf,
     log: Cluster,
     releases: Vec<Release>,
-    bases: BTreeSet<PathBuf>,
+    /// Its bases, and the helmfiles that it lists.
+    parts: BTreeSet<PathBuf>,
 }
 
-/// For each helmfile that is no other's base, what is wrong with it, and its releases.
+/// For each helmfile that is no part of another, what is wrong with it, and its releases.
 pub fn read_all(repository: &Repository, helmfiles: &[Manifest]) -> Vec<(Cluster, Vec<Release>)> {
     let all: Vec<Read> =
         helmfiles.par_iter().map(|(path, file)| read(repository, path, file)).collect();
-    let bases: BTreeSet<PathBuf> = all
-        .iter()
-        .flat_map(|it| it.bases.iter().filter(|base| **base != it.path).cloned())
-        .collect();
-    all.into_iter().filter(|it| !bases.contains(&it.path)).map(|it| (it.log, it.releases)).collect()
+    // Of those that are parts of each other, the first is read.
+    let is_part = |own: &Read| {
+        let yields = |other: &Read| other.path < own.path || !own.parts.contains(&other.path);
+        all.iter().any(|other| other.parts.contains(&own.path) && yields(other))
+    };
+    let are_parts: Vec<bool> = all.iter().map(is_part).collect();
+    let roots = all.into_iter().zip(are_parts).filter(|(_, is_part)| !is_part);
+    roots.map(|(it, _)| (it.log, it.releases)).collect()
 }
 
 fn read(repository: &Repository, path: &Path, file: &Arc<SourceFile>) -> Read {
-    let first = State::load(repository, path, file, "default");
-    let names = first.fields("environments").flat_map(yaml::Node::entries).map(|(name, _)| name);
-    let mut names: BTreeSet<&str> = names.filter(|name| !name.contains(UNKNOWN)).collect();
+    let load = |name: &str| {
+        children::with(State::load(repository, path, file, name, Inherited::default()))
+    };
+    let first = load("default");
+    let names = first.iter().flat_map(|it| it.fields("environments")).flat_map(yaml::Node::entries);
+    let mut names: BTreeSet<&str> =
+        names.map(|it| it.0).filter(|it| !it.contains(UNKNOWN)).collect();
     if names.is_empty() {
         names.insert("default");
     }
-    let mut states: Vec<_> =
-        names.into_iter().map(|name| State::load(repository, path, file, name)).collect();
-    let mut releases: Vec<_> = states.iter_mut().flat_map(releases::all).collect();
+    let mut states: Vec<State> = names.into_iter().flat_map(load).collect();
+    let mut releases: Vec<_> = states.iter_mut().flat_map(|it| releases::all(it, path)).collect();
     let mut log = Cluster::at(path);
     for state in &states {
         log.findings.extend(state.misses.iter().filter_map(|miss| undefined(miss, state, &states)));
     }
-    let bases = states.iter().flat_map(|state| state.bases.clone()).collect();
-    log.files.insert(path.to_owned());
+    let parts = states.iter().flat_map(|it| it.bases.iter().chain([&it.path])).cloned().collect();
     for state in states {
         log.findings.extend(state.log.findings);
-        log.files.extend(state.log.files);
+        log.files.extend(state.log.files.into_iter().chain([state.path]));
+        log.shaped_by.extend(state.log.shaped_by);
     }
     // Any of its values may decide what a release gets.
-    let shared = Arc::new(log.files.clone());
+    let shared = Arc::new(&log.files | &log.shaped_by);
     releases.iter_mut().for_each(|release| release.shaped_by = Arc::clone(&shared));
-    Read { path: path.to_owned(), log, releases, bases }
+    Read { path: path.to_owned(), log, releases, parts }
 }
 
-/// A flag or a parent helmfile may give the value, so it takes a sign that it was meant to be here.
+/// The releases of one environment go to one cluster, unless they name others.
+fn address(root: &Path, state: &State, context: &str) -> Address {
+    Address { root: root.to_owned(), name: format!("{} {context}", state.environment) }
+}
+
 fn undefined(Miss { path, span }: &Miss, state: &State, all: &[State]) -> Option<Finding> {
     let (name, holder) = path.split_last()?;
-    let other = all.iter().find(|other| other.with_values_at(path, |_, _| Some(())).is_some());
-    let near = state.with_values_at(holder, |map, locate| {
-        let key = nearest(name, map.entries().map(|(key, _)| key))?;
-        Some(locate(map.get(key).key()))
-    });
-    if state.with_values_at(path, |_, _| Some(())).is_some() || (other.is_none() && near.is_none())
-    {
+    let has_it = |state: &State| state.with_values_at(path, |_, _| Some(())).is_some();
+    if has_it(state) {
         return None;
     }
-    let message = format!("environment `{}` has no value `{}`", state.environment, path.join("."));
-    let mut found = finding(&undefined_state_value::RULE, span.clone(), message)
-        .with_help("define it there, or read it with `get` and a default");
-    found.topic = state.environment.to_owned();
-    if other.is_some() && near.is_some() {
-        (found.severity, found.confidence) = (Severity::Error, Severity::Error.into());
-    }
-    Some(near.into_iter().fold(found, |found, near| found.with_label(near, "this key is close")))
+    undefined_state_value::report(Undefined {
+        environment: &state.environment,
+        path,
+        span: span.clone(),
+        is_elsewhere: all.iter().any(|other| other.path == state.path && has_it(other)),
+        near: state.with_values_at(holder, |map, locate| {
+            let key = nearest(name, map.entries().map(|(key, _)| key))?;
+            Some(locate(map.get(key).key()))
+        }),
+    })
 }

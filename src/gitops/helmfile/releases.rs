@@ -1,13 +1,15 @@
 //! The releases of a helmfile.
 
+use std::path::Path;
+
 use helm::SetKind;
 use source::UNKNOWN;
 use yaml::Node;
 
 use super::state::{Layer, State};
 use crate::gitops::release::Wanted;
-use crate::gitops::{Applied, ChartSource, Release, finding};
-use crate::rules::gitops::missing_path;
+use crate::gitops::{Applied, ChartSource, Release};
+use crate::rules::gitops::missing_path::Sought;
 
 /// With one of these, the objects are other than the chart and the known values make them.
 const UNFOLLOWED: [&str; 10] = [
@@ -23,7 +25,8 @@ const UNFOLLOWED: [&str; 10] = [
     "valuesPathPrefix",
 ];
 
-pub fn all(state: &mut State) -> Vec<Release> {
+/// `root` is the helmfile that the user names.
+pub fn all(state: &mut State, root: &Path) -> Vec<Release> {
     let (parts, mut releases) = (state.parts.clone(), Vec::new());
     for part in &parts {
         for entry in part.root().get("releases").items() {
@@ -34,14 +37,14 @@ pub fn all(state: &mut State) -> Vec<Release> {
                 templates.find(|(_, template)| template.is_set())
             });
             let layers: Vec<_> = inherited.chain([(&**part, entry)]).collect();
-            releases.extend(read(state, &layers));
+            releases.extend(read(state, &layers, root));
         }
     }
     releases
 }
 
 /// `layers` are the templates that it inherits, and then the release.
-fn read(state: &mut State, layers: &[(&Applied, Node)]) -> Option<Release> {
+fn read(state: &mut State, layers: &[(&Applied, Node)], root: &Path) -> Option<Release> {
     let field =
         |key| layers.iter().rev().map(|(part, it)| (*part, it.get(key))).find(|it| it.1.is_set());
     let text = |key, release: &[(&str, &str)]| {
@@ -58,29 +61,35 @@ fn read(state: &mut State, layers: &[(&Applied, Node)]) -> Option<Release> {
         return None;
     }
     let (part, entry) = field("chart")?;
-    let source = match state.repository.find_from(state.folder, &chart) {
+    let source = match state.repository.find_from(&state.folder, &chart) {
         Some(folder) if folder.join("Chart.yaml").is_file() => ChartSource::Own(folder),
         // Manifests and kustomizations are checked as such.
         Some(_) => return None,
-        None if chart.contains(UNKNOWN) || state.repository.is_beyond(state.folder, &chart) => {
+        None if chart.contains(UNKNOWN) || state.repository.is_beyond(&state.folder, &chart) => {
             ChartSource::Absent(Wanted::unknown(&chart))
         }
         None if chart.starts_with('.') && field("hooks").is_none() => {
-            let message = format!("the repository has no folder `{chart}`");
-            state.log.findings.push(finding(&missing_path::RULE, part.span(entry), message));
+            state.lacks(Sought::Folder, &chart, part.span(entry));
             return None;
         }
         None => ChartSource::Absent(wanted(state, &chart, &version)),
     };
     let mut release = Release::new(source, part.span(entry), &name, &namespace);
+    let usual = state.fields("helmDefaults").filter_map(|it| it.get("kubeContext").as_str()).last();
+    let context = field("kubeContext").map(|it| it.1.text()).or(usual).unwrap_or_default();
+    release.state.clone_from(&state.values);
+    release.addresses.insert(super::address(root, state, context));
     release.is_uncertain |= state.has_gap || !is_on || installed.contains(UNKNOWN);
     release.is_uncertain |= UNFOLLOWED.into_iter().any(|key| field(key).is_some());
     let own = [("Name", &*name), ("Namespace", &*namespace), ("Chart", &*chart)];
     let holder = field("missingFileHandler").or(field("hooks")).and_then(|(_, it)| it.parent());
     for &(part, layer) in layers {
         release.is_uncertain |= layer.get("inherit").items().any(|it| it.get("except").is_set());
-        for entry in layer.get("values").items() {
-            let found = state.layer(part, entry, holder.unwrap_or(layer), &own);
+        let entries = layer.get("values").items();
+        let holder = holder.unwrap_or(layer);
+        for found in
+            entries.flat_map(|it| state.layers(part, it, holder, Some(&own))).collect::<Vec<_>>()
+        {
             release.is_uncertain |= matches!(found, Layer::Partial(_) | Layer::Unknown);
             if let Layer::Known(values) | Layer::Partial(values) = found {
                 // vals fetches what such a text names.

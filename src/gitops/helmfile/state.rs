@@ -5,16 +5,36 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use source::{SourceFile, Span, UNKNOWN};
+use source::{SourceFile, Span, UNKNOWN, normalize};
 use yaml::Node;
 
 use super::templates::{self, Rendered, Scope};
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::Finding;
+use crate::gitops::applied::Delivery;
 use crate::gitops::hidden::Variables;
 use crate::gitops::release::Values;
-use crate::gitops::{Applied, Cluster, Repository, finding};
-use crate::rules::gitops::missing_path;
+use crate::gitops::repository::is_pattern;
+use crate::gitops::{Applied, Cluster, Repository};
+use crate::rules::gitops::finding;
+use crate::rules::gitops::missing_path::{self, Sought};
+use crate::rules::gitops::not_followed::Gap;
 use crate::rules::templates::invalid_yaml;
+
+/// What a parent hands to a helmfile that it lists.
+#[derive(Clone, Default)]
+pub struct Inherited {
+    pub values: Vec<Arc<Values>>,
+    pub is_open: bool,
+}
+
+/// Why a text gives no document.
+#[derive(Debug, thiserror::Error)]
+enum Unreadable {
+    #[error("{message}")]
+    Yaml { span: Span, message: String },
+    #[error("it cannot be worked out offline")]
+    Unknown,
+}
 
 /// A value that a template reads, and that the environment lacks.
 pub struct Miss {
@@ -24,10 +44,13 @@ pub struct Miss {
 
 pub struct State<'s> {
     pub repository: &'s Repository,
-    pub folder: &'s Path,
-    pub environment: &'s str,
+    pub path: PathBuf,
+    pub folder: PathBuf,
+    pub environment: String,
     pub parts: Vec<Arc<Applied>>,
     pub values: Vec<Arc<Values>>,
+    /// How many of them are a parent's. Those win, and so stay last.
+    inherited: usize,
     /// Further values may come from what cannot be read.
     pub is_open: bool,
     /// A block of a part is unknown.
@@ -43,24 +66,26 @@ pub enum Layer {
     Known(Values),
     /// A block of it is unknown.
     Partial(Values),
-    Skipped,
     Unknown,
 }
 
 impl<'s> State<'s> {
     pub fn load(
         repository: &'s Repository,
-        path: &'s Path,
+        path: &Path,
         file: &Arc<SourceFile>,
-        environment: &'s str,
+        environment: &str,
+        inherited: Inherited,
     ) -> Self {
         let mut state = Self {
             repository,
-            folder: path.parent().unwrap_or(path),
-            environment,
+            path: path.to_owned(),
+            folder: path.parent().unwrap_or(path).to_owned(),
+            environment: environment.to_owned(),
             parts: Vec::new(),
-            values: Vec::new(),
-            is_open: false,
+            inherited: inherited.values.len(),
+            values: inherited.values,
+            is_open: inherited.is_open,
             has_gap: false,
             misses: Vec::new(),
             bases: BTreeSet::new(),
@@ -72,7 +97,7 @@ impl<'s> State<'s> {
 
     pub fn scope<'r>(&'r self, release: &'r [(&'r str, &'r str)]) -> Scope<'r> {
         Scope {
-            environment: self.environment,
+            environment: &self.environment,
             values: &self.values,
             is_open: self.is_open,
             release,
@@ -118,84 +143,94 @@ impl<'s> State<'s> {
                 None => self.is_open = true,
             }
         }
-        let own = root.get("environments").get(self.environment);
+        let own = root.get("environments").get(&self.environment);
         self.is_open |= !own.get("secrets").is_empty();
         let defaults = root.get("values").items().map(|entry| (entry, true));
         let mut next_default = 0;
         for (entry, is_default) in defaults.chain(own.get("values").items().map(|it| (it, false))) {
-            let place = if is_default { next_default } else { self.values.len() };
-            let before = self.log.findings.len();
-            match self.layer(part, entry, own, &[]) {
-                Layer::Known(values) => {
-                    self.values.insert(place, Arc::new(values));
-                    next_default += usize::from(is_default);
-                }
-                Layer::Skipped => {}
-                Layer::Partial(_) | Layer::Unknown => self.is_open = true,
+            for layer in self.layers(part, entry, own, None) {
+                let Layer::Known(values) = layer else {
+                    self.is_open = true;
+                    continue;
+                };
+                let place =
+                    if is_default { next_default } else { self.values.len() - self.inherited };
+                self.values.insert(place, Arc::new(values));
+                next_default += usize::from(is_default);
             }
-            let missing = self.log.findings[before..]
-                .iter_mut()
-                .filter(|it| it.rule == missing_path::RULE.id());
-            missing.for_each(|it| {
-                it.lower(Severity::Warning, "the file may be one that each user writes")
-            });
         }
         (self.values.len(), self.is_open) != known
     }
 
     fn read(&mut self, name: &str) -> Option<(PathBuf, Arc<SourceFile>)> {
-        let path = self.repository.find_from(self.folder, name).filter(|it| it.is_file())?;
+        let path = self.repository.find_from(&self.folder, name)?;
+        let file = self.repository.text(&path)?;
         self.log.files.insert(path.clone());
-        let file = self.repository.files.text(&path).ok()?;
         Some((path, file))
     }
 
-    /// `holder` is the release or the environment that has the entry.
-    pub fn layer(
+    pub fn lacks(&mut self, sought: Sought, name: &str, span: Span) {
+        self.log.shaped_by.insert(normalize(&self.folder.join(name)));
+        self.log.findings.push(missing_path::report(sought, name, span, false));
+    }
+
+    /// `holder` is the release or the environment that names a file.
+    pub fn tolerates_absence(&self, part: &Applied, holder: Node) -> bool {
+        let own = [part.root(), holder].map(|it| it.get("missingFileHandler"));
+        let handlers = self.fields("missingFileHandler").chain(own);
+        handlers.filter_map(Node::as_str).any(|handler| handler != "Error")
+    }
+
+    /// What an entry of the `values` of `holder` gives. `release` has the fields of `.Release`, if
+    /// that is one.
+    pub fn layers(
         &mut self,
         part: &Applied,
         entry: Node,
         holder: Node,
-        release: &[(&str, &str)],
-    ) -> Layer {
+        release: Option<&[(&str, &str)]>,
+    ) -> Vec<Layer> {
         if entry.is_map() {
-            let is_plain = !entry.to_json().to_string().contains("{{");
-            return Values::of(part, entry)
-                .filter(|_| is_plain)
-                .map_or(Layer::Unknown, Layer::Known);
+            let is_plain = release.is_none() || !entry.to_json().to_string().contains("{{");
+            let values = Values::of(part, entry).filter(|_| is_plain);
+            return vec![values.map_or(Layer::Unknown, Layer::Known)];
         }
-        let name = self.text(part, entry, release);
-        if name.contains(['*', '?', '[', ':']) || name.contains(UNKNOWN) {
-            return Layer::Unknown;
+        let fields = release.unwrap_or_default();
+        let name = self.text(part, entry, fields);
+        if name.contains(':')
+            || name.contains(UNKNOWN)
+            || self.repository.is_beyond(&self.folder, &name)
+        {
+            return vec![Layer::Unknown];
         }
-        let Some((_, file)) = self.read(&name) else {
-            let handlers = self
-                .fields("missingFileHandler")
-                .chain([part.root(), holder].map(|it| it.get("missingFileHandler")));
-            if handlers.filter_map(Node::as_str).any(|handler| handler != "Error") {
-                return Layer::Skipped;
-            } else if !self.repository.is_beyond(self.folder, &name)
-                && holder.get("hooks").is_absent()
-            {
-                let message = format!("there is no values file `{name}`");
-                self.log.findings.push(finding(&missing_path::RULE, part.span(entry), message));
+        let paths = self.repository.glob(&self.folder, &name);
+        if paths.is_empty() && !self.tolerates_absence(part, holder) {
+            if holder.get("hooks").is_absent() && !is_pattern(&name) {
+                let sought =
+                    release.map_or(Sought::ValuesOfEnvironment, |_| Sought::ValuesOfRelease);
+                self.lacks(sought, &name, part.span(entry));
             }
-            return Layer::Unknown;
-        };
-        if !name.ends_with(".gotmpl") {
-            return Values::of_file(file)
-                .filter(|_| !name.ends_with(".hcl"))
-                .map_or(Layer::Unknown, Layer::Known);
+            return vec![Layer::Unknown];
+        }
+        paths.into_iter().filter_map(|path| self.layer(path, fields)).collect()
+    }
+
+    /// `None` for a file that gives nothing.
+    fn layer(&mut self, path: PathBuf, release: &[(&str, &str)]) -> Option<Layer> {
+        let Some(file) = self.repository.text(&path) else { return Some(Layer::Unknown) };
+        self.log.files.insert(path);
+        if !file.path.ends_with(".gotmpl") {
+            let values = Values::of_file(file).filter(|it| !it.file.path.ends_with(".hcl"));
+            return Some(values.map_or(Layer::Unknown, Layer::Known));
         }
         let whole = Span::new(&file, 0..file.bytes.len());
         let Some((document, has_gap)) = self.document(&whole, true, release) else {
-            return Layer::Unknown;
+            return Some(Layer::Unknown);
         };
         match Values::of(&document, document.root()) {
-            Some(values) if has_gap => Layer::Partial(values),
-            Some(values) => Layer::Known(values),
-            None if has_gap => Layer::Unknown,
-            None => Layer::Skipped,
+            Some(values) if has_gap => Some(Layer::Partial(values)),
+            Some(values) => Some(Layer::Known(values)),
+            None => has_gap.then_some(Layer::Unknown),
         }
     }
 
@@ -224,10 +259,10 @@ impl<'s> State<'s> {
                 > 1;
             let node = match yaml::parse_first(text) {
                 Ok(document) => Ok(kustomize::Node::from_yaml(document.root(), locate)),
-                Err(_) if text.contains_str(UNKNOWN) => Err(None),
+                Err(_) if text.contains_str(UNKNOWN) => Err(Unreadable::Unknown),
                 Err(error) => {
                     let span = locate(error.offset..text.len());
-                    Err(Some(Box::new(finding(&invalid_yaml::RULE, span, error.message))))
+                    Err(Unreadable::Yaml { span, message: error.message })
                 }
             };
             (node, has_more || templates::has_gap(text), misses)
@@ -241,7 +276,7 @@ impl<'s> State<'s> {
                 Some(read(Rendered { text: place.text(), locate: &locate, misses: Vec::new() }))
             }
         };
-        let (node, has_gap, misses) = read.unwrap_or((Err(None), true, Vec::new()));
+        let (node, has_gap, misses) = read.unwrap_or((Err(Unreadable::Unknown), true, Vec::new()));
         for path in misses {
             let field = format!(".{}", path.last().map_or("", String::as_str));
             let ends = |&at: &usize| {
@@ -255,18 +290,20 @@ impl<'s> State<'s> {
         }
         match node {
             Ok(node) => Some((
-                Applied::built(kustomize::Object::new(node).ok()?, Variables::Settled)?,
+                Applied::built(
+                    kustomize::Object::new(node).ok()?,
+                    Variables::Settled,
+                    &Delivery::default(),
+                )?,
                 has_gap,
             )),
-            Err(Some(fault)) => {
-                self.log.findings.push(Finding { limits_check: true, ..*fault });
+            Err(Unreadable::Yaml { span, message }) => {
+                let fault = finding(&invalid_yaml::RULE, span, message);
+                self.log.findings.push(Finding { limits_check: true, ..fault });
                 None
             }
-            Err(None) => {
-                self.log.leave_out(
-                    place.clone(),
-                    "this is left out: its template cannot be worked out offline".into(),
-                );
+            Err(Unreadable::Unknown) => {
+                self.log.leave_out(place.clone(), Gap::Template);
                 None
             }
         }

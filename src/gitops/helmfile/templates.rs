@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use bstr::ByteSlice;
 use helm::{Given, HelmVersion, Install};
 use source::{SourceFile, Span, UNKNOWN};
-use template::function::{Call, Environment, Function, Outcome, Param};
+use template::function::{Call, Environment, Function, Param};
 use template::{Callee, Code, Evaluator, Expansions, Host, Library, Mode};
 use value::{Arena, Map, MapType, Marks, Origin, Step, Unit, Value};
 
@@ -68,14 +68,6 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
 struct Misses(RefCell<Vec<Vec<String>>>);
 
 impl<'a> Host<'a> for Misses {
-    fn has_method(&self, _: Value<'a>, _: &[u8]) -> bool {
-        false
-    }
-
-    fn call_method(&self, _: Value<'a>, name: &str, _: &[Value<'a>]) -> Outcome<'a> {
-        Err(format!("there is no method `{name}`"))
-    }
-
     fn may_define(&self, _: &[u8]) -> bool {
         true
     }

@@ -1,6 +1,7 @@
-//! Found once all objects of a cluster are known.
+use source::Span;
 
-use crate::diagnostic::Severity;
+use super::finding;
+use crate::diagnostic::{Finding, Severity};
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -11,3 +12,8 @@ pub static RULE: Rule = Rule {
     page: include_str!("../../../rules/dependency-cycle.md"),
     check: Check::Elsewhere,
 };
+
+/// `way` starts and ends with the object that has `entry` in its `dependsOn`.
+pub fn report(entry: Span, way: &[&str]) -> Finding {
+    finding(&RULE, entry, format!("these wait for each other: `{}`", way.join("`, then `")))
+}

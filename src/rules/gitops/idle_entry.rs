@@ -1,6 +1,7 @@
-//! Found while kustomizations are built.
+use kustomize::Remark;
 
-use crate::diagnostic::Severity;
+use super::finding;
+use crate::diagnostic::{Finding, Severity};
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -11,3 +12,11 @@ pub static RULE: Rule = Rule {
     page: include_str!("../../../rules/idle-entry.md"),
     check: Check::Elsewhere,
 };
+
+/// `nearest` is the name that the entry may be a slip of.
+pub fn report(remark: &Remark, nearest: Option<&str>) -> Finding {
+    finding(&RULE, remark.span.clone(), remark.to_string()).with_help(match nearest {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => "kustomize skips it without a word: mend or remove it".to_owned(),
+    })
+}

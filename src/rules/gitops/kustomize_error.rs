@@ -1,6 +1,8 @@
-//! Found while kustomizations are built.
+use kustomize::{Problem, ProblemKind};
 
-use crate::diagnostic::Severity;
+use super::finding;
+use crate::diagnostic::{Finding, Severity};
+use crate::rules::templates::invalid_yaml;
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -11,3 +13,9 @@ pub static RULE: Rule = Rule {
     page: include_str!("../../../rules/kustomize-error.md"),
     check: Check::Elsewhere,
 };
+
+/// A file that is no YAML has that rule, whoever reads it.
+pub fn report(Problem { kind, span, message, help, labels }: Problem) -> Finding {
+    let rule = if kind == ProblemKind::Yaml { &invalid_yaml::RULE } else { &RULE };
+    Finding { help, labels, ..finding(rule, span, message) }
+}

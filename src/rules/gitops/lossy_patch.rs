@@ -1,6 +1,7 @@
-//! Found while kustomizations are built.
+use kustomize::Remark;
 
-use crate::diagnostic::Severity;
+use super::finding;
+use crate::diagnostic::{Finding, Severity};
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -11,3 +12,9 @@ pub static RULE: Rule = Rule {
     page: include_str!("../../../rules/lossy-patch.md"),
     check: Check::Elsewhere,
 };
+
+/// `key` is what the item's list is merged by.
+pub fn report(remark: &Remark, key: &str) -> Finding {
+    finding(&RULE, remark.span.clone(), remark.to_string())
+        .with_help(format!("give it the `{key}` of the item to change"))
+}

@@ -13,7 +13,11 @@ pub mod undefined_variable;
 pub mod unlisted_manifest;
 pub mod unresolved_ref;
 
+use kustomize::{Remark, RemarkKind};
+use source::{Span, UNKNOWN};
+
 use super::Rule;
+use crate::diagnostic::Finding;
 
 pub const RULES: &[&Rule] = &[
     &dependency_cycle::RULE,
@@ -29,3 +33,21 @@ pub const RULES: &[&Rule] = &[
     &unlisted_manifest::RULE,
     &unresolved_ref::RULE,
 ];
+
+/// A finding at its rule's usual level.
+pub fn finding(rule: &'static Rule, span: Span, message: impl Into<String>) -> Finding {
+    let message = message.into().replace(UNKNOWN, "?");
+    Finding::new(rule.id(), rule.severity, span.first_line(), message)
+}
+
+/// For what kustomize passes in silence.
+pub fn of_remark(remark: &Remark) -> Finding {
+    match &remark.kind {
+        RemarkKind::IdleImage { nearest, .. } => idle_entry::report(remark, nearest.as_deref()),
+        RemarkKind::IdlePatch | RemarkKind::IdleReplacement => idle_entry::report(remark, None),
+        RemarkKind::ItemWithoutKey { key } => lossy_patch::report(remark, key),
+        RemarkKind::StaleReference { name, generator, .. } => {
+            stale_reference::report(remark.span.clone(), name, generator)
+        }
+    }
+}

@@ -1,6 +1,7 @@
-//! Found while kustomizations are built.
+use source::Span;
 
-use crate::diagnostic::Severity;
+use super::finding;
+use crate::diagnostic::{Finding, Severity};
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -11,3 +12,13 @@ pub static RULE: Rule = Rule {
     page: include_str!("../../../rules/stale-reference.md"),
     check: Check::Elsewhere,
 };
+
+/// The hash changes with the data, so the message leaves it out.
+pub fn report(field: Span, name: &str, generator: &Span) -> Finding {
+    finding(&RULE, field, format!("`{name}` gets a hash, and this field does not follow it"))
+        .with_label(generator.first_line(), "it is generated here")
+        .with_help(
+            "give both one namespace, name the field in `configurations`, or set \
+             `disableNameSuffixHash`",
+        )
+}

@@ -16,7 +16,7 @@ use kube::api::{ApiKind, Crds};
 use rustc_hash::FxHashMap;
 use source::UNKNOWN;
 
-use super::{Context, Rule};
+use super::{Context, Report, Rule};
 
 pub const RULES: &[&Rule] = &[
     &immutable_field::RULE,
@@ -117,6 +117,16 @@ pub fn outlasts_install(object: &Object, role: Role) -> bool {
 /// Whether the upgrade sends an object to the server.
 fn is_sent(object: &Object, role: Role) -> bool {
     role == Role::Managed || object.hooks().any(|event| event.ends_with("-upgrade"))
+}
+
+/// Fits a report to objects that Flux, Argo CD or kubectl applies. False if it does not hold there.
+pub fn without_helm(report: &mut Report, is_pruned: bool) -> bool {
+    if report.rule.id() == lost_data::RULE.id() {
+        report.help("keep its name, or first turn pruning off for it");
+        return is_pruned;
+    }
+    report.help("keep it as it was, or give the object another name, so that it is made anew");
+    true
 }
 
 /// Checks each object of the upgrade against the one that it meets in the cluster. `is_news` says

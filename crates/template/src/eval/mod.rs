@@ -24,14 +24,25 @@ use super::library::Library;
 
 const MAX_FAULTS: usize = 1000;
 
-/// What the program that runs the templates adds to the language.
+/// What the program that runs the templates adds to the language. By default, nothing.
 pub trait Host<'a> {
-    fn has_method(&self, receiver: Value<'a>, name: &[u8]) -> bool;
-    fn call_method(&self, receiver: Value<'a>, name: &str, arguments: &[Value<'a>]) -> Outcome<'a>;
+    fn has_method(&self, _receiver: Value<'a>, _name: &[u8]) -> bool {
+        false
+    }
+
+    fn call_method(&self, _receiver: Value<'a>, name: &str, _: &[Value<'a>]) -> Outcome<'a> {
+        Err(format!("there is no method `{name}`"))
+    }
+
     /// Whether a template that is not defined could be, in something that is not at hand.
-    fn may_define(&self, name: &[u8]) -> bool;
+    fn may_define(&self, _name: &[u8]) -> bool {
+        false
+    }
+
     /// Whether a setting that is absent could be given by something that is not at hand.
-    fn may_give(&self, setting: &'a Origin<'a>) -> bool;
+    fn may_give(&self, _setting: &'a Origin<'a>) -> bool {
+        false
+    }
 }
 
 /// A body with the text that it was parsed from.
