@@ -1,21 +1,22 @@
 //! Renders one scenario of a chart on each target, and runs the rules on the result.
 
 use std::cell::RefCell;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use helm::{Capabilities, Install, Render, Renderer, Request, blame};
+use helm::{Capabilities, FileCache, Install, MayReuse, Render, Renderer, Request, blame};
 use kube::api::served_on;
 use kube::{Minors, Object, Release, Targets};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use template::{FaultKind, Mode};
-use value::{Arena, Cause};
+use value::Arena;
 
 use super::crds::ChartCrds;
 use super::documents::Checks;
-use super::rendered::{DocumentCache, Placed, Rendered};
-use super::{Cancel, Evaluation, Knob, Observation, Scenario, failures};
+use super::parsed::DocumentCache;
+use super::rendered::{Placed, Rendered};
+use super::{Cancel, Evaluation, Knob, Observation, Scenario, failures, lock};
 use crate::diagnostic::Finding;
 use crate::rules::chart::unknown_hook;
 use crate::rules::templates::invalid_yaml;
@@ -65,16 +66,13 @@ pub struct ChartEvaluator<'c> {
     on_render: &'c (dyn Fn() + Sync),
     cancel: Cancel,
     capabilities: [[OnceLock<Capabilities>; 2]; Minors::NEWEST as usize + 1],
+    files: FileCache,
     parsed: DocumentCache,
     crds: ChartCrds<'c>,
     /// What the rules on single documents found, by the hash of all that they read.
     checked: Mutex<FxHashMap<u64, Vec<Arc<Observation>>>>,
     evaluations: Mutex<FxHashMap<Asked, Remembered>>,
     renders: AtomicUsize,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'c> ChartEvaluator<'c> {
@@ -93,6 +91,7 @@ impl<'c> ChartEvaluator<'c> {
             on_render,
             cancel: Cancel::default(),
             capabilities: [const { [const { OnceLock::new() }; 2] }; _],
+            files: FileCache::default(),
             parsed: DocumentCache::default(),
             crds: ChartCrds::new(&renderer.chart),
             checked: Mutex::default(),
@@ -125,8 +124,8 @@ impl<'c> ChartEvaluator<'c> {
     pub fn evaluate(&self, question: Question) -> Arc<Evaluation> {
         let key = (question.scenario.flags(), question.minors, question.view);
         let answer = Arc::clone(lock(&self.evaluations).entry(key).or_default());
-        let evaluate = || Arc::new(self.evaluate_with(question, Mode::Tolerant, &mut |_| true));
-        Arc::clone(answer.get_or_init(evaluate))
+        let evaluate = || self.evaluate_cached(question, Mode::Tolerant, &|_| true, &mut |_| true);
+        Arc::clone(answer.get_or_init(|| Arc::new(evaluate())))
     }
 
     /// Looks at a scenario's render on its newest minor, and runs no rule.
@@ -143,8 +142,32 @@ impl<'c> ChartEvaluator<'c> {
     /// first, and says whether it is worth checking.
     pub fn evaluate_with(
         &self,
+        question: Question,
+        mode: Mode,
+        inspect: &mut dyn FnMut(&Render) -> bool,
+    ) -> Evaluation {
+        self.run(question, mode, None, inspect)
+    }
+
+    /// The same, but a file that would read what it has read before need not run. `inspect` then
+    /// sees neither its decisions nor its output.
+    pub fn evaluate_cached(
+        &self,
+        question: Question,
+        mode: Mode,
+        may_reuse: MayReuse,
+        inspect: &mut dyn FnMut(&Render) -> bool,
+    ) -> Evaluation {
+        // Some checks of the given values read the output of every file.
+        let is_given = question.scenario.is_empty();
+        self.run(question, mode, Some(if is_given { &|_| false } else { may_reuse }), inspect)
+    }
+
+    fn run(
+        &self,
         Question { scenario, minors, wider, view }: Question,
         mode: Mode,
+        may_reuse: Option<MayReuse>,
         inspect: &mut dyn FnMut(&Render) -> bool,
     ) -> Evaluation {
         let (install, helm) = (self.install, self.renderer.helm);
@@ -172,7 +195,13 @@ impl<'c> ChartEvaluator<'c> {
             };
             self.renders.fetch_add(1, Ordering::Relaxed);
             (self.on_render)();
-            let render = match self.renderer.render(&arena, &request) {
+            let render = match may_reuse {
+                Some(may_reuse) => {
+                    self.renderer.render_cached(&self.files, may_reuse, &arena, &request)
+                }
+                None => self.renderer.render(&arena, &request),
+            };
+            let render = match render {
                 Ok(render) => render,
                 Err(error) => {
                     let finding = Finding::from(blame::bad_values(&self.renderer.chart, &error));
@@ -279,7 +308,9 @@ impl<'c> ChartEvaluator<'c> {
         if let Some(known) = lock(&self.checked).get(&by_text) {
             return known.clone();
         }
-        let by_origin = FxBuildHasher.hash_one((by_text, hash_branches(rendered.render, placed)));
+        let branches = placed.file().map(|file| rendered.render.branches(file));
+        let place = (placed.chart, placed.template, placed.offset);
+        let by_origin = FxBuildHasher.hash_one((by_text, place, branches));
         if let Some(known) = lock(&self.checked).get(&by_origin) {
             return known.clone();
         }
@@ -289,18 +320,4 @@ impl<'c> ChartEvaluator<'c> {
         lock(&self.checked).insert(key, found.clone());
         found
     }
-}
-
-/// Which template wrote a document, and which branches it took.
-fn hash_branches(render: &Render, placed: &Placed) -> u64 {
-    let mut hasher = FxHasher::default();
-    (placed.chart, placed.template, placed.offset).hash(&mut hasher);
-    if let Some(Cause::Output { decisions: (first, end), .. }) =
-        placed.output.origin.map(|it| &it.cause)
-    {
-        for decision in &render.decisions[*first as usize..*end as usize] {
-            (decision.place.start, decision.taken).hash(&mut hasher);
-        }
-    }
-    hasher.finish()
 }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use helm::{Chart, Render, TemplateFile};
+use helm::{Chart, Render, RenderedFile, Side, TemplateFile};
 use source::Span;
-use template::Decision;
 use value::Marks;
 
 /// One side of a guard.
@@ -37,13 +36,14 @@ impl Coverage {
     }
 
     pub fn record(&mut self, render: &Render) {
-        for &Decision { guard, taken, value, .. } in &render.decisions {
-            let Some(guard) = guard else { continue };
+        let reused = render.files.iter().filter_map(RenderedFile::reused);
+        let sides = render.decisions.iter().filter_map(Side::of);
+        for Side { guard, taken, marks } in sides.chain(reused.flat_map(|it| &it.sides).copied()) {
             let index = Branch { guard, taken }.index();
             self.0.resize(self.0.len().max((index | 1) + 1), 0);
             self.0[index] |= RENDERED;
-            self.0[index ^ 1] |= (u8::from(value.marks().has(Marks::VERSION)) * NEEDS_VERSION)
-                | (u8::from(value.marks().has(Marks::CLUSTER)) * NEEDS_CLUSTER);
+            self.0[index ^ 1] |= (u8::from(marks.has(Marks::VERSION)) * NEEDS_VERSION)
+                | (u8::from(marks.has(Marks::CLUSTER)) * NEEDS_CLUSTER);
         }
     }
 

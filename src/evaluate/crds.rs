@@ -1,7 +1,7 @@
 //! The CRDs that a chart brings, in `crds/` or in its templates.
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use helm::{Chart, yaml_problem};
 use kube::api::Crds;
@@ -9,8 +9,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use source::SourceFile;
 use value::{Cause, Origin, Value};
 
-use super::FileId;
-use super::rendered::{Parsed, Placed, Rendered};
+use super::parsed::{Parsed, Parsing};
+use super::rendered::{Holder, Placed, Rendered};
+use super::{FileId, lock};
 use crate::diagnostic::Finding;
 
 pub struct ChartCrds<'c> {
@@ -21,7 +22,7 @@ pub struct ChartCrds<'c> {
 
 struct CrdFile<'c> {
     file: &'c Arc<SourceFile>,
-    documents: Vec<(usize, Result<Arc<Parsed>, yaml::Error>)>,
+    documents: Vec<(usize, Parsing)>,
 }
 
 impl<'c> ChartCrds<'c> {
@@ -60,7 +61,7 @@ impl<'c> ChartCrds<'c> {
                         Ok(parsed) if !seen.insert(identity(parsed)) => {}
                         Ok(parsed) => rendered.documents.push(Placed {
                             parsed: Arc::clone(parsed),
-                            output,
+                            holder: Holder::Verbatim(output),
                             offset: *offset,
                             chart: instance.path,
                             template: FileId::of(file),
@@ -80,7 +81,7 @@ impl<'c> ChartCrds<'c> {
         });
         let hash =
             FxBuildHasher.hash_one(defining.clone().map(|parsed| parsed.hash).collect::<Vec<_>>());
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.known);
         if known.len() > 8 {
             known.clear();
         }

@@ -117,8 +117,8 @@ fn asks_cluster(value: Value, depth: usize) -> bool {
 }
 
 /// The line that does not parse and the one before it are its marked text.
-fn of_broken(render: &Render, broken: &Broken) -> Option<Observation> {
-    let output = broken.file.output?;
+fn of_broken<'a>(render: &Render<'a>, broken: &Broken<'a, '_>) -> Option<Observation> {
+    let output = render.output(broken.file)?;
     let text = output.as_bytes()?;
     if memchr::memmem::find(&text[broken.range.clone()], UNKNOWN.as_bytes()).is_some() {
         return None;

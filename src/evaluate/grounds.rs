@@ -99,8 +99,7 @@ impl<'a> Rendered<'a, '_> {
         let node = mark.node.nearest();
         // A rule may mark a key, or its entry.
         let entries = node.parent().into_iter().flat_map(Node::entries).map(|(_, entry)| entry);
-        let entry =
-            entries.into_iter().find(|it| it.key() == node).filter(|_| *claim == Claim::Key);
+        let entry = entries.take_while(|_| *claim == Claim::Key).find(|it| it.key() == node);
         let node = entry.unwrap_or(node);
         let is_about_key = *claim == Claim::Key && node.key() != node;
         let strands = match is_about_key {

@@ -11,6 +11,7 @@ use crate::diagnostic::{Finding, IGNORE_ANNOTATION, Label, Resource, Severity};
 use crate::rules::{Claim, Mark, Report};
 
 /// The text to edit, and the way from it to the output.
+#[derive(Clone)]
 pub struct Trail {
     pub span: Span,
     pub labels: Vec<Label>,

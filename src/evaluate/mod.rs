@@ -15,12 +15,17 @@ mod form;
 mod grounds;
 mod locate;
 pub mod manifests;
+mod notes;
+mod parsed;
 mod passing;
 mod rendered;
 mod scenario;
+#[cfg(test)]
+mod tests;
+mod traced;
 pub mod upgrade;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use cancel::Cancel;
 pub use chart::{ChartEvaluator, Question, View};
@@ -29,12 +34,17 @@ pub use failures::{is_root_field, mistakes_root};
 pub use form::check_values;
 pub use grounds::{Grounds, Slip, Use};
 use kube::Minors;
+pub use notes::FileNotes;
 use rustc_hash::FxHashSet;
 pub use scenario::{Knob, Provenance, Scenario, at};
 use source::SourceFile;
 
 use crate::diagnostic::Finding;
 use crate::rules::{Claim, ObjectName, PodSecurityLevel};
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A finding as one scenario shows it, before triage.
 #[derive(Clone)]

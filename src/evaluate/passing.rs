@@ -19,12 +19,9 @@ impl Rendered<'_, '_> {
     }
 
     pub(super) fn draws_anew(&self, node: Node) -> bool {
-        let Some((output, _)) = self.place(node.document(), node.range()) else { return false };
-        let is_random = || {
-            let strands = self.strands(node.document(), node.range());
-            strands.iter().any(|strand| strand.marks.has(Marks::RANDOM))
-        };
-        output.marks().has(Marks::RANDOM) && is_random() && !self.may_remember()
+        self.place(node.document()).is_some_and(|placed| placed.marks().has(Marks::RANDOM))
+            && self.traced(node.document(), node.range()).is_random
+            && !self.may_remember()
     }
 
     /// A guard leaves no mark on the text that it chooses, so any use of these counts.

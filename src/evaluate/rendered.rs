@@ -1,61 +1,60 @@
 //! The documents of one render, and the way from their text back to the chart.
 
 use std::cell::{Cell, OnceCell};
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use helm::{HelmVersion, Key, KeyPath, Render, RenderedFile, documents, trail};
 use kube::Object;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use template::{Source, Strand, trace};
-use value::{Builtin, Giver, Marks, Value};
+use template::{Strand, trace};
+use value::{Marks, Value};
 use yaml::{Document, Node};
 
 use super::documents::{DocumentIndex, Origins};
-use super::grounds::setting;
 use super::locate::Trail;
+use super::notes::{Answers, FileNotes};
+use super::parsed::{DocumentCache, Parsed, Parsing};
+use super::traced::{Traced, given_settings};
 use super::{FileId, Grounds, Slip};
 use crate::rules::{Claim, Ingredients, Makeup, Mark};
 
-const MAX_CACHED_BYTES: usize = 12 << 20;
-
-pub struct Parsed {
-    pub document: Document,
-    pub hash: u64,
+/// The text that holds a document.
+#[derive(Clone, Copy)]
+pub enum Holder<'a, 'r> {
+    Output(&'r RenderedFile<'a>),
+    /// A file of `crds/`.
+    Verbatim(Value<'a>),
 }
 
-/// Most documents come out the same in most scenarios, and are parsed once.
-#[derive(Default)]
-pub struct DocumentCache(Mutex<(FxHashMap<u64, Arc<Parsed>>, usize)>);
-
-impl DocumentCache {
-    pub fn parse(&self, text: &[u8]) -> Result<Arc<Parsed>, yaml::Error> {
-        let hash = std::hash::BuildHasher::hash_one(&FxBuildHasher, text);
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = lock().0.get(&hash).cloned();
-        if let Some(known) = known.filter(|known| known.document.source().as_bytes() == text) {
-            return Ok(known);
-        }
-        let parsed = Arc::new(Parsed { document: documents::parse(text)?, hash });
-        let (cached, bytes) = &mut *lock();
-        if *bytes + text.len() < MAX_CACHED_BYTES {
-            *bytes += text.len();
-            cached.insert(hash, Arc::clone(&parsed));
-        }
-        Ok(parsed)
-    }
-}
-
-/// A document at its place in the output of a template, or in a file of `crds/`.
-pub struct Placed<'a> {
+pub struct Placed<'a, 'r> {
     pub parsed: Arc<Parsed>,
-    pub output: Value<'a>,
+    pub holder: Holder<'a, 'r>,
     pub offset: usize,
     pub chart: &'a str,
     pub template: FileId,
 }
 
-impl Placed<'_> {
+impl<'a, 'r> Placed<'a, 'r> {
+    pub fn file(&self) -> Option<&'r RenderedFile<'a>> {
+        if let Holder::Output(file) = self.holder { Some(file) } else { None }
+    }
+
+    pub fn marks(&self) -> Marks {
+        self.file().map_or(Marks::NONE, RenderedFile::marks)
+    }
+
+    fn notes(&self) -> Option<&'r FileNotes> {
+        FileNotes::of(self.file()?)
+    }
+
+    /// Where a range of the document is in its holder.
+    fn within(&self, range: Range<usize>) -> Range<usize> {
+        self.offset + range.start..self.offset + range.end
+    }
+
     pub fn objects<'p>(&'p self, namespace: &'p str) -> Vec<Object<'p>> {
         Object::all_in(self.parsed.document.root(), namespace, self.chart)
     }
@@ -70,9 +69,9 @@ pub struct Broken<'a, 'r> {
 
 pub struct Rendered<'a, 'r> {
     pub render: &'r Render<'a>,
-    pub documents: Vec<Placed<'a>>,
+    pub documents: Vec<Placed<'a, 'r>>,
     /// The documents that Helm leaves out, as they name a hook that it does not know.
-    pub dropped: Vec<Placed<'a>>,
+    pub dropped: Vec<Placed<'a, 'r>>,
     pub broken: Vec<Broken<'a, 'r>>,
     /// False when something that failed may hide objects.
     pub is_complete: bool,
@@ -81,7 +80,8 @@ pub struct Rendered<'a, 'r> {
     /// The templates that gave any of the documents.
     pub templates: FxHashSet<FileId>,
     index: DocumentIndex,
-    naming_settings: OnceCell<FxHashSet<KeyPath>>,
+    naming_settings: OnceCell<BTreeSet<KeyPath>>,
+    naming_questions: Cell<usize>,
     /// How often anyone asked where text came from.
     pub questions: Cell<usize>,
 }
@@ -99,89 +99,112 @@ impl<'a, 'r> Rendered<'a, 'r> {
             templates: FxHashSet::default(),
             index: DocumentIndex::default(),
             naming_settings: OnceCell::new(),
+            naming_questions: Cell::new(0),
             questions: Cell::new(0),
         };
         let mut allowance = yaml::Allowance::default();
-        for file in render
-            .files
-            .iter()
-            .rev()
-            .filter(|file| !file.template.is_notes() && !file.template.is_partial())
-        {
-            let Some((output, text)) =
-                file.output.and_then(|output| Some((output, output.as_bytes()?)))
-            else {
-                rendered.is_complete = false;
-                continue;
-            };
-            for range in documents::split(text, helm) {
-                if allowance.is_spent() {
-                    break;
-                }
-                let parsed = cache.parse(&text[range.clone()]);
-                if !parsed.as_ref().is_ok_and(|it| !it.document.root().is_set()) {
-                    rendered.templates.insert(FileId::of(&file.template.file));
-                }
-                match allowance.take(parsed.as_ref().map(|it| &it.document)).and(parsed) {
-                    Ok(parsed) => {
-                        let (chart, template) =
-                            (file.instance.path, FileId::of(&file.template.file));
-                        let placed =
-                            Placed { parsed, output, offset: range.start, chart, template };
-                        let root = placed.parsed.document.root();
-                        if documents::role(root) == documents::Role::Dropped {
-                            rendered.dropped.push(placed);
-                        } else {
-                            rendered.is_complete &= !root.get("kind").is_unknown();
-                            rendered.documents.push(placed);
-                        }
+        let is_applied = |it: &&RenderedFile| !it.template.is_notes() && !it.template.is_partial();
+        for file in render.files.iter().rev().filter(is_applied) {
+            rendered.is_complete &= file.text().is_some();
+            if !allowance.is_spent() {
+                cache.read(file, helm, |range, parsed| {
+                    if !parsed.as_ref().is_ok_and(|it| !it.document.root().is_set()) {
+                        rendered.templates.insert(FileId::of(&file.template.file));
                     }
-                    Err(error) => {
-                        rendered.is_complete = false;
-                        rendered.broken.push(Broken { file, range, error });
-                    }
-                }
+                    let taken = allowance.take(parsed.as_ref().map(|it| &it.document));
+                    rendered.add(file, range, taken.and(parsed));
+                    !allowance.is_spent()
+                });
             }
         }
         rendered.is_cut = allowance.is_spent();
         rendered
     }
 
-    pub(super) fn place(
-        &self,
-        document: &Document,
-        range: Range<usize>,
-    ) -> Option<(Value<'a>, Range<usize>)> {
+    fn add(&mut self, file: &'r RenderedFile<'a>, range: Range<usize>, parsed: Parsing) {
+        let parsed = match parsed {
+            Ok(parsed) => parsed,
+            Err(error) => {
+                self.is_complete = false;
+                return self.broken.push(Broken { file, range, error });
+            }
+        };
+        let (chart, template) = (file.instance.path, FileId::of(&file.template.file));
+        let placed =
+            Placed { parsed, holder: Holder::Output(file), offset: range.start, chart, template };
+        let root = placed.parsed.document.root();
+        if documents::role(root) == documents::Role::Dropped {
+            self.dropped.push(placed);
+        } else {
+            self.is_complete &= !root.get("kind").is_unknown();
+            self.documents.push(placed);
+        }
+    }
+
+    pub(super) fn place(&self, document: &Document) -> Option<&Placed<'a, 'r>> {
         self.questions.set(self.questions.get() + 1);
-        let all = self.documents.iter().chain(&self.dropped).map(|placed| &placed.parsed.document);
-        let index = self.index.find(document, all)?.index();
-        let placed = self.documents.iter().chain(&self.dropped).nth(index)?;
-        Some((placed.output, placed.offset + range.start..placed.offset + range.end))
+        let all = || self.documents.iter().chain(&self.dropped);
+        let id = self.index.find(document, all().map(|placed| &placed.parsed.document))?;
+        all().nth(id.index())
+    }
+
+    /// The text that holds a document, with its origins.
+    pub fn output(&self, placed: &Placed<'a, 'r>) -> Value<'a> {
+        match placed.holder {
+            Holder::Output(file) => self.render.output(file).unwrap_or(Value::NIL),
+            Holder::Verbatim(text) => text,
+        }
     }
 
     pub fn strands(&self, document: &Document, range: Range<usize>) -> Vec<Strand<'a>> {
-        self.place(document, range).map_or(Vec::new(), |(output, range)| trace(output, range))
+        self.place(document).map_or(Vec::new(), |it| trace(self.output(it), it.within(range)))
+    }
+
+    fn trail(&self, document: &Document, range: Range<usize>, slip: Option<Slip>) -> Option<Trail> {
+        let placed = self.place(document)?;
+        let (chart, range) = (self.render.helm.root.chart, placed.within(range));
+        let question = (range.clone(), slip.map(|slip| slip as u8));
+        Answers::recall(placed.notes().map(|notes| &notes.trails), question, || {
+            let output = self.output(placed);
+            let trail = match slip {
+                None => trail::field(chart, output, range, trail::Blame::Setting),
+                Some(Slip::Printing) => trail::field(chart, output, range, trail::Blame::Action),
+                Some(Slip::Indentation) => trail::indentation(chart, output, range),
+            };
+            trail.map(Trail::from)
+        })
+    }
+
+    pub(super) fn traced(&self, document: &Document, range: Range<usize>) -> Arc<Traced> {
+        let Some(placed) = self.place(document) else { return Arc::default() };
+        let range = placed.within(range);
+        Answers::recall(placed.notes().map(|notes| &notes.traced), range.clone(), || {
+            Arc::new(Traced::of(&trace(self.output(placed), range)))
+        })
     }
 
     /// Whether text has given values in it, and each is one that the chart builds its names from.
     pub fn renames(&self, strands: &[Strand]) -> bool {
-        let mut given = given_settings(strands).peekable();
-        given.peek().is_some() && given.all(|path| self.naming_settings().contains(&path))
+        self.are_naming(&given_settings(strands))
+    }
+
+    fn are_naming(&self, given: &[KeyPath]) -> bool {
+        !given.is_empty() && given.iter().all(|path| self.naming_settings().contains(path))
     }
 
     /// The given values that name a workload or a Service, or that move a workload or most objects
     /// to another namespace. One in a list belongs to an item that the user describes.
-    fn naming_settings(&self) -> &FxHashSet<KeyPath> {
+    fn naming_settings(&self) -> &BTreeSet<KeyPath> {
+        self.naming_questions.set(self.naming_questions.get() + 1);
         self.naming_settings.get_or_init(|| {
             let objects: Vec<Object> =
                 self.documents.iter().flat_map(|it| it.objects("")).collect();
             let given_in = |object: &Object, field: &str| -> Vec<KeyPath> {
                 let node: Node = object.metadata().get(field);
                 let range = Some(node).filter(|it| it.is_set()).map(Node::range);
-                let strands = range.map_or(Vec::new(), |it| self.strands(node.document(), it));
-                given_settings(&strands).collect()
+                range.map_or(Vec::new(), |it| self.traced(node.document(), it).given.clone())
             };
-            let (mut naming, mut moved) = (FxHashSet::default(), FxHashMap::default());
+            let (mut naming, mut moved) = (BTreeSet::new(), FxHashMap::default());
             for object in &objects {
                 let has_pods = !object.pods().is_empty() && object.hooks().next().is_none();
                 if has_pods || object.is_service() {
@@ -199,31 +222,34 @@ impl<'a, 'r> Rendered<'a, 'r> {
     }
 }
 
-fn given_settings(strands: &[Strand]) -> impl Iterator<Item = KeyPath> {
-    let settings = strands.iter().filter_map(setting);
-    let given = settings.filter(|it| it.giver().is_some_and(|giver| giver != Giver::Chart));
-    given.map(|setting| setting.steps().into())
-}
-
 impl Origins for Rendered<'_, '_> {
     fn locate(&self, document: &Document, range: Range<usize>) -> Option<Trail> {
-        let (output, range) = self.place(document, range)?;
-        trail::field(self.render.helm.root.chart, output, range, trail::Blame::Setting)
-            .map(Trail::from)
+        self.trail(document, range, None)
     }
 
     fn locate_action(&self, document: &Document, range: Range<usize>, slip: Slip) -> Option<Trail> {
-        let (output, range) = self.place(document, range)?;
-        let chart = self.render.helm.root.chart;
-        let trail = match slip {
-            Slip::Printing => trail::field(chart, output, range, trail::Blame::Action),
-            Slip::Indentation => trail::indentation(chart, output, range),
-        };
-        trail.map(Trail::from)
+        self.trail(document, range, Some(slip))
     }
 
     fn grounds(&self, mark: &Mark, evidence: &[Mark], claim: &Claim) -> Grounds {
-        self.grounds_of(mark, evidence, claim)
+        let marks = std::iter::once(mark).chain(evidence).map(|mark| {
+            let placed = self.place(mark.node.document())?;
+            Some((placed.file()?.result.as_ref()?.id, placed.offset, mark.node, &mark.part))
+        });
+        let notes = self.place(mark.node.document()).and_then(Placed::notes);
+        let Some((notes, marks)) = notes.zip(marks.collect::<Option<Vec<_>>>()) else {
+            return self.grounds_of(mark, evidence, claim);
+        };
+        let naming = || FxBuildHasher.hash_one(self.naming_settings());
+        let known = notes.grounds.get((&marks, claim));
+        if let Some((grounds, _)) = known.filter(|(_, its)| its.is_none_or(|its| its == naming())) {
+            return grounds;
+        }
+        let asked = self.naming_questions.get();
+        let grounds = self.grounds_of(mark, evidence, claim);
+        let naming = (self.naming_questions.get() > asked).then(naming);
+        notes.grounds.put((&marks, claim), (grounds.clone(), naming));
+        grounds
     }
 }
 
@@ -235,34 +261,9 @@ impl Ingredients for Rendered<'_, '_> {
             None if !node.text().is_empty() => node.range_of(0..node.text().len()),
             None => node.range(),
         };
-        let strands = self.strands(node.document(), range);
-        let mut makeup = Makeup { renames: self.renames(&strands), ..Makeup::default() };
-        for strand in strands {
-            makeup.uncertain |= strand.marks.has(Marks::RANDOM | Marks::CLUSTER);
-            match strand.source {
-                Source::Text(_) | Source::Constant(_) => makeup.literal = true,
-                Source::Builtin(Builtin::ReleaseName) => makeup.release_name = true,
-                Source::Builtin(Builtin::ChartName) => makeup.chart_name = true,
-                Source::Builtin(Builtin::Namespace) => makeup.namespace = true,
-                Source::Builtin(Builtin::Unknown) => makeup.uncertain = true,
-                Source::Setting { setting, is_key, part } => {
-                    // Text is traced to a part of itself, and anything else as a whole.
-                    if !is_key && part.end == usize::MAX {
-                        let written = setting.written.and_then(|(_, node)| node);
-                        makeup.formatted = Some(written.map_or("", Node::text).to_owned());
-                    }
-                    match setting.giver() {
-                        Some(Giver::User | Giver::Explorer) => makeup.given_value = true,
-                        Some(Giver::Chart) | None => makeup.default_value = true,
-                    }
-                    makeup.settings.push(KeyPath::from(setting.steps()).to_string());
-                }
-                Source::Computed => makeup.chart_version |= self.names_version(node.text()),
-                Source::Builtin(_) => {}
-            }
-        }
-        makeup.settings.dedup();
-        makeup
+        let Traced { makeup, given, is_computed, .. } = &*self.traced(node.document(), range);
+        let chart_version = *is_computed && self.names_version(node.text());
+        Makeup { renames: self.are_naming(given), chart_version, ..makeup.clone() }
     }
 
     fn is_redrawn(&self, node: Node) -> bool {

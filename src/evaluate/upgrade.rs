@@ -18,7 +18,8 @@ use yaml::Document;
 use super::crds::ChartCrds;
 use super::documents::{Checks, Origins};
 use super::locate::Trail;
-use super::rendered::{DocumentCache, Parsed, Placed, Rendered};
+use super::parsed::{DocumentCache, Parsed};
+use super::rendered::{Placed, Rendered};
 use super::{ChartEvaluator, Knob, Scenario, View};
 use crate::diagnostic::Finding;
 use crate::rules::upgrade::{self, Revision, Role, Upgrade, outlasts_install, upgrade_refused};
@@ -230,8 +231,7 @@ impl Installed {
             it.hooks().next().is_none()
                 && (is_sealed || matches!(it.kind, "Job" | "Pod" | "PersistentVolumeClaim"))
         };
-        let mut random =
-            rendered.documents.iter().filter(|it| it.output.marks().has(Marks::RANDOM));
+        let mut random = rendered.documents.iter().filter(|it| it.marks().has(Marks::RANDOM));
         Self {
             has_frozen_dice: random.any(|it| it.objects("").iter().any(is_frozen)),
             documents: rendered.documents.iter().map(|it| Arc::clone(&it.parsed)).collect(),

@@ -1,12 +1,12 @@
 //! Tries one scenario, and mends its values until the chart takes them.
 
-use helm::KeyPath;
+use helm::{KeyPath, RenderedFile};
 use kube::Minors;
 use rustc_hash::FxHashSet;
 use template::Mode;
 
 use super::invent::Inventor;
-use super::leads::{Finder, Lead};
+use super::leads::{Finder, Lead, has_no_leads};
 use super::samples::{self, is_invented_name};
 use super::shapes::other_shapes;
 use crate::evaluate::{
@@ -107,17 +107,24 @@ impl Explorer<'_> {
         seen: Option<&FxHashSet<u64>>,
     ) -> Attempt {
         let (mut reached, mut cost, mut repairs) = (Coverage::default(), 0, 0);
+        let may_reuse = |file: &RenderedFile| seen.is_none_or(|seen| has_no_leads(file, seen));
         loop {
             let (mut mended, mut leads) = (None, Vec::new());
             let question = Question::new(&scenario, minors);
-            let evaluation = self.evaluator.evaluate_with(question, Mode::Curious, &mut |render| {
-                mended = self.inventor.repair(render, &scenario).filter(|_| repairs < MAX_REPAIRS);
-                if let (None, Some(seen)) = (&mended, seen) {
-                    Finder { inventor: self.inventor, render, scenario: &scenario, seen }
-                        .find(&mut leads);
-                }
-                mended.is_none()
-            });
+            let evaluation = self.evaluator.evaluate_cached(
+                question,
+                Mode::Curious,
+                &may_reuse,
+                &mut |render| {
+                    mended =
+                        self.inventor.repair(render, &scenario).filter(|_| repairs < MAX_REPAIRS);
+                    if let (None, Some(seen)) = (&mended, seen) {
+                        Finder { inventor: self.inventor, render, scenario: &scenario, seen }
+                            .find(&mut leads);
+                    }
+                    mended.is_none()
+                },
+            );
             reached.absorb(&evaluation.coverage);
             cost += 1 + evaluation.work / STEPS_PER_UNIT;
             let Some(next) = mended else {

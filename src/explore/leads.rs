@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use helm::Render;
+use helm::{Render, RenderedFile};
 use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
 use serde_json::Value as Json;
 use template::ast::{self, Node};
@@ -13,7 +13,7 @@ use super::invent::Inventor;
 use super::samples::last_name;
 use super::solve::{Solver, Want, Wish, hash_makeup};
 use crate::evaluate::Branch;
-use crate::evaluate::{Knob, Scenario};
+use crate::evaluate::{FileNotes, Knob, Scenario};
 use crate::knowledge::words::{VOCABULARY, Words};
 
 /// A step from one scenario to the next.
@@ -72,14 +72,21 @@ fn has_guards(nodes: &[Node]) -> bool {
     found
 }
 
+/// Whether all guards of a file's cached result gave their leads already.
+pub fn has_no_leads(file: &RenderedFile, seen: &FxHashSet<u64>) -> bool {
+    let guards = FileNotes::of(file).and_then(|notes| notes.guards.get());
+    !file.instance.chart.is_own || guards.is_some_and(|all| all.iter().all(|it| seen.contains(it)))
+}
+
 impl<'a> Finder<'_, 'a> {
     /// The leads of each run of a guard that is new, with its hash.
     pub fn find(&self, found: &mut Vec<(u64, Vec<Lead>)>) {
         let mut here: FxHashSet<u64> = found.iter().map(|(hash, _)| *hash).collect();
-        let mut is_new = |tag: (Option<u32>, u32), value: Value| {
+        let mut is_new = |tag: (Option<u32>, u32), value: Value, all: &mut Vec<u64>| {
             let mut hasher = FxHasher::default();
             tag.hash(&mut hasher);
             hash_makeup(value, &self.render.decisions, 0, &mut hasher);
+            all.push(hasher.finish());
             Some(hasher.finish()).filter(|hash| !self.seen.contains(hash) && here.insert(*hash))
         };
         for file in self.render.files.iter().rev().filter(|file| file.instance.chart.is_own) {
@@ -88,8 +95,10 @@ impl<'a> Finder<'_, 'a> {
             else {
                 continue;
             };
+            let mut all = Vec::new();
             for decision in &self.render.decisions[*first as usize..*end as usize] {
-                let Some(hash) = is_new((decision.guard, decision.place.start), decision.value)
+                let Some(hash) =
+                    is_new((decision.guard, decision.place.start), decision.value, &mut all)
                 else {
                     continue;
                 };
@@ -108,10 +117,15 @@ impl<'a> Finder<'_, 'a> {
             }
             for &choice in &self.render.choices[file.choices.clone()] {
                 found.extend(
-                    is_new((None, 0), choice).map(|hash| {
+                    is_new((None, 0), choice, &mut all).map(|hash| {
                         (hash, self.leads(choice, &Want::truth(!choice.is_true()), None))
                     }),
                 );
+            }
+            if let Some(notes) = FileNotes::of(file) {
+                all.sort_unstable();
+                all.dedup();
+                notes.guards.get_or_init(|| all.into());
             }
         }
     }

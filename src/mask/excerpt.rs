@@ -6,6 +6,9 @@ use source::Span;
 
 use super::{find, scan};
 
+/// More bytes than an excerpt has room for on either side of its mark.
+const MARGIN: usize = 600;
+
 /// A finding is about the text that it marks. Of the rest of a line, only the keys are shown, and
 /// the values that cannot be secrets.
 pub fn in_doubt(marked: &Span, line: Range<usize>) -> Vec<Range<usize>> {
@@ -23,4 +26,23 @@ pub fn in_doubt(marked: &Span, line: Range<usize>) -> Vec<Range<usize>> {
         }
     }
     hidden
+}
+
+/// Of a long line of JSON, the part around an offset. It starts where an object does, so that its
+/// keys are told from its values as in the whole line.
+pub fn around_mark(text: &[u8], line: Range<usize>, at: usize) -> Range<usize> {
+    if !text[line.clone()].trim_ascii_start().starts_with(b"{\"") {
+        return line;
+    }
+    let before = &text[line.start..at.saturating_sub(MARGIN).max(line.start)];
+    let is_object = |three: &[u8]| three.starts_with(b"{\"") && three[2].is_ascii_alphabetic();
+    line.start + before.windows(3).rposition(is_object).unwrap_or(0)..line.end.min(at + MARGIN)
+}
+
+#[test]
+fn only_json_is_cut_and_only_where_an_object_starts() {
+    let text = format!("{{\"a\": [{}]}}", r#"{"token": "b{"}, "#.repeat(200));
+    let part = around_mark(text.as_bytes(), 0..text.len(), 1500);
+    assert!(text[part.clone()].starts_with("{\"token") && part.len() < 3 * MARGIN);
+    assert_eq!(around_mark(text.as_bytes(), 1..text.len(), 1500), 1..text.len());
 }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-pub use excerpt::in_doubt;
+pub use excerpt::{around_mark, in_doubt};
 use find::{Content, Secret};
 use helm::{Install, SetKind};
 use memchr::memmem;

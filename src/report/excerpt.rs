@@ -116,7 +116,7 @@ impl Excerpt {
         // The middle of a CRLF belongs to the line that it ends.
         let at = at - usize::from(at > 0 && file.bytes[at - 1..].starts_with(b"\r\n"));
         let line = file.line_around(at);
-        let marked = cells(mark.span, line.clone(), hidden);
+        let marked = cells(mark.span, mask::around_mark(&file.bytes, line.clone(), at), hidden);
         let start = marked.iter().take_while(|cell| cell.offset < at).count();
         let length = marked[start..].iter().take_while(|cell| cell.offset < range.end).count();
         let length = length.min(LONGEST_MARK);

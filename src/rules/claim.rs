@@ -9,7 +9,7 @@ use super::api::{
 use super::containers::missing_env;
 use super::{Family, Report, Rule};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Claim {
     /// The marked value is wrong for its place.
     Value,
@@ -36,7 +36,7 @@ pub enum Claim {
     Refusal(Refusal),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Refusal {
     /// It asks for a value that has no default, or for a choice.
     AsksForValues,
@@ -45,7 +45,7 @@ pub enum Refusal {
     OfValues,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Lack {
     /// What a template that supplies it is likely to hold. It only orders the experiments.
     pub text: String,
@@ -59,7 +59,7 @@ pub struct Lack {
 }
 
 /// What follows from a lack.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Harm {
     /// The server refuses the object.
     Refused,

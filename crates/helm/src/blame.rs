@@ -12,7 +12,8 @@ use super::assignment::KeyPath;
 use super::functions::REFUSALS;
 use super::instance::Instance;
 use super::objects::ROOT_FIELDS;
-use super::render::{BadValues, Render, RenderedFile};
+use super::render::{BadValues, Render};
+use super::runner::RenderedFile;
 use super::schema::{Schema, Violation};
 use super::trail::{self, Trail};
 use super::tree::{Chart, TemplateFile};
@@ -117,10 +118,13 @@ pub fn is_refusal(fault: &Fault) -> bool {
     matches!(fault.kind, FaultKind::Call(name) if REFUSALS.contains(&name))
 }
 
+/// Those of the definitions' names that a `define` gave, and that are no file's.
+pub fn helper_names<'n>(defined: impl Iterator<Item = &'n [u8]>) -> Vec<&'n str> {
+    defined.flat_map(std::str::from_utf8).filter(|name| !name.contains('/')).collect()
+}
+
 /// The helper that `name` was probably meant to be: a near one, or one under another prefix.
-pub fn nearest_helper<'n>(name: &str, defined: impl Iterator<Item = &'n [u8]>) -> Option<&'n str> {
-    let defined: Vec<&str> =
-        defined.flat_map(std::str::from_utf8).filter(|name| !name.contains('/')).collect();
+pub fn nearest_helper<'n>(name: &str, defined: &[&'n str]) -> Option<&'n str> {
     let shared = |other: &str| {
         other.rsplit('.').zip(name.rsplit('.')).take_while(|(theirs, ours)| theirs == ours).count()
     };
@@ -192,8 +196,7 @@ fn help(render: &Render, fault: &Fault) -> Option<String> {
     match fault.kind {
         FaultKind::UndefinedTemplate => {
             let name = String::from_utf8_lossy(fault.values[0].as_bytes()?);
-            nearest_helper(&name, render.helpers.iter().copied())
-                .map(|near| format!("did you mean `{near}`?"))
+            nearest_helper(&name, &render.helpers).map(|near| format!("did you mean `{near}`?"))
         }
         FaultKind::Call("required") => Some(format!("give a value for `{}`", path?)),
         FaultKind::Field if is_root_field && is_item => Some(format!(
@@ -220,13 +223,13 @@ fn help(render: &Render, fault: &Fault) -> Option<String> {
 }
 
 /// `document` is the range of the file's output that did not parse.
-pub fn invalid_yaml(
-    render: &Render,
-    file: &RenderedFile,
+pub fn invalid_yaml<'a>(
+    render: &Render<'a>,
+    file: &RenderedFile<'a>,
     document: Range<usize>,
     error: &yaml::Error,
 ) -> Problem {
-    let output = file.output.unwrap_or(Value::NIL);
+    let output = render.output(file).unwrap_or(Value::NIL);
     let text = &output.as_bytes().unwrap_or_default()[..document.end];
     // An error at the very end is about the last line that has any text.
     let at = (document.start + error.offset).min(text.trim_ascii_end().len().saturating_sub(1));

@@ -1,5 +1,7 @@
 //! `.Capabilities`: what a chart learns about the cluster.
 
+use std::hash::{Hash, Hasher};
+
 use value::{Arena, Builtin, Cause, Data, Field, ListType, Marks, Origin, Struct, Value};
 
 use super::HelmVersion;
@@ -41,6 +43,13 @@ pub struct Capabilities {
     /// What a real cluster serves. Without it, the chart sees what `helm template` claims.
     serves: Option<Box<Serves>>,
     listed: std::sync::OnceLock<Vec<String>>,
+}
+
+/// A version has one real cluster.
+impl Hash for Capabilities {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.version, self.serves.is_some()).hash(hasher);
+    }
 }
 
 impl Capabilities {

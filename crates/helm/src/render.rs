@@ -1,14 +1,16 @@
 //! One run of all templates of a release.
 
-use std::cell::Cell;
-use std::cmp::Reverse;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::mem::take;
 use std::sync::Arc;
 
 use template::function::Environment;
-use template::{Code, Decision, Evaluator, Expansions, Fault, Mode};
-use value::{Arena, Map, MapType, Setting, Unit, Value};
+use template::{Decision, Evaluator, Expansions, Fault, Mode};
+use value::{Arena, Map, MapType, Setting, Value};
 
 use super::assignment::Assignment;
+use super::blame::helper_names;
+use super::cache::{CacheView, FileCache, hash_branches};
 use super::capabilities::Capabilities;
 use super::cluster::{Cluster, Connection};
 use super::given::Given;
@@ -16,8 +18,9 @@ use super::host::Helm;
 use super::instance::Instance;
 use super::merge::{Merger, NotAMap};
 use super::objects::Objects;
+use super::runner::{LateRun, MayReuse, RenderedFile, Runner, Scope};
 use super::schema::{Schema, Violation};
-use super::tree::{Chart, TemplateFile};
+use super::tree::Chart;
 use super::{HelmVersion, functions};
 
 /// What `now` gives while linting: the start of 2030.
@@ -46,22 +49,12 @@ pub struct Request<'a> {
     pub mode: Mode,
 }
 
-pub struct RenderedFile<'a> {
-    /// As in `shop/charts/redis/templates/service.yaml`.
-    pub path: &'a str,
-    pub instance: &'a Instance<'a>,
-    pub template: &'a TemplateFile,
-    /// `None` for a partial, and for a file that is too broken to run or that hit a limit.
-    pub output: Option<Value<'a>>,
-    /// Its part of [`Render::choices`].
-    pub choices: std::ops::Range<usize>,
-}
-
 pub struct Render<'a> {
     pub helm: Helm<'a>,
     pub values: &'a Map<'a>,
     /// In the order in which they ran.
     pub files: Vec<RenderedFile<'a>>,
+    /// Those of the files that ran.
     pub decisions: Vec<Decision<'a>>,
     pub choices: Vec<Value<'a>>,
     pub unanswered: Vec<&'a Setting<'a>>,
@@ -69,23 +62,56 @@ pub struct Render<'a> {
     /// Each with the values that it is about.
     pub violations: Vec<(&'a Instance<'a>, &'a Schema, Value<'a>, Violation)>,
     /// The names of all helpers.
-    pub helpers: Vec<&'a [u8]>,
+    pub helpers: Vec<&'a str>,
     /// What it cost, in steps.
     pub work: usize,
     pub used_stand_in: bool,
+    renderer: &'a Renderer,
+    request: Request<'a>,
+    runner: RefCell<Runner<'a>>,
+    /// The same render without the cache, where a file cannot run late by itself.
+    uncached: OnceCell<Option<Box<Render<'a>>>>,
+}
+
+impl<'a> Render<'a> {
+    /// A file's output with its origins, for which a reused file has to run.
+    pub fn output(&self, file: &RenderedFile<'a>) -> Option<Value<'a>> {
+        self.run_of(file).0
+    }
+
+    /// A hash of the branches that a file took.
+    pub fn branches(&self, file: &RenderedFile) -> u64 {
+        let of_run = || hash_branches(&self.decisions[file.decisions.clone()]);
+        file.result.as_ref().map_or_else(of_run, |result| result.branches)
+    }
+
+    pub(super) fn run_of<'s>(
+        &'s self,
+        file: &'s RenderedFile<'a>,
+    ) -> (Option<Value<'a>>, &'s [Decision<'a>]) {
+        if file.reused().is_none() {
+            return (file.output, &self.decisions[file.decisions.clone()]);
+        }
+        let late = file.late.get_or_init(|| {
+            let alone = self.runner.borrow_mut().run_late(file);
+            alone.or_else(|| self.run_uncached(file)).unwrap_or_default()
+        });
+        (late.output, &late.decisions)
+    }
+
+    fn run_uncached(&self, file: &RenderedFile<'a>) -> Option<LateRun<'a>> {
+        let render = || self.renderer.render(self.helm.arena, &self.request).ok().map(Box::new);
+        let uncached = self.uncached.get_or_init(render).as_ref()?;
+        let twin = uncached.files.iter().find(|twin| twin.path == file.path)?;
+        let decisions = uncached.decisions[twin.decisions.clone()].to_vec();
+        Some(LateRun { output: twin.output, decisions })
+    }
 }
 
 /// Why the values could not be put together.
 pub enum BadValues<'a> {
     Flag(String),
     Subchart(NotAMap<'a>),
-}
-
-/// An instance with the dot of its templates.
-struct Scope<'a> {
-    instance: &'a Instance<'a>,
-    values: &'a Map<'a>,
-    dot: &'a Map<'a>,
 }
 
 impl Renderer {
@@ -101,11 +127,33 @@ impl Renderer {
         self.render_over(None, arena, request)
     }
 
+    /// Runs only the files for which `cache` has no result that may stand for them.
+    pub fn render_cached<'a>(
+        &'a self,
+        cache: &'a FileCache,
+        may_reuse: MayReuse,
+        arena: &'a Arena,
+        request: &Request<'a>,
+    ) -> Result<Render<'a>, BadValues<'a>> {
+        self.run(None, Some(cache), may_reuse, arena, request)
+    }
+
     /// With a cluster, it is the release's second revision: `lookup` finds the first, and time
     /// has passed.
     pub fn render_over<'a>(
         &'a self,
         cluster: Option<Arc<dyn Cluster>>,
+        arena: &'a Arena,
+        request: &Request<'a>,
+    ) -> Result<Render<'a>, BadValues<'a>> {
+        self.run(cluster, None, &|_| false, arena, request)
+    }
+
+    fn run<'a>(
+        &'a self,
+        cluster: Option<Arc<dyn Cluster>>,
+        cache: Option<&'a FileCache>,
+        may_reuse: MayReuse,
         arena: &'a Arena,
         request: &Request<'a>,
     ) -> Result<Render<'a>, BadValues<'a>> {
@@ -150,7 +198,17 @@ impl Renderer {
                     .map(|violation| (instance, schema, values.into(), violation)),
             );
         }
-        let files = run_files(&scopes, &objects, &mut evaluator, request.mode);
+        let cache = cache.filter(|_| !fresh).and_then(|cache| {
+            let charts = scopes.iter().map(|Scope { instance, .. }| {
+                (instance.path, instance.missing().map(|it| it.key()).collect::<Vec<_>>())
+            });
+            let Request { capabilities, api_versions, mode, .. } = request;
+            let setting = (capabilities, api_versions, mode, charts.collect::<Vec<_>>());
+            CacheView::new(cache, setting, scopes[0].dot.into(), &evaluator)
+        });
+        let mut runner = Runner { evaluator, objects, cache, mode: request.mode };
+        let files = runner.run_all(&scopes, may_reuse);
+        let evaluator = &mut runner.evaluator;
         Ok(Render {
             helm: *helm,
             values,
@@ -159,14 +217,18 @@ impl Renderer {
             helpers: if evaluator.faults.is_empty() {
                 Vec::new()
             } else {
-                evaluator.definitions.keys().copied().collect()
+                helper_names(evaluator.definitions.keys().copied())
             },
             used_stand_in: evaluator.environment.used_stand_in.get(),
             work: evaluator.work(),
-            decisions: evaluator.decisions,
-            choices: evaluator.choices,
-            unanswered: evaluator.unanswered,
-            faults: evaluator.faults,
+            decisions: take(&mut evaluator.decisions),
+            choices: take(&mut evaluator.choices),
+            unanswered: take(&mut evaluator.unanswered),
+            faults: take(&mut evaluator.faults),
+            renderer: self,
+            request: *request,
+            runner: RefCell::new(runner),
+            uncached: OnceCell::new(),
         })
     }
 }
@@ -196,56 +258,4 @@ fn add_scopes<'a>(
         subcharts.insert(dependency.key().as_bytes(), evaluator.unknown());
     }
     dot
-}
-
-fn run_files<'a>(
-    scopes: &[Scope<'a>],
-    objects: &Objects<'a>,
-    evaluator: &mut Evaluator<'a>,
-    mode: Mode,
-) -> Vec<RenderedFile<'a>> {
-    let arena = evaluator.arena;
-    let join = |folder: &str, name: &str| &*arena.alloc_str(&[folder, "/", name].concat());
-    let mut files = Vec::new();
-    for scope in scopes {
-        for file in &scope.instance.chart.templates {
-            let (template, unit) = (file.parsed(), &*arena.alloc(Unit::File(&file.file)));
-            let code = Code {
-                body: &template.body,
-                template,
-                text: &file.file.bytes,
-                unit,
-                first_guard: file.first_guard,
-            };
-            files.push((join(scope.instance.path, &file.name), scope, file, code));
-        }
-    }
-    // The last definition wins, so this lets a parent's beat its subcharts'.
-    files.sort_by_cached_key(|file| Reverse((file.0.matches('/').count(), file.0)));
-    for &(path, _, _, code) in &files {
-        evaluator.definitions.insert(path.as_bytes(), code);
-        evaluator.define(code);
-    }
-    let run = |(path, scope, template, code): (&'a str, &Scope<'a>, &'a TemplateFile, Code<'a>)| {
-        let has_stopped = evaluator
-            .faults
-            .last()
-            .is_some_and(|fault| mode == Mode::Strict || fault.kind == template::FaultKind::Limit);
-        let (mut output, first_choice) = (None, evaluator.choices.len());
-        let can_run =
-            code.template.error.is_none() || (mode != Mode::Strict && !code.body.is_broken);
-        if !template.is_partial() && can_run && !has_stopped {
-            let own = objects.template(path, join(scope.instance.path, "templates"));
-            evaluator.watch.put_passing(arena, scope.dot, b"Template", own);
-            output = evaluator.run(code, scope.dot.into()).ok();
-        }
-        RenderedFile {
-            path,
-            instance: scope.instance,
-            template,
-            output,
-            choices: first_choice..evaluator.choices.len(),
-        }
-    };
-    files.into_iter().map(run).collect()
 }

@@ -3,7 +3,10 @@
 //! Only the few values that depend on the version are worked out again, from their origins.
 
 use std::cell::Cell;
+use std::hash::BuildHasher;
+use std::sync::PoisonError;
 
+use rustc_hash::FxBuildHasher;
 use template::function::{Call, Environment};
 use template::{Callee, Host, format};
 use value::{Builtin, Cause, Data, Marks, Value};
@@ -11,6 +14,7 @@ use value::{Builtin, Cause, Data, Marks, Value};
 use super::capabilities::Capabilities;
 use super::host::Helm;
 use super::render::Render;
+use super::runner::RenderedFile;
 use super::{HelmVersion, functions};
 
 const MAX_VISITS: usize = 100_000;
@@ -26,20 +30,23 @@ impl<'a> Render<'a> {
         let replay =
             Replay { helm: Helm { capabilities, ..self.helm }, version, visits: Cell::new(0) };
         let depends = |value: &Value| value.marks().has(Marks::VERSION);
-        let mut decisions = self.decisions.iter().map(|decision| decision.value).filter(depends);
-        let mut outputs = self
-            .files
-            .iter()
-            .filter(|file| !file.template.is_notes())
-            .filter_map(|file| file.output)
-            .filter(depends);
+        let is_alike = |file: &RenderedFile<'a>| {
+            let (output, decisions) = self.run_of(file);
+            let mut guards = decisions.iter().map(|decision| decision.value).filter(depends);
+            let output = output.filter(|_| !file.template.is_notes()).filter(depends);
+            guards.all(|it| replay.value(it).is_some_and(|again| again.is_true() == it.is_true()))
+                && output.is_none_or(|it| {
+                    replay.value(it).is_some_and(|again| again.as_bytes() == it.as_bytes())
+                })
+        };
+        let cluster = FxBuildHasher.hash_one(capabilities);
+        let holds = |file: &RenderedFile<'a>| {
+            let Some(result) = &file.result else { return is_alike(file) };
+            let mut known = result.holds_on.lock().unwrap_or_else(PoisonError::into_inner);
+            *known.entry(cluster).or_insert_with(|| is_alike(file))
+        };
         !self.faults.iter().any(|fault| fault.values.iter().any(depends))
-            && decisions.all(|value| {
-                replay.value(value).is_some_and(|again| again.is_true() == value.is_true())
-            })
-            && outputs.all(|value| {
-                replay.value(value).is_some_and(|again| again.as_bytes() == value.as_bytes())
-            })
+            && self.files.iter().filter(|file| file.depends_on_version).all(holds)
     }
 }
 

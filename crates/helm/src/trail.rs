@@ -11,6 +11,9 @@ use value::{Place, Value};
 use super::assignment::KeyPath;
 use super::tree::Chart;
 
+/// How much is traced of the line before a value. In JSON, a line may be a whole document.
+const LONGEST_LEAD: usize = 200;
+
 pub struct Trail<'a> {
     pub span: Span,
     /// The values behind it, and the way from it to the output.
@@ -79,7 +82,8 @@ pub fn field<'a>(
     let line = line_around(text, range.start);
     let range = range.start..range.end.min(line.end).max(range.start);
     let line_start = range.start - text[line.start..range.start].trim_ascii_start().len();
-    let (lead, strands) = (trace(output, line_start..range.start), trace(output, range.clone()));
+    let lead_start = line_start.max(range.start.saturating_sub(LONGEST_LEAD));
+    let (lead, strands) = (trace(output, lead_start..range.start), trace(output, range.clone()));
     // The key, or the start of the line, says which template the value is a part of.
     let lead = lead.iter().rev().find(|strand| line_start < range.start && !is_quote(strand));
     let depth = shared_depth(strands.iter().chain(lead));

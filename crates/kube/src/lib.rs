@@ -2,6 +2,7 @@
 
 mod address;
 pub mod api;
+mod bucket;
 mod data;
 pub mod defaults;
 mod env;

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::UNKNOWN;
 
+use super::bucket::Bucket;
 use super::selector::LabelIndex;
 use super::{Object, Pod, Selector};
 
@@ -16,14 +17,14 @@ pub struct Release<'a> {
     /// False when a missing dependency or a failed template may hide further objects.
     pub is_complete: bool,
     by_kind: FxHashMap<&'a str, Vec<usize>>,
-    by_name: FxHashMap<(&'a str, &'a str), Vec<usize>>,
+    by_name: FxHashMap<(&'a str, &'a str), Bucket>,
     namespaces: FxHashSet<&'a str>,
     /// The kinds of which an object has a name that could not be rendered.
     unnamed_kinds: FxHashSet<&'a str>,
     pods_by_label: LabelIndex<'a>,
     services_by_label: LabelIndex<'a>,
     /// Each Service, under the rarest label that it selects by.
-    services_by_selector: FxHashMap<(&'a str, &'a str), Vec<usize>>,
+    services_by_selector: FxHashMap<(&'a str, &'a str), Bucket>,
 }
 
 impl<'a> Release<'a> {
@@ -34,12 +35,13 @@ impl<'a> Release<'a> {
         is_complete: bool,
     ) -> Self {
         let mut by_kind: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let mut by_name: FxHashMap<_, Bucket> = FxHashMap::default();
+        by_name.reserve(objects.len());
         let (mut namespaces, mut unnamed_kinds) = (FxHashSet::default(), FxHashSet::default());
         let (mut pods_by_label, mut services_by_label) = <(LabelIndex, LabelIndex)>::default();
         for (index, object) in objects.iter().enumerate() {
             by_kind.entry(object.kind).or_default().push(index);
-            by_name.entry((object.kind, object.name)).or_default().push(index);
+            by_name.entry((object.kind, object.name)).or_default().all.push(index);
             namespaces.insert(object.namespace);
             if object.metadata().get("name").is_unknown() || object.namespace.contains(UNKNOWN) {
                 unnamed_kinds.insert(object.kind);
@@ -53,10 +55,10 @@ impl<'a> Release<'a> {
         for (index, pod) in pods.iter().enumerate() {
             pods_by_label.add(index, pod.labels());
         }
-        let mut services_by_selector: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let mut services_by_selector: FxHashMap<_, Bucket> = FxHashMap::default();
         for &index in by_kind.get("Service").into_iter().flatten() {
             if let Some(label) = pods_by_label.rarest(objects[index].spec().get("selector")) {
-                services_by_selector.entry(label).or_default().push(index);
+                services_by_selector.entry(label).or_default().all.push(index);
             }
         }
         Self {
@@ -85,12 +87,37 @@ impl<'a> Release<'a> {
         kind: &'s str,
         name: &'s str,
     ) -> impl Iterator<Item = &'s Object<'a>> {
-        let by_name: &'s FxHashMap<(&'s str, &'s str), Vec<usize>> = &self.by_name;
-        by_name.get(&(kind, name)).into_iter().flatten().map(|&index| &self.objects[index])
+        self.objects_near(self.namesakes(kind, name), None)
+    }
+
+    fn namesakes<'s>(&'s self, kind: &'s str, name: &'s str) -> Option<&'s Bucket> {
+        let by_name: &'s FxHashMap<(&'s str, &'s str), Bucket> = &self.by_name;
+        by_name.get(&(kind, name))
+    }
+
+    /// The namespaces that count as the same as this one. `None` if all do.
+    fn same_as<'n>(&'n self, namespace: Option<&'n str>) -> Option<[&'n str; 2]> {
+        let own = namespace?;
+        match self.name {
+            Some(_) => Some([own, own]),
+            None => (own != self.namespace).then_some([own, self.namespace]),
+        }
+    }
+
+    /// Those of a bucket, less most that are in other namespaces.
+    fn objects_near<'s>(
+        &'s self,
+        bucket: Option<&'s Bucket>,
+        namespace: Option<&str>,
+    ) -> impl Iterator<Item = &'s Object<'a>> + use<'s, 'a> {
+        let near =
+            bucket.map(|it| it.near(self.same_as(namespace), &|at| self.objects[at].namespace));
+        near.into_iter().flatten().map(|index| &self.objects[index])
     }
 
     pub fn find(&self, kind: &str, namespace: &str, name: &str) -> Option<Object<'a>> {
-        let exact = self.named(kind, name).find(|object| object.namespace == namespace);
+        let mut near = self.objects_near(self.namesakes(kind, name), Some(namespace));
+        let exact = near.find(|object| object.namespace == namespace);
         exact.or_else(|| self.all(kind, namespace, name).next()).copied()
     }
 
@@ -102,7 +129,7 @@ impl<'a> Release<'a> {
         name: &'s str,
     ) -> impl Iterator<Item = &'s Object<'a>> {
         let is_global = matches!(kind, "ClusterRole" | "ClusterIssuer");
-        self.named(kind, name)
+        self.objects_near(self.namesakes(kind, name), Some(namespace).filter(|_| !is_global))
             .filter(move |object| is_global || self.is_same_namespace(object.namespace, namespace))
     }
 
@@ -120,10 +147,19 @@ impl<'a> Release<'a> {
         !self.is_complete || self.unnamed_kinds.contains(kind)
     }
 
-    /// The pods that a selector matches, in any namespace.
-    pub fn pods_matching(&self, selector: Selector<'a>) -> impl Iterator<Item = &Pod<'a>> {
-        let candidates = self.pods_by_label.candidates(selector).iter();
-        candidates.map(|&index| &self.pods[index]).filter(move |pod| selector.matches_pod(pod))
+    /// The pods that a selector matches, in a namespace or else in any.
+    pub fn pods_in(
+        &self,
+        namespace: Option<&str>,
+        selector: Selector<'a>,
+    ) -> impl Iterator<Item = &Pod<'a>> {
+        let near =
+            |it| Bucket::near(it, self.same_as(namespace), &|at| self.pods[at].owner.namespace);
+        let near = self.pods_by_label.candidates(selector).map(near).into_iter().flatten();
+        near.map(|index| &self.pods[index]).filter(move |pod| {
+            namespace.is_none_or(|it| self.is_same_namespace(pod.owner.namespace, it))
+                && selector.matches_pod(pod)
+        })
     }
 
     pub fn pods_selected(
@@ -131,8 +167,7 @@ impl<'a> Release<'a> {
         selector: Selector<'a>,
         namespace: &str,
     ) -> impl Iterator<Item = &Pod<'a>> {
-        self.pods_matching(selector)
-            .filter(move |pod| self.is_same_namespace(pod.owner.namespace, namespace))
+        self.pods_in(Some(namespace), selector)
     }
 
     /// The pods that a Service sends traffic to.
@@ -144,9 +179,7 @@ impl<'a> Release<'a> {
 
     /// The Services that a selector matches, in any namespace.
     pub fn services_matching(&self, selector: Selector<'a>) -> impl Iterator<Item = &Object<'a>> {
-        let candidates = self.services_by_label.candidates(selector).iter();
-        candidates
-            .map(|&index| &self.objects[index])
+        self.objects_near(self.services_by_label.candidates(selector), None)
             .filter(move |service| selector.matches(service.labels()))
     }
 
@@ -170,12 +203,14 @@ impl<'a> Release<'a> {
     /// The Services that select a pod.
     pub fn services_of(&self, pod: &Pod<'a>) -> impl Iterator<Item = &Object<'a>> {
         let labels = pod.labels().entries();
-        let indices =
-            labels.filter_map(|(key, value)| self.services_by_selector.get(&(key, value.text())));
-        indices.flatten().map(|&index| &self.objects[index]).filter(|service| {
-            self.is_same_namespace(service.namespace, pod.owner.namespace)
-                && service.pod_selector().is_some_and(|selector| selector.matches_pod(pod))
-        })
+        let buckets =
+            labels.map(|(key, value)| self.services_by_selector.get(&(key, value.text())));
+        buckets.flat_map(|bucket| self.objects_near(bucket, Some(pod.owner.namespace))).filter(
+            |service| {
+                self.is_same_namespace(service.namespace, pod.owner.namespace)
+                    && service.pod_selector().is_some_and(|selector| selector.matches_pod(pod))
+            },
+        )
     }
 
     /// Whether a selector could match more pods or Services than can be seen.

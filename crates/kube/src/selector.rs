@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use yaml::Node;
 
+use super::bucket::Bucket;
 use super::{Object, Pod};
 
 #[derive(Clone, Copy)]
@@ -141,22 +142,22 @@ impl<'a> Object<'a> {
 
 #[derive(Default)]
 pub(super) struct LabelIndex<'a> {
-    all: Vec<usize>,
-    by_label: FxHashMap<(&'a str, &'a str), Vec<usize>>,
+    every: Bucket,
+    by_label: FxHashMap<(&'a str, &'a str), Bucket>,
     pub has_unknown: bool,
 }
 
 impl<'a> LabelIndex<'a> {
     pub fn add(&mut self, index: usize, labels: Node<'a>) {
-        self.all.push(index);
+        self.every.all.push(index);
         self.has_unknown |= has_unknown(labels);
         for (key, value) in labels.entries() {
-            self.by_label.entry((key, value.text())).or_default().push(index);
+            self.by_label.entry((key, value.text())).or_default().all.push(index);
         }
     }
 
     fn holders(&self, label: (&'a str, &'a str)) -> &[usize] {
-        self.by_label.get(&label).map_or(&[], Vec::as_slice)
+        self.by_label.get(&label).map_or(&[], |bucket| &bucket.all)
     }
 
     pub fn rarest(&self, labels: Node<'a>) -> Option<(&'a str, &'a str)> {
@@ -165,14 +166,14 @@ impl<'a> LabelIndex<'a> {
     }
 
     /// All that may match a selector, and few that do not.
-    pub fn candidates(&self, selector: Selector<'a>) -> &[usize] {
-        self.rarest(selector.labels).map_or(&self.all, |label| self.holders(label))
+    pub fn candidates(&self, selector: Selector<'a>) -> Option<&Bucket> {
+        self.rarest(selector.labels).map_or(Some(&self.every), |label| self.by_label.get(&label))
     }
 
     /// Up to `limit` holders of each label, or everything if there is no more than that.
     pub fn sharing(&self, labels: Node<'a>, limit: usize) -> impl Iterator<Item = usize> {
-        let lists: Vec<&[usize]> = match self.all.len() <= limit {
-            true => vec![&self.all],
+        let lists: Vec<&[usize]> = match self.every.all.len() <= limit {
+            true => vec![&self.every.all],
             false => {
                 labels.entries().map(|(key, value)| self.holders((key, value.text()))).collect()
             }

@@ -14,7 +14,7 @@ mod recovery;
 mod tests;
 mod trace;
 
-pub use eval::{Code, Decision, Evaluator, Expansions, Fault, FaultKind, Host, Mode};
+pub use eval::{Code, Cost, Decision, Evaluator, Expansions, Fault, FaultKind, Host, Mode};
 pub use library::{Callee, Library};
 pub use parser::parse_draft;
 pub use recovery::parse;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use source::Span;
 use value::encode::{self, JsonStyle, YamlStyle};
-use value::{Builtin, Cause, Marks, Origin, Piece, Place, Setting, Unit, Value};
+use value::{Builtin, Cause, Encoded, Layout, Marks, Origin, Piece, Place, Setting, Unit, Value};
 use yaml::align;
 
 use super::format;
@@ -110,6 +110,20 @@ fn find_again(outer: &[u8], inner: &[u8], range: &Range<usize>) -> Option<Range<
     Some(start..start + needle.len())
 }
 
+/// Where a function wrote each part of `subject`. `None` if a map in it has changed since.
+fn encode_again<'a>(name: &str, subject: Value<'a>, text: &[u8]) -> Option<Vec<Encoded<'a>>> {
+    let mut parts = Vec::new();
+    let mut mark = |range, value, is_key| parts.push(Encoded { range, value, is_key });
+    let again = match name {
+        "toYaml" | "mustToYaml" => encode::yaml(subject, YamlStyle::Compact, &mut mark),
+        "toYamlPretty" => encode::yaml(subject, YamlStyle::Pretty, &mut mark),
+        "toRawJson" => encode::json(subject, JsonStyle::Raw, &mut mark),
+        "toPrettyJson" => encode::json(subject, JsonStyle::Pretty, &mut mark),
+        _ => encode::json(subject, JsonStyle::Compact, &mut mark),
+    };
+    again.is_ok_and(|again| again.trim_ascii_end() == text.trim_ascii_end()).then_some(parts)
+}
+
 impl<'a> Tracer<'a> {
     fn emit(&mut self, source: Source<'a>) {
         self.strands.push(Strand {
@@ -145,12 +159,12 @@ impl<'a> Tracer<'a> {
             Cause::Call { passed: Some(passed), .. } => {
                 self.value(value.with_origin(Some(passed)), range)
             }
-            Cause::Call { name, arguments, .. } => {
+            Cause::Call { name, arguments, layout, .. } => {
                 let (found, outer) = (self.strands.len(), self.marks);
                 let inherited =
                     arguments.iter().fold(Marks::NONE, |marks, argument| marks | argument.marks());
                 self.marks = Some(outer.unwrap_or(Marks::NONE) | origin.marks.without(inherited));
-                self.call(name, arguments, text, &range);
+                self.call(name, arguments, *layout, text, &range);
                 if self.strands.len() == found {
                     self.emit(Source::Computed);
                 }
@@ -219,6 +233,7 @@ impl<'a> Tracer<'a> {
         &mut self,
         name: &str,
         arguments: &'a [Value<'a>],
+        layout: Option<&'a Layout<'a>>,
         text: &'a [u8],
         range: &Range<usize>,
     ) {
@@ -230,7 +245,20 @@ impl<'a> Tracer<'a> {
                 | "toPrettyJson",
                 &[subject],
             ) => {
-                self.encoded(name, subject, text, range);
+                let fresh;
+                let parts = match layout {
+                    Some(Layout { arena, parts }) => *parts.get_or_init(|| {
+                        Some(arena.alloc_slice_clone(&encode_again(name, subject, text)?))
+                    }),
+                    None => {
+                        fresh = encode_again(name, subject, text);
+                        fresh.as_deref()
+                    }
+                };
+                match parts {
+                    Some(parts) => self.encoded(parts, text, range),
+                    None => self.value(subject, WHOLE),
+                }
             }
             ("print" | "println" | "cat" | "quote" | "squote" | "join", _) => {
                 let parts = arguments.iter().flat_map(|argument| {
@@ -300,23 +328,11 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn encoded(&mut self, name: &str, subject: Value<'a>, text: &'a [u8], range: &Range<usize>) {
-        let mut hits = Vec::new();
-        let mut mark = |written: Range<usize>, value, is_key| {
-            hits.extend(within(range, &written).map(|part| (written, part, value, is_key)))
-        };
-        let again = match name {
-            "toYaml" | "mustToYaml" => encode::yaml(subject, YamlStyle::Compact, &mut mark),
-            "toYamlPretty" => encode::yaml(subject, YamlStyle::Pretty, &mut mark),
-            "toRawJson" => encode::json(subject, JsonStyle::Raw, &mut mark),
-            "toPrettyJson" => encode::json(subject, JsonStyle::Pretty, &mut mark),
-            _ => encode::json(subject, JsonStyle::Compact, &mut mark),
-        };
-        // A map may have changed since it was written.
-        if !again.is_ok_and(|again| again.trim_ascii_end() == text.trim_ascii_end()) {
-            return self.value(subject, WHOLE);
-        }
-        for (written, part, value, is_key) in hits {
+    fn encoded(&mut self, parts: &[Encoded<'a>], text: &'a [u8], range: &Range<usize>) {
+        let first = parts.partition_point(|it| it.range.end < range.start);
+        let touched = parts[first..].iter().take_while(|it| it.range.start <= range.end);
+        for &Encoded { range: ref written, value, is_key } in touched {
+            let Some(part) = within(range, written) else { continue };
             let written = &text[written.start.min(text.len())..written.end.min(text.len())];
             match value.origin {
                 Some(entry) if is_key => self.key(

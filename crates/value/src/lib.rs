@@ -8,14 +8,17 @@ pub mod encode;
 pub mod limits;
 mod map;
 mod origin;
+mod reads;
 mod watch;
 
 pub use bumpalo::Bump as Arena;
 pub use convert::{Importer, bytes_of, from_json, from_yaml};
 pub use map::{Map, MapType};
 pub use origin::{
-    Builtin, Cause, Giver, Marks, Origin, Piece, Place, Setting, Step, Unit, Written,
+    Builtin, Cause, Encoded, Giver, Layout, Marks, Origin, Piece, Place, Setting, Step, Unit,
+    Written,
 };
+pub use reads::{NamedMaps, Read, ReadLog};
 pub use watch::Watch;
 
 #[derive(Clone, Copy)]
@@ -176,6 +179,24 @@ impl<'a> Value<'a> {
 
     pub fn as_map(self) -> Option<&'a Map<'a>> {
         if let Data::Map(map) = self.data { Some(map) } else { None }
+    }
+
+    /// Whether both are one value from one place, so that nothing can tell them apart.
+    fn is_same(self, other: Self) -> bool {
+        let is_from_one_place =
+            self.origin.zip(other.origin).is_some_and(|(ours, theirs)| std::ptr::eq(ours, theirs));
+        is_from_one_place
+            && match (self.data, other.data) {
+                (Data::Nil, Data::Nil) => true,
+                (Data::Bool(ours), Data::Bool(theirs)) => ours == theirs,
+                (Data::Float(ours), Data::Float(theirs)) => ours.to_bits() == theirs.to_bits(),
+                (Data::Str(ours), Data::Str(theirs)) => std::ptr::eq(ours, theirs),
+                (Data::List(ours, our_type), Data::List(theirs, their_type)) => {
+                    std::ptr::eq(ours, theirs) && our_type == their_type
+                }
+                (Data::Map(ours), Data::Map(theirs)) => std::ptr::eq(ours, theirs),
+                _ => false,
+            }
     }
 
     pub fn marks(self) -> Marks {

@@ -1,12 +1,13 @@
 //! Go's `map[string]T`: shared, and changed in place.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 
 use bumpalo::collections::Vec;
 
+use super::reads::{MapId, Part, ReadLog};
 use super::{Arena, Origin, Step, Value, Watch, limits};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MapType {
     Any,
     /// A nil `map[string]interface{}`, which cannot be written to.
@@ -40,6 +41,7 @@ struct Content<'a> {
     /// Sorted by key, which is the order of `range`.
     entries: RefCell<Vec<'a, (&'a [u8], Value<'a>)>>,
     watch: Cell<Option<&'a Watch>>,
+    name: Cell<Option<(MapId, &'a ReadLog<'a>)>>,
 }
 
 pub struct Map<'a> {
@@ -69,8 +71,8 @@ impl<'a> Map<'a> {
             entries.sort_by_key(|entry| entry.0);
             entries.dedup_by_key(|entry| entry.0);
         }
-        let content =
-            arena.alloc(Content { entries: RefCell::new(entries), watch: Cell::new(None) });
+        let (entries, watch, name) = (RefCell::new(entries), Cell::new(None), Cell::new(None));
+        let content = arena.alloc(Content { entries, watch, name });
         arena.alloc(Self { content, passing: None, map_type, origin })
     }
 
@@ -101,25 +103,61 @@ impl<'a> Map<'a> {
         arena.alloc(Self { passing: Some(watch), ..*self })
     }
 
+    pub fn is_named(&self) -> bool {
+        self.id().is_some()
+    }
+
+    pub(super) fn id(&self) -> Option<MapId> {
+        self.content.name.get().map(|(id, _)| id)
+    }
+
+    pub(super) fn name(&self, id: MapId, log: &'a ReadLog<'a>) {
+        self.content.name.set(Some((id, log)));
+    }
+
+    #[inline]
+    fn note(&self, part: Part<&'a [u8]>) {
+        if let Some((id, log)) = self.content.name.get() {
+            log.note(id, part);
+        }
+    }
+
+    /// To look at them this way does not count as a read.
+    pub(super) fn entries(&self) -> Ref<'_, Vec<'a, (&'a [u8], Value<'a>)>> {
+        self.content.entries.borrow()
+    }
+
     pub fn len(&self) -> usize {
-        self.content.entries.borrow().len()
+        self.note(Part::Length);
+        self.entries().len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.entries().is_empty()
     }
 
-    pub fn get(&self, key: impl AsRef<[u8]>) -> Option<Value<'a>> {
-        self.passing.inspect(|watch| watch.note_glance());
-        let (key, entries) = (key.as_ref(), self.content.entries.borrow());
+    #[inline]
+    pub(super) fn find(&self, key: &[u8]) -> Option<(&'a [u8], Value<'a>)> {
+        let entries = self.entries();
         // Most keys differ in length, so a scan seldom compares bytes.
         if entries.len() <= 128 {
             let is_key = |entry: &&(&[u8], Value)| {
                 entry.0.len() == key.len() && entry.0.first() == key.first() && entry.0 == key
             };
-            return entries.iter().find(is_key).map(|entry| entry.1);
+            return entries.iter().find(is_key).copied();
         }
-        entries.binary_search_by_key(&key, |entry| entry.0).ok().map(|index| entries[index].1)
+        entries.binary_search_by_key(&key, |entry| entry.0).ok().map(|index| entries[index])
+    }
+
+    pub fn get(&self, key: impl AsRef<[u8]>) -> Option<Value<'a>> {
+        self.passing.inspect(|watch| watch.note_glance());
+        let found = self.find(key.as_ref());
+        match (self.content.name.get(), found) {
+            (None, _) => {}
+            (Some((id, log)), Some((key, _))) => log.note(id, Part::Entry(key)),
+            (Some((id, log)), None) => log.note_absent(id, key.as_ref()),
+        }
+        found.map(|(_, value)| value)
     }
 
     /// The entry, or else nil that remembers which setting was asked for.
@@ -131,6 +169,10 @@ impl<'a> Map<'a> {
 
     pub fn insert(&self, key: &'a [u8], value: Value<'a>) {
         if let Some(watch) = self.content.watch.get() {
+            // Charts merge the same defaults into their values again and again.
+            if self.get(key).is_some_and(|old| old.is_same(value)) {
+                return;
+            }
             watch.note_change();
             watch.add(value);
         }
@@ -145,6 +187,7 @@ impl<'a> Map<'a> {
     }
 
     pub fn remove(&self, key: impl AsRef<[u8]>) -> Option<Value<'a>> {
+        self.get(key.as_ref())?;
         let mut entries = self.content.entries.borrow_mut();
         let index = entries.binary_search_by_key(&key.as_ref(), |entry| entry.0).ok()?;
         self.content.watch.get().inspect(|watch| watch.note_change());
@@ -155,6 +198,8 @@ impl<'a> Map<'a> {
     /// The entries in the byte order of their keys. The map may change meanwhile.
     pub fn iter(&self) -> impl Iterator<Item = (&'a [u8], Value<'a>)> {
         self.passing.inspect(|watch| watch.note_glance());
-        (0..self.len()).map_while(|index| self.content.entries.borrow().get(index).copied())
+        self.note(Part::Entries);
+        let length = self.entries().len();
+        (0..length).map_while(|index| self.entries().get(index).copied())
     }
 }

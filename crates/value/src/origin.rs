@@ -3,6 +3,7 @@
 //! Origins form a graph that a render builds almost for free. Nothing reads it unless a finding
 //! needs a source line, or the explorer needs to know what would turn a guard.
 
+use std::cell::OnceCell;
 use std::ops::{BitOr, Range};
 use std::sync::Arc;
 
@@ -32,12 +33,27 @@ pub enum Cause<'a> {
         name: &'a str,
         arguments: &'a [Value<'a>],
         passed: Option<&'a Origin<'a>>,
+        /// Set where the result is long text, which would be slow to encode again for each trace.
+        layout: Option<&'a Layout<'a>>,
     },
     /// What a template wrote, and which of the render's decisions it made.
     Output {
         pieces: &'a [Piece<'a>],
         decisions: (u32, u32),
     },
+}
+
+/// Where a function such as `toYaml` wrote each key and scalar. The first trace fills it in.
+pub struct Layout<'a> {
+    pub arena: &'a Arena,
+    pub parts: OnceCell<Option<&'a [Encoded<'a>]>>,
+}
+
+#[derive(Clone)]
+pub struct Encoded<'a> {
+    pub range: Range<usize>,
+    pub value: Value<'a>,
+    pub is_key: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +64,7 @@ pub struct Setting<'a> {
     pub written: Option<(&'a Written<'a>, Option<Node<'a>>)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Step<'a> {
     Key(&'a [u8]),
     Index(usize),
@@ -85,7 +101,7 @@ pub enum Builtin {
 }
 
 /// Facts about a value that pass on to whatever is made from it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Marks(u8);
 
 impl Marks {

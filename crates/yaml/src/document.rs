@@ -1,6 +1,7 @@
 //! A parsed document, and cheap handles to its nodes.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use source::Extent;
@@ -41,12 +42,25 @@ pub(super) struct Stored {
 #[derive(Clone, Copy)]
 pub(super) struct Child {
     pub id: Id,
-    /// The [`digest`] of its key, with which a lookup passes most entries without reading them.
-    pub digest: u32,
+    pub digest: Digest,
 }
 
-pub(super) fn digest(key: &str) -> u32 {
-    (key.len() as u32) << 8 | u32::from(key.bytes().next().unwrap_or(0))
+/// A key's length and its first bytes, with which most lookups need not read the key itself.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Digest([u8; 12]);
+
+impl Digest {
+    /// A key of up to this length is all in its digest.
+    const HEAD: usize = 11;
+
+    #[inline]
+    pub fn of(key: &str) -> Self {
+        let mut bytes = [0; 12];
+        let head = &key.as_bytes()[..key.len().min(Self::HEAD)];
+        bytes[..head.len()].copy_from_slice(head);
+        bytes[Self::HEAD] = key.len().min(255) as u8;
+        Self(bytes)
+    }
 }
 
 #[derive(Default)]
@@ -219,18 +233,22 @@ impl<'a> Node<'a> {
         self.len() == 0
     }
 
+    #[inline]
     pub fn get(self, key: &str) -> Self {
-        let digest = digest(key);
+        self.find(Digest::of(key), key)
+    }
+
+    fn find(self, digest: Digest, key: &str) -> Self {
         let alike = self.stored_children(Kind::Map).iter().filter(|child| child.digest == digest);
         alike
             .map(|child| self.document.node(child.id))
-            .find(|value| value.has_name(key))
+            .find(|value| key.len() <= Digest::HEAD || value.has_name(key))
             .unwrap_or(Self { absent: true, ..self })
     }
 
     /// Follows keys that are joined by dots.
     pub fn at(self, path: &str) -> Self {
-        path.split('.').fold(self, Self::get)
+        path.split(['.']).fold(self, Self::get)
     }
 
     fn has_name(self, name: &str) -> bool {
@@ -331,6 +349,12 @@ impl PartialEq for Node<'_> {
 }
 
 impl Eq for Node<'_> {}
+
+impl Hash for Node<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (std::ptr::from_ref(self.document), self.id, self.absent).hash(hasher);
+    }
+}
 
 impl fmt::Debug for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use source::{Extent, UNKNOWN, encoding_fault};
 
-use super::document::{Child, Document, Id, Kind, Stored, digest};
+use super::document::{Child, Digest, Document, Id, Kind, Stored};
 
 /// How many keys, values and collections one document may have.
 pub(super) const MAX_NODES: usize = 2_000_000;
@@ -439,7 +439,8 @@ impl<'t> Parser<'t> {
         let id = self.add(kind, written, start..start + self.pending.len() - first);
         for index in first..self.pending.len() {
             let child = self.pending[index];
-            let digest = if kind == Kind::Map { digest(self.key_of(child)) } else { 0 };
+            let digest =
+                if kind == Kind::Map { Digest::of(self.key_of(child)) } else { Digest::default() };
             self.document.children.push(Child { id: child, digest });
             let nodes = &mut self.document.nodes;
             nodes[child as usize].parent = Some(id);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use helm::blame::nearest_helper;
+use helm::blame::{helper_names, nearest_helper};
 use source::Span;
 use source::suggest::nearest;
 
@@ -32,9 +32,8 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             mention.within.is_some_and(|helper| !seen.called.contains(helper)) && !is_offered;
         calls.entry(mention.name).or_default().push((is_idle, mention.site.span()));
     }
-    let near = |name: &[u8]| {
-        nearest_helper(&String::from_utf8_lossy(name), helpers.iter().map(|(name, _)| name))
-    };
+    let names = helper_names(helpers.iter().map(|(name, _)| name));
+    let near = |name: &[u8]| nearest_helper(&String::from_utf8_lossy(name), &names);
     for &(name, site) in &seen.failed_calls {
         if !site.is_in_value() || near(name).is_some() {
             calls.entry(name).or_default().push((false, site.span()));

@@ -91,8 +91,8 @@ fn is_misspelling(name: &str, other: &str) -> bool {
     if name.len().max(other.len()) > start + end + MAX_SLIP_BYTES {
         return false;
     }
-    let digits = |name: &str| name.bytes().filter(u8::is_ascii_digit).collect::<Vec<_>>();
-    if nearest(name, [other]).is_none() || digits(name) != digits(other) {
+    let [ours, theirs] = [name, other].map(|name| name.bytes().filter(u8::is_ascii_digit));
+    if ours.ne(theirs) || nearest(name, [other]).is_none() {
         return false;
     }
     let [ours, theirs] =
@@ -112,7 +112,9 @@ fn is_misspelling(name: &str, other: &str) -> bool {
 /// Whether `long` has each word of `short`, and more.
 fn has_all_words(long: &str, short: &str) -> bool {
     let mut wanted = words(short).peekable();
+    let has_letter = |letter: u8| long.bytes().any(|byte| byte.eq_ignore_ascii_case(&letter));
     short.len() < long.len()
+        && letters(short).all(has_letter)
         && wanted.peek().is_some()
         && wanted.all(|word| words(long).any(|other| other.eq_ignore_ascii_case(word)))
 }

@@ -1,3 +1,7 @@
+use std::cell::LazyCell;
+
+use source::Span;
+
 use super::{lost_option, mistyped_key};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{KeyId, Keys, Reading, Written, has_anchor, is_anchor};
@@ -33,23 +37,43 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         if !chart.is_own || chart.metadata.is_library() || scopes.is_empty() || is_read_whole {
             continue;
         }
-        for top in Written::documents(chart).flat_map(Written::parts) {
-            if !SHARED.contains(&top.node.name()) {
-                visit(reading, top, &scopes, findings);
-            }
-        }
+        let tops = Written::documents(chart).flat_map(Written::parts);
+        visit_all(
+            reading,
+            tops.filter(|top| !SHARED.contains(&top.node.name())),
+            &scopes,
+            findings,
+        );
     }
 }
 
-/// `parents` are the keys by which templates read the map that holds the entry.
-fn visit(reading: &Reading, entry: Written, parents: &[KeyId], findings: &mut Vec<Finding>) {
+/// `parents` are the keys by which templates read the map that holds the entries.
+fn visit_all<'a>(
+    reading: &Reading,
+    entries: impl Iterator<Item = Written<'a>>,
+    parents: &[KeyId],
+    findings: &mut Vec<Finding>,
+) {
+    let keys = &reading.keys;
+    let slips = LazyCell::new(|| -> Vec<Span> {
+        let siblings = parents.iter().flat_map(|&parent| &keys[parent].children);
+        let absent = siblings.filter(|&&key| keys[key].is_read && !keys[key].is_declared());
+        absent.filter_map(|&key| Some(mistyped_key::check(reading, key)?.span)).collect()
+    });
+    entries.for_each(|it| visit(reading, it, parents, &|key| slips.contains(key), findings));
+}
+
+fn visit(
+    reading: &Reading,
+    entry: Written,
+    parents: &[KeyId],
+    is_mistyped: &dyn Fn(&Span) -> bool,
+    findings: &mut Vec<Finding>,
+) {
     let keys = &reading.keys;
     let readers = keys.readers(parents, entry.node.name());
     if readers.is_empty() && !has_anchor(entry.node) {
-        let siblings = parents.iter().flat_map(|&parent| &keys[parent].children);
-        let absent = siblings.filter(|&&key| keys[key].is_read && !keys[key].is_declared());
-        let mut slips = absent.filter_map(|&key| mistyped_key::check(reading, key));
-        if slips.any(|slip| slip.span == entry.key_span()) {
+        if is_mistyped(&entry.key_span()) {
             return;
         }
         let message = format!("`{}` is never read", entry.node.path());
@@ -65,9 +89,6 @@ fn visit(reading: &Reading, entry: Written, parents: &[KeyId], findings: &mut Ve
         // What an alias or a merge brings in is written elsewhere, and may be read there.
         let is_written_here =
             |part: &Written| part.node.key().range().start > entry.node.key().range().start;
-        entry
-            .parts()
-            .filter(is_written_here)
-            .for_each(|part| visit(reading, part, &readers, findings));
+        visit_all(reading, entry.parts().filter(is_written_here), &readers, findings);
     }
 }

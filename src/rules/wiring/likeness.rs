@@ -4,7 +4,9 @@ use kube::{Object, Release};
 use source::suggest;
 
 pub fn words(name: &str) -> Vec<&str> {
-    name.split(['-', '.', '_']).filter(|word| !word.is_empty()).collect()
+    let mut words = Vec::with_capacity(8);
+    words.extend(name.split(['-', '.', '_']).filter(|word| !word.is_empty()));
+    words
 }
 
 /// Where one run of words stands in another.
@@ -32,10 +34,16 @@ pub fn core<'n>(name: &'n str, release: &Release, from: &Object) -> Vec<&'n str>
 
 /// Whether one is a mistyping of the other. Names that differ in a number are siblings.
 pub fn is_slip(one: &str, other: &str) -> bool {
-    let (ones, others) = (words(one), words(other));
-    if ones.concat().eq_ignore_ascii_case(&others.concat()) {
+    let [ours, theirs] = [one, other].map(|name| {
+        name.bytes().filter(|byte| !b"-._".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    });
+    if ours.clone().eq(theirs.clone()) {
         return one != other;
     }
+    if one.is_ascii() && other.is_ascii() && ours.count().abs_diff(theirs.count()) > 1 {
+        return false;
+    }
+    let (ones, others) = (words(one), words(other));
     let mut differing = ones.iter().zip(&others).filter(|(one, other)| one != other);
     let is_digit = |letter: char| letter.is_ascii_digit();
     match (differing.next(), differing.next()) {

@@ -5,6 +5,7 @@ mod hardcoded_copy;
 mod hook_order;
 mod hosts;
 mod likeness;
+mod mentions;
 mod missing_name;
 mod missing_reference;
 mod not_headless;

@@ -7,6 +7,7 @@ use kube::{LONGEST_CONFIG, Object, Release};
 use rustc_hash::{FxHashMap, FxHashSet};
 use yaml::Node;
 
+use super::mentions::Mentions;
 use crate::knowledge::operator::{Created, Operators};
 use crate::rules::Context;
 
@@ -17,8 +18,10 @@ pub struct Suppliers<'r, 'a> {
     unfamiliar: OnceCell<Unfamiliar<'a>>,
     /// The resources and verbs that any role of the release grants.
     grants: OnceCell<FxHashSet<(&'a str, &'a str)>>,
-    /// The words in variables, arguments and files, and the names that roles single out.
-    mentions: OnceCell<FxHashSet<&'a str>>,
+    /// The words in variables, arguments and files.
+    mentions: OnceCell<Mentions<'a>>,
+    /// The `resourceNames` of roles.
+    singled_out: OnceCell<FxHashSet<&'a str>>,
 }
 
 #[derive(Default)]
@@ -43,6 +46,7 @@ impl<'r, 'a> Suppliers<'r, 'a> {
             unfamiliar: OnceCell::new(),
             grants: OnceCell::new(),
             mentions: OnceCell::new(),
+            singled_out: OnceCell::new(),
         }
     }
 
@@ -149,20 +153,15 @@ impl<'r, 'a> Suppliers<'r, 'a> {
 
     fn is_mentioned(&self, name: &str) -> bool {
         let mentions = self.mentions.get_or_init(|| {
-            let mut words = FxHashSet::default();
-            self.release.for_each_text(|text| {
-                let is_gap =
-                    |letter: char| !letter.is_ascii_alphanumeric() && !"-.".contains(letter);
-                if text.node.text().len() <= LONGEST_CONFIG {
-                    words.extend(text.node.text().split(is_gap).filter(|word| word.len() > 1));
-                }
-            });
-            let rules =
-                self.release.of_kind("Role").flat_map(|role| role.node.get("rules").items());
-            words.extend(rules.flat_map(|rule| rule.get("resourceNames").items()).map(Node::text));
-            words
+            let mut texts = Vec::new();
+            self.release.for_each_text(|text| texts.push(text.node.text()));
+            texts.retain(|text| text.len() <= LONGEST_CONFIG);
+            Mentions::new(texts)
         });
-        mentions.contains(name)
+        let rules = self.release.of_kind("Role").flat_map(|role| role.node.get("rules").items());
+        let singled_out =
+            || rules.flat_map(|rule| rule.get("resourceNames").items()).map(Node::text).collect();
+        mentions.has(name) || self.singled_out.get_or_init(singled_out).contains(name)
     }
 }
 

@@ -80,7 +80,8 @@ pub fn selected_pods<'r, 'a>(
     object: &'r Object<'a>,
     release: &'r Release<'a>,
 ) -> impl Iterator<Item = &'r Pod<'a>> {
-    let matching = object.pod_selector().into_iter().flat_map(|it| release.pods_matching(it));
+    let own = Some(object.namespace).filter(|own| object.monitors(own).is_none());
+    let matching = object.pod_selector().into_iter().flat_map(move |it| release.pods_in(own, it));
     matching.filter(|pod| watches(object, pod.owner.namespace, release)).take(MOST_MATCHES)
 }
 

@@ -1,8 +1,11 @@
 //! Calls of functions and methods, with Go's rules for their arguments.
 
+use std::cell::OnceCell;
+
 use source::UNKNOWN;
 use value::{
-    Arena, Cause, Data, IntType, ListType, Map, MapType, Marks, Origin, Place, Value, limits,
+    Arena, Cause, Data, IntType, Layout, ListType, Map, MapType, Marks, Origin, Place, Value,
+    limits,
 };
 
 use super::operand::Given;
@@ -10,6 +13,9 @@ use super::{Evaluator, FaultKind, Frame, Mode, Result, describe};
 use crate::ast::{Operand, Term};
 use crate::function::{Call, Function, Param};
 use crate::library::{Callee, Traits};
+
+/// From this length on, a result keeps its [`Layout`].
+const LONG_TEXT: usize = 512;
 
 impl<'a> Evaluator<'a> {
     pub(super) fn call(
@@ -103,9 +109,11 @@ impl<'a> Evaluator<'a> {
         }
         if function.is_random {
             // Seeded by the place, so that other values leave this text as it is.
-            let seed = self.calls.iter().fold(u64::from(place.start), |seed, call| {
-                seed * 31 % 1_000_003 + u64::from(call.0.start)
-            });
+            let start = u64::from(place.start) + u64::from(self.seed);
+            let seed = self
+                .calls
+                .iter()
+                .fold(start, |seed, call| seed * 31 % 1_000_003 + u64::from(call.0.start));
             let draws = self.draws(place);
             self.environment.random.set(seed << 16 | draws);
         }
@@ -153,7 +161,11 @@ impl<'a> Evaluator<'a> {
         {
             marks = marks | Marks::UNKNOWN;
         }
-        let cause = Cause::Call { name, arguments, passed: result.origin };
+        let layout = result
+            .as_bytes()
+            .filter(|text| text.len() > LONG_TEXT)
+            .map(|_| &*self.arena.alloc(Layout { arena: self.arena, parts: OnceCell::new() }));
+        let cause = Cause::Call { name, arguments, passed: result.origin, layout };
         result.with_origin(Some(self.arena.alloc(Origin { marks, cause })))
     }
 

@@ -54,6 +54,7 @@ impl<'a> Evaluator<'a> {
                 name: "tpl",
                 arguments: self.arena.alloc_slice_copy(&[source]),
                 passed: source.origin,
+                layout: None,
             };
             return Ok(
                 source.with_origin(Some(self.arena.alloc(Origin { marks: source.marks(), cause })))

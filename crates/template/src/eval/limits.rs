@@ -20,7 +20,44 @@ const MAX_NESTING: usize = 20_000;
 /// So much text costs about as much as a step.
 const BYTES_PER_STEP: usize = 64;
 
+/// What counts against the limits.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    steps: usize,
+    text_bytes: usize,
+    effort: usize,
+    memory: usize,
+}
+
 impl<'a> Evaluator<'a> {
+    pub fn cost(&self) -> Cost {
+        let &Self { steps, text_bytes, .. } = self;
+        Cost { steps, text_bytes, effort: self.effort(), memory: self.memory() }
+    }
+
+    pub fn cost_since(&self, before: Cost) -> Cost {
+        Cost {
+            steps: self.steps - before.steps,
+            text_bytes: self.text_bytes - before.text_bytes,
+            effort: self.effort() - before.effort,
+            memory: self.memory().saturating_sub(before.memory),
+        }
+    }
+
+    /// Counts a file as if it ran. Near a limit it refuses, as only a run shows where that stops it.
+    pub fn charge(&mut self, cost: Cost) -> bool {
+        let fits = self.steps + cost.steps < MAX_STEPS / 2
+            && self.effort() + cost.effort < MAX_EFFORT / 2
+            && self.memory() + cost.memory < MAX_MEMORY / 4;
+        if fits {
+            self.steps += cost.steps;
+            self.text_bytes += cost.text_bytes;
+            self.spared_memory += cost.memory;
+            limits::spend(cost.effort);
+        }
+        fits
+    }
+
     /// What the render has cost, in steps. It is the same on every machine.
     pub fn work(&self) -> usize {
         // Caches move the effort a little, so it counts only in shares that real charts never reach.
@@ -34,6 +71,7 @@ impl<'a> Evaluator<'a> {
 
     fn memory(&self) -> usize {
         self.arena.allocated_bytes() - self.arena.chunk_capacity()
+            + self.spared_memory
             + self.decisions.len() * size_of::<Decision>()
             + self.pieces.len() * size_of::<Piece>()
     }

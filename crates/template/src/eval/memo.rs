@@ -25,6 +25,7 @@ pub(super) struct Run<'a> {
 struct Progress {
     decisions: usize,
     choices: usize,
+    reads: usize,
     steps: usize,
     text_bytes: usize,
     shared_maps: Option<usize>,
@@ -37,6 +38,7 @@ impl<'a> Evaluator<'a> {
         Progress {
             decisions: self.decisions.len(),
             choices: self.choices.len(),
+            reads: self.reads.position(),
             steps: self.steps,
             text_bytes: self.text_bytes,
             shared_maps: self.watch.state(),
@@ -79,6 +81,7 @@ impl<'a> Evaluator<'a> {
             *within = inner.map(|index| first as u32 + index).or(outer);
         }
         self.choices.extend_from_within(before.choices..after.choices);
+        self.reads.repeat(before.reads..after.reads);
         self.steps += after.steps - before.steps;
         self.text_bytes += after.text_bytes - before.text_bytes;
     }

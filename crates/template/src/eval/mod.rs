@@ -10,11 +10,12 @@ mod operand;
 mod record;
 
 pub use include::Expansions;
+pub use limits::Cost;
 pub use record::{Decision, Fault, FaultKind};
 use rustc_hash::FxHashMap;
 use source::{Extent, UNKNOWN};
 use value::{
-    Arena, Cause, Data, IntType, Marks, Origin, Piece, Place, Setting, Unit, Value, Watch,
+    Arena, Cause, Data, IntType, Marks, Origin, Piece, Place, ReadLog, Setting, Unit, Value, Watch,
 };
 
 use super::ast::{Body, Node, Template};
@@ -56,7 +57,7 @@ pub struct Code<'a> {
     pub first_guard: Option<u32>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Mode {
     /// Stop at the first fault.
     Strict,
@@ -111,11 +112,16 @@ pub struct Evaluator<'a> {
     pub unanswered: Vec<&'a Setting<'a>>,
     /// For the maps that outlive a call. The host adds each dot that it runs a file with.
     pub watch: &'a Watch,
+    pub reads: &'a ReadLog<'a>,
+    /// The host sets one for each file, so that two files draw different random values.
+    pub seed: u32,
     memo: memo::Memo<'a>,
     steps: usize,
     text_bytes: usize,
     /// What this thread had spent before the render.
     prior_effort: usize,
+    /// What the files that were not run again would have taken.
+    spared_memory: usize,
     /// How deep the running templates may nest together.
     nesting: usize,
     host: &'a dyn Host<'a>,
@@ -131,7 +137,7 @@ pub struct Evaluator<'a> {
     growing: FxHashMap<usize, growing::Growing<'a>>,
     calls: Vec<(Place<'a>, &'a [u8])>,
     within: Option<u32>,
-    /// How often each call of a random function ran.
+    /// How often each call of a random function ran in this file.
     random_calls: FxHashMap<(usize, u32), u64>,
     draws: usize,
     has_unknown: bool,
@@ -156,6 +162,9 @@ impl<'a> Evaluator<'a> {
             choices: Vec::new(),
             unanswered: Vec::new(),
             watch: arena.alloc(Watch::default()),
+            reads: ReadLog::new(arena),
+            seed: 0,
+            spared_memory: 0,
             memo: memo::Memo::default(),
             prior_effort: value::limits::effort(),
             nesting: 0,
@@ -186,9 +195,24 @@ impl<'a> Evaluator<'a> {
         self.variables.clear();
         self.growing.clear();
         self.calls.clear();
+        self.random_calls.clear();
         self.within = None;
         self.nesting = 0;
         self.capture(code, dot, true)
+    }
+
+    /// It stays the same while files leave no fault behind, and change no shared map.
+    /// `None` where that cannot be told any more.
+    pub fn side_effects(&self) -> Option<usize> {
+        let is_counted = self.faults.len() < MAX_FAULTS && !self.reads.is_full();
+        Some(self.watch.state().filter(|_| is_counted)? + self.faults.len())
+    }
+
+    /// Readies it for a file that runs by itself, after the host has taken the render's records.
+    pub fn start_over(&mut self) {
+        self.memo.clear();
+        self.decisions.clear();
+        (self.steps, self.spared_memory, self.prior_effort) = (0, 0, value::limits::effort());
     }
 
     /// The value of whatever cannot be worked out.

@@ -125,7 +125,8 @@ impl<'a> Writer<'_, 'a> {
     fn string(&mut self, content: &[u8]) {
         let out = &mut self.out;
         out.push(b'"');
-        let simple = content.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        let is_plain = |byte: &&u8| matches!(byte, b' '..=b'~') && !b"\"\\<>&".contains(byte);
+        let simple = content.iter().take_while(is_plain).count();
         out.extend_from_slice(&content[..simple]);
         for (character, bytes) in text::characters(&content[simple..]) {
             let _ = match character {

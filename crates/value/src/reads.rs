@@ -1,0 +1,239 @@
+//! What templates read from the maps that they share, in terms that hold from render to render.
+
+use std::cell::{Cell, RefCell};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Range;
+
+use bumpalo::collections::Vec;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
+
+use super::{Arena, Cause, Data, ListType, Map, Origin, Setting, Step, Value};
+
+/// A render that reads more is not followed further.
+const MAX_READS: usize = 200_000;
+/// Longer text from a file is known by its address.
+const LONG_TEXT: usize = 64;
+
+/// Stands for the way from the top chart's dot to a map.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MapId(u64);
+
+/// What was asked of a map. Whether it is empty counts as a part of the entry that holds it.
+#[derive(Clone, Copy, Hash)]
+pub enum Part<K> {
+    Entry(K),
+    Entries,
+    Length,
+}
+
+#[derive(Clone, Copy, Hash)]
+pub struct Read<K> {
+    pub map: MapId,
+    pub part: Part<K>,
+}
+
+impl<K> Read<K> {
+    pub fn with_key<'s, L>(&'s self, convert: impl FnOnce(&'s K) -> L) -> Read<L> {
+        let part = match &self.part {
+            Part::Entry(key) => Part::Entry(convert(key)),
+            Part::Entries => Part::Entries,
+            Part::Length => Part::Length,
+        };
+        Read { map: self.map, part }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Logged<'a> {
+    Read(Read<&'a [u8]>),
+    /// A helper gave its earlier output, which rests on this part of the log.
+    Again(usize, usize),
+}
+
+pub struct ReadLog<'a> {
+    arena: &'a Arena,
+    entries: RefCell<Vec<'a, Logged<'a>>>,
+    is_on: Cell<bool>,
+}
+
+impl<'a> ReadLog<'a> {
+    pub fn new(arena: &'a Arena) -> &'a Self {
+        let entries = RefCell::new(Vec::new_in(arena));
+        arena.alloc(Self { arena, entries, is_on: Cell::new(false) })
+    }
+
+    pub fn switch(&self, is_on: bool) {
+        self.is_on.set(is_on);
+    }
+
+    pub fn position(&self) -> usize {
+        self.entries.borrow().len()
+    }
+
+    /// Whether reads have gone unnoted, for lack of room.
+    pub fn is_full(&self) -> bool {
+        self.position() >= MAX_READS
+    }
+
+    #[inline]
+    fn push(&self, entry: impl FnOnce() -> Logged<'a>) {
+        if self.is_on.get() && !self.is_full() {
+            self.entries.borrow_mut().push(entry());
+        }
+    }
+
+    #[inline]
+    pub(super) fn note(&self, map: MapId, part: Part<&'a [u8]>) {
+        self.push(|| Logged::Read(Read { map, part }));
+    }
+
+    pub(super) fn note_absent(&self, map: MapId, key: &[u8]) {
+        let part = || Part::Entry(&*self.arena.alloc_slice_copy(key));
+        self.push(|| Logged::Read(Read { map, part: part() }));
+    }
+
+    /// Counts a part of the log as read once more.
+    pub fn repeat(&self, range: Range<usize>) {
+        if !range.is_empty() {
+            self.push(|| Logged::Again(range.start, range.end));
+        }
+    }
+
+    /// Visits the reads from a position on, each at least once, in the order of their first time.
+    pub fn since(&self, start: usize, mut visit: impl FnMut(Read<&'a [u8]>)) {
+        let entries = self.entries.borrow();
+        let (mut open, mut repeated) = (vec![entries[start..].iter()], FxHashSet::default());
+        while let Some(innermost) = open.last_mut() {
+            match innermost.next() {
+                Some(&Logged::Read(read)) => visit(read),
+                Some(&Logged::Again(from, to)) if from < start && repeated.insert((from, to)) => {
+                    open.push(entries[from..to].iter());
+                }
+                Some(Logged::Again(..)) => {}
+                None => drop(open.pop()),
+            }
+        }
+    }
+}
+
+/// The maps that can be reached from a dot before any template has run.
+pub struct NamedMaps<'a> {
+    by_id: FxHashMap<MapId, &'a Map<'a>>,
+    log: &'a ReadLog<'a>,
+}
+
+impl<'a> NamedMaps<'a> {
+    /// From now on, they tell `log` of each read.
+    pub fn new(dot: Value<'a>, log: &'a ReadLog<'a>, expected: usize) -> Self {
+        let by_id = FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher);
+        let mut named = Self { by_id, log };
+        named.add(dot, MapId(1), Step::Index(0));
+        named
+    }
+
+    pub fn count(&self) -> usize {
+        self.by_id.len()
+    }
+
+    fn add(&mut self, value: Value<'a>, parent: MapId, step: Step) {
+        let id = || MapId(FxBuildHasher.hash_one((parent, step)));
+        match value.data {
+            Data::Map(map) if map.id().is_none() => {
+                let id = id();
+                for &(key, entry) in map.entries().iter() {
+                    self.add(entry, id, Step::Key(key));
+                }
+                map.name(id, self.log);
+                self.by_id.insert(id, map);
+            }
+            Data::List(items, ListType::Any) => {
+                let id = id();
+                items.iter().zip(0..).for_each(|(&item, at)| self.add(item, id, Step::Index(at)));
+            }
+            Data::Struct(object) => {
+                let id = id();
+                for field in object.fields {
+                    self.add(field.value, id, Step::Key(field.name.as_bytes()));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A hash of what a read finds now, origins included. `None` where a template has put it there.
+    pub fn answer(&self, read: Read<&[u8]>) -> Option<u64> {
+        let (map, mut hasher) = (self.by_id.get(&read.map)?, FxHasher::with_seed(1));
+        match read.part {
+            Part::Entry(key) => {
+                map.find(key).map_or(Some(()), |(_, it)| hash_value(it, &mut hasher))?;
+            }
+            Part::Entries => hash_entries(map, &mut hasher)?,
+            Part::Length => map.entries().len().hash(&mut hasher),
+        }
+        Some(hasher.finish())
+    }
+}
+
+fn hash_entries(map: &Map, hasher: &mut FxHasher) -> Option<()> {
+    map.iter().try_for_each(|(key, value)| {
+        key.hash(hasher);
+        hash_value(value, hasher)
+    })
+}
+
+/// A map counts by its name, since what is read from it is logged by itself.
+fn hash_value(value: Value, hasher: &mut FxHasher) -> Option<()> {
+    std::mem::discriminant(&value.data).hash(hasher);
+    hash_origin(value.origin, hasher)?;
+    match value.data {
+        Data::Missing | Data::Nil => {}
+        Data::Bool(flag) => flag.hash(hasher),
+        Data::Int(number, int_type) => (number, int_type as u8).hash(hasher),
+        Data::Float(number) => number.to_bits().hash(hasher),
+        Data::Str(text) if text.len() > LONG_TEXT && is_in_file(value) => {
+            std::ptr::hash(text, hasher)
+        }
+        Data::Str(text) => text.hash(hasher),
+        // The cluster decides it, and results are not shared between clusters.
+        Data::List(_, ListType::ApiVersions) => {}
+        Data::List(items, list_type) => {
+            (items.len(), list_type as u8).hash(hasher);
+            items.iter().try_for_each(|&item| hash_value(item, hasher))?;
+        }
+        Data::Map(map) if map.is_passing() => hash_entries(map, hasher)?,
+        Data::Map(map) => {
+            (map.id()?, map.is_empty(), map.map_type).hash(hasher);
+            hash_origin(map.origin, hasher)?;
+        }
+        Data::Struct(object) => {
+            object.fields.iter().try_for_each(|field| hash_value(field.value, hasher))?;
+        }
+    }
+    Some(())
+}
+
+fn is_in_file(value: Value) -> bool {
+    matches!(
+        value.origin.map(|origin| &origin.cause),
+        Some(Cause::File(_) | Cause::Setting(Setting { written: Some((_, Some(_))), .. }))
+    )
+}
+
+fn hash_origin(origin: Option<&Origin>, hasher: &mut FxHasher) -> Option<()> {
+    origin.map(|origin| (origin.marks.bits(), std::mem::discriminant(&origin.cause))).hash(hasher);
+    match origin.map(|origin| &origin.cause) {
+        None => {}
+        Some(Cause::Builtin(builtin)) => (*builtin as u8).hash(hasher),
+        Some(Cause::File(file)) => std::ptr::hash(std::sync::Arc::as_ptr(file), hasher),
+        Some(Cause::Setting(setting)) => {
+            setting.written.map(|(written, node)| (written.giver as u8, node)).hash(hasher);
+            let mut parent = setting.parent;
+            while let Some((holder, step)) = parent {
+                step.hash(hasher);
+                parent = holder.setting().and_then(|(_, holder)| holder.parent);
+            }
+        }
+        Some(_) => return None,
+    }
+    Some(())
+}

@@ -1,0 +1,58 @@
+//! What is worked out once for a template file's result, and serves each scenario that reuses it.
+
+use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use helm::{FileResult, RenderedFile};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::locate::Trail;
+use super::parsed::Parsed;
+use super::traced::Traced;
+use super::{Grounds, lock};
+
+#[derive(Default)]
+pub struct FileNotes {
+    /// The hashes under which the explorer knows the runs of its guards.
+    pub guards: OnceLock<Box<[u64]>>,
+    pub(super) documents: OnceLock<Vec<(Range<usize>, Arc<Parsed>)>>,
+    pub(super) trails: Answers<Option<Trail>>,
+    pub(super) traced: Answers<Arc<Traced>>,
+    /// With the hash of the values that name objects, where it rests on those.
+    pub(super) grounds: Answers<(Grounds, Option<u64>)>,
+}
+
+impl FileNotes {
+    pub fn of<'f>(file: &'f RenderedFile) -> Option<&'f Self> {
+        file.result.as_deref().and_then(FileResult::notes)
+    }
+}
+
+/// Answers about origins, which spare a reused file its run.
+pub(super) struct Answers<T>(Mutex<FxHashMap<u64, T>>);
+
+impl<T> Default for Answers<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> Answers<T> {
+    pub fn get(&self, question: impl Hash) -> Option<T> {
+        lock(&self.0).get(&FxBuildHasher.hash_one(question)).cloned()
+    }
+
+    pub fn put(&self, question: impl Hash, answer: T) {
+        lock(&self.0).insert(FxBuildHasher.hash_one(question), answer);
+    }
+
+    pub fn recall(known: Option<&Self>, question: impl Hash, work_out: impl FnOnce() -> T) -> T {
+        let Some(known) = known else { return work_out() };
+        known.get(&question).unwrap_or_else(|| {
+            let answer = work_out();
+            known.put(question, answer.clone());
+            answer
+        })
+    }
+}

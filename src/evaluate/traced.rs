@@ -1,0 +1,65 @@
+//! What the rules may ask of a traced range, in a form that outlives its render.
+
+use helm::KeyPath;
+use template::{Source, Strand};
+use value::{Builtin, Giver, Marks};
+use yaml::Node;
+
+use super::grounds::setting;
+use crate::rules::Makeup;
+
+#[derive(Default)]
+pub struct Traced {
+    /// But for the fields that depend on more than this range.
+    pub makeup: Makeup,
+    pub given: Vec<KeyPath>,
+    /// A part of it could not be followed to its source.
+    pub is_computed: bool,
+    pub is_random: bool,
+}
+
+impl Traced {
+    pub fn of(strands: &[Strand]) -> Self {
+        Self {
+            makeup: makeup_of(strands),
+            given: given_settings(strands),
+            is_computed: strands.iter().any(|it| matches!(it.source, Source::Computed)),
+            is_random: strands.iter().any(|it| it.marks.has(Marks::RANDOM)),
+        }
+    }
+}
+
+pub fn given_settings(strands: &[Strand]) -> Vec<KeyPath> {
+    let settings = strands.iter().filter_map(setting);
+    let given = settings.filter(|it| it.giver().is_some_and(|giver| giver != Giver::Chart));
+    given.map(|setting| setting.steps().into()).collect()
+}
+
+fn makeup_of(strands: &[Strand]) -> Makeup {
+    let mut makeup = Makeup::default();
+    for strand in strands {
+        makeup.uncertain |= strand.marks.has(Marks::RANDOM | Marks::CLUSTER);
+        match strand.source {
+            Source::Text(_) | Source::Constant(_) => makeup.literal = true,
+            Source::Builtin(Builtin::ReleaseName) => makeup.release_name = true,
+            Source::Builtin(Builtin::ChartName) => makeup.chart_name = true,
+            Source::Builtin(Builtin::Namespace) => makeup.namespace = true,
+            Source::Builtin(Builtin::Unknown) => makeup.uncertain = true,
+            Source::Setting { setting, is_key, ref part } => {
+                // Text is traced to a part of itself, and anything else as a whole.
+                if !is_key && part.end == usize::MAX {
+                    let written = setting.written.and_then(|(_, node)| node);
+                    makeup.formatted = Some(written.map_or("", Node::text).to_owned());
+                }
+                match setting.giver() {
+                    Some(Giver::User | Giver::Explorer) => makeup.given_value = true,
+                    Some(Giver::Chart) | None => makeup.default_value = true,
+                }
+                makeup.settings.push(KeyPath::from(setting.steps()).to_string());
+            }
+            Source::Builtin(_) | Source::Computed => {}
+        }
+    }
+    makeup.settings.dedup();
+    makeup
+}
