@@ -13,6 +13,7 @@ mod git;
 mod gitops;
 mod knowledge;
 mod lint;
+mod lsp;
 mod mask;
 mod reading;
 mod report;
@@ -21,5 +22,6 @@ mod shell;
 mod suppress;
 mod triage;
 mod upgrade;
+mod watch;
 
 pub use cli::run;

@@ -50,8 +50,12 @@ impl Arguments {
     pub fn of_process() -> Result<Self, Failure> {
         let mut words: Vec<OsString> = std::env::args_os().collect();
         // A path of this name was linted before there was such a subcommand.
-        if let Some(word) = words.get_mut(1).filter(|it| *it == "init" && Path::new(it).exists()) {
-            *word = "./init".into();
+        let is_alone = words.get(2).is_none_or(|it| it != "--stdio");
+        let is_path = |it: &&mut OsString| {
+            (*it == "init" || (*it == "lsp" && is_alone)) && Path::new(it).exists()
+        };
+        if let Some(word) = words.get_mut(1).filter(is_path) {
+            *word = Path::new(".").join(&*word).into();
         }
         let matches = match Self::command().try_get_matches_from(&words) {
             Err(error) if error.kind() == ErrorKind::ValueValidation => {
@@ -81,6 +85,18 @@ pub enum Command {
     Render(Box<RenderArguments>),
     /// Write a first chartlint.toml, from the charts here and from a ct.yaml.
     Init,
+    /// Serve an editor, by the Language Server Protocol on standard input and output.
+    Lsp {
+        /// The configuration. Default: the `chartlint.toml` nearest to each file.
+        #[arg(long, value_name = "FILE")]
+        config: Option<PathBuf>,
+        /// A folder with the charts that releases and dependencies name, as `helm pull` leaves them.
+        #[arg(long, value_name = "DIR")]
+        charts: Vec<PathBuf>,
+        /// Right after `lsp`, it means the server even where a path is named `lsp`.
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Print a rule's page.
     Explain {
         /// The rule's name.
@@ -141,6 +157,10 @@ pub struct LintArguments {
     /// Lint nothing, and print the `helm pull` commands for the charts that are not at hand.
     #[arg(long)]
     pub missing_charts: bool,
+
+    /// Lint again after each change to a file, until interrupted.
+    #[arg(long, conflicts_with_all = ["write_baseline", "missing_charts", "pre_commit"])]
+    pub watch: bool,
 
     /// Check only the given values.
     #[arg(long, overrides_with = "explore", help_heading = "Checks")]

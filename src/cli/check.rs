@@ -22,6 +22,8 @@ use crate::report::{self, Report};
 pub struct Setup {
     pub files: FileSystem,
     pub cancel: Cancel,
+    /// See [`Options::focus`](crate::lint::Options::focus).
+    pub focus: Option<PathBuf>,
     /// It gives no warnings on standard error.
     pub is_quiet: bool,
     /// The files that a commit deletes, if the paths are its other files.
@@ -93,7 +95,9 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
         changes.narrow(&mut found.subjects);
     }
     let mut jobs = jobs::plan(&found.subjects, arguments, &mut loader)?;
-    jobs.iter_mut().for_each(|job| job.options.cancel = setup.cancel.clone());
+    for job in &mut jobs {
+        (job.options.cancel, job.options.focus) = (setup.cancel.clone(), setup.focus.clone());
+    }
     upkeep::add(&mut jobs, unmatched, changes.as_ref())?;
     upgrades::plan(&mut jobs, arguments, place, found.surveyed.as_deref())?;
     let mut results: Vec<_> = progress::show(jobs.len(), |progress| {
@@ -125,7 +129,7 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     Ok(Examined::Report(Box::new(report), options))
 }
 
-fn expand_shorthands(arguments: &mut LintArguments, deleted: Option<&[PathBuf]>) {
+pub fn expand_shorthands(arguments: &mut LintArguments, deleted: Option<&[PathBuf]>) {
     if let Some(deleted) = deleted {
         arguments.paths = hook::paths(std::mem::take(&mut arguments.paths), deleted);
     } else if arguments.paths.is_empty() {

@@ -21,11 +21,15 @@ mod settle;
 mod terminal;
 mod upgrades;
 mod upkeep;
-mod workers;
+mod watch;
+pub mod workers;
 
 use std::process::ExitCode;
 
+pub use arguments::LintArguments;
 use arguments::{Arguments, Command};
+pub use check::{Examined, Setup, examine, expand_shorthands};
+pub use releases::find_charts;
 
 use crate::failure::Failure;
 
@@ -49,8 +53,15 @@ pub fn run() -> ExitCode {
 fn dispatch(arguments: Arguments) -> Result<Status, Failure> {
     terminal::choose_colour(arguments.color);
     let text = match arguments.command {
+        None if arguments.lint.watch => return watch::run(arguments.lint),
         None => return workers::run(|| check::run(arguments.lint)),
         Some(Command::Render(arguments)) => return workers::run(|| render::run(&arguments)),
+        Some(Command::Lsp { config, charts, .. }) => {
+            let was_shut_down =
+                crate::lsp::serve(LintArguments { config, charts, ..Default::default() })?;
+            // The protocol asks for status 1 after an `exit` that no `shutdown` came before.
+            return Ok(if was_shut_down { Status::Passed } else { Status::Findings });
+        }
         Some(Command::Init) => return init::run(),
         Some(Command::Explain { rule, .. }) => describe::page(rule).into(),
         Some(Command::Rules) => describe::rules().into(),

@@ -13,6 +13,10 @@ static PANICS: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
 
 /// Runs a command on a pool of threads with deep stacks.
 pub fn run<T: Send>(command: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
+    pool()?.install(|| contain("this run", command))
+}
+
+pub fn pool() -> Result<rayon::ThreadPool, Failure> {
     panic::set_hook(Box::new(|panic| {
         if let (Ok(mut panics), Some(place)) = (PANICS.lock(), panic.location()) {
             panics.push((message_of(panic.payload()).to_owned(), place.to_string()));
@@ -23,8 +27,7 @@ pub fn run<T: Send>(command: impl FnOnce() -> Result<T, Failure> + Send) -> Resu
         .num_threads(threads())
         .start_handler(|_| grow_heap())
         .build();
-    let pool = pool.map_err(|error| Failure::new(format!("cannot start a thread: {error}")))?;
-    pool.install(|| contain("this run", command))
+    pool.map_err(|error| Failure::new(format!("cannot start a thread: {error}")))
 }
 
 /// glibc grows a thread's heap by one system call for each few pages, a tenth of a short run. A

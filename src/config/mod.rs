@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub use confine::Bounds;
 pub use file::{Config, Deployment};
-pub use options::{HelmOptions, Layer, RunOptions};
+pub use options::{HelmOptions, Layer, RunOptions, in_chart};
 pub use own_rules::PolicyFiles;
 pub use patterns::Patterns;
 pub use resolve::{Loader, has_yaml_extension, helm_flags};

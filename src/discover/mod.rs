@@ -20,6 +20,7 @@ pub use deployed::survey_folder;
 use manifests::{Manifest, Verdict};
 use rayon::prelude::*;
 use source::{FileSystem, MAX_BYTES, SourceFile, display_path, normalize};
+pub use strays::is_part as is_chart_part;
 pub use walk::list;
 
 use crate::config::{self, Config, Configs, Loader, has_yaml_extension};

@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub struct Cancel(Arc<AtomicBool>);
 
 impl Cancel {
-    #[expect(dead_code, reason = "nothing cancels a run yet")]
     pub fn request(&self) {
         self.0.store(true, Ordering::Relaxed);
     }

@@ -16,7 +16,7 @@ use super::crds::ChartCrds;
 use super::documents::Checks;
 use super::parsed::DocumentCache;
 use super::rendered::{Placed, Rendered};
-use super::{Cancel, Evaluation, Knob, Observation, Scenario, failures, lock};
+use super::{Cancel, Evaluation, Focus, Knob, Observation, Scenario, failures, lock};
 use crate::diagnostic::Finding;
 use crate::rules::chart::unknown_hook;
 use crate::rules::templates::invalid_yaml;
@@ -65,6 +65,7 @@ pub struct ChartEvaluator<'c> {
     settings: &'c Settings,
     on_render: &'c (dyn Fn() + Sync),
     cancel: Cancel,
+    focus: Option<&'c Focus>,
     capabilities: [[OnceLock<Capabilities>; 2]; Minors::NEWEST as usize + 1],
     files: FileCache,
     parsed: DocumentCache,
@@ -90,6 +91,7 @@ impl<'c> ChartEvaluator<'c> {
             settings,
             on_render,
             cancel: Cancel::default(),
+            focus: None,
             capabilities: [const { [const { OnceLock::new() }; 2] }; _],
             files: FileCache::default(),
             parsed: DocumentCache::default(),
@@ -102,6 +104,10 @@ impl<'c> ChartEvaluator<'c> {
 
     pub fn until(self, cancel: &Cancel) -> Self {
         Self { cancel: cancel.clone(), ..self }
+    }
+
+    pub fn focused(self, focus: &'c Focus) -> Self {
+        Self { focus: Some(focus), ..self }
     }
 
     pub fn renders(&self) -> usize {
@@ -249,7 +255,7 @@ impl<'c> ChartEvaluator<'c> {
         let mut rendered = Rendered::new(render, &self.parsed, self.renderer.helm);
         let mut failures = failures::find(&rendered);
         let (crds, crds_hash) = self.crds.with(&rendered.documents);
-        if is_given {
+        if is_given && self.focus.is_none() {
             let broken = self
                 .crds
                 .add_files(&mut rendered)
@@ -282,7 +288,13 @@ impl<'c> ChartEvaluator<'c> {
         for (placed, objects) in rendered.documents.iter().zip(&objects) {
             let seen = (placed.parsed.hash, targets, crds_hash, request.namespace, wants_notes);
             let check = || checks.on_document(&placed.parsed.document, objects);
-            evaluation.observations.extend(self.recall(&rendered, placed, seen, check));
+            evaluation.observations.extend(match self.focus {
+                Some(focus) => focus.check(FxBuildHasher.hash_one(seen), check),
+                None => self.recall(&rendered, placed, seen, check),
+            });
+        }
+        if self.focus.is_some() {
+            return;
         }
         let dropped = rendered.dropped.iter().flat_map(|placed| placed.objects(request.namespace));
         let dropped = checks.run(|cx| dropped.for_each(|it| unknown_hook::check_dropped(&it, cx)));

@@ -15,6 +15,7 @@ use super::{FileId, lock};
 use crate::diagnostic::Finding;
 
 pub struct ChartCrds<'c> {
+    chart: &'c Chart,
     files: Vec<CrdFile<'c>>,
     /// By the hash of the CRDs that the templates gave.
     known: Mutex<FxHashMap<u64, Arc<Crds>>>,
@@ -25,18 +26,48 @@ struct CrdFile<'c> {
     documents: Vec<(usize, Parsing)>,
 }
 
+fn parse(file: &SourceFile) -> Vec<(usize, Parsing)> {
+    let mut allowance = yaml::Allowance::default();
+    let documents = yaml::parse_all(&file.bytes).map_while(|(offset, parsed)| {
+        let parsed =
+            (!allowance.is_spent()).then(|| allowance.take(parsed.as_ref()).and(parsed))?;
+        Some((offset, parsed.map(|document| Arc::new(Parsed { document, hash: 0 }))))
+    });
+    documents.collect()
+}
+
 impl<'c> ChartCrds<'c> {
     pub fn new(chart: &'c Chart) -> Self {
         let mut allowance = yaml::Allowance::default();
         let files = chart.all().into_iter().flat_map(|chart| chart.crds()).map(|(_, file)| {
-            let documents = yaml::parse_all(&file.bytes).map_while(|(offset, parsed)| {
-                let parsed =
-                    (!allowance.is_spent()).then(|| allowance.take(parsed.as_ref()).and(parsed))?;
-                Some((offset, parsed.map(|document| Arc::new(Parsed { document, hash: 0 }))))
+            let parsed =
+                (!allowance.is_spent()).then(|| chart.file_system.derive(file, 0, || parse(file)));
+            let documents = parsed.iter().flat_map(|it| it.iter()).map_while(|(offset, parsed)| {
+                let taken = (!allowance.is_spent())
+                    .then(|| allowance.take(parsed.as_ref().map(|it| &it.document)))?;
+                Some((*offset, taken.and(parsed.clone())))
             });
             CrdFile { file, documents: documents.collect() }
         });
-        Self { files: files.collect(), known: Mutex::default() }
+        Self { chart, files: files.collect(), known: Mutex::default() }
+    }
+
+    /// Those of `crds/`. Their schemas stay parsed for as long as no file there changes.
+    fn of_files(&self) -> Crds {
+        type Known = Mutex<(Vec<Arc<SourceFile>>, Crds)>;
+        let known =
+            self.chart.file_system.derive(&self.chart.metadata.span.file, 0, Known::default);
+        let (files, crds) = &mut *lock(&known);
+        if !files.iter().map(FileId::of).eq(self.files.iter().map(|it| FileId::of(it.file))) {
+            *crds = Crds::default();
+            for parsed in
+                self.files.iter().flat_map(|file| &file.documents).flat_map(|(_, parsed)| parsed)
+            {
+                crds.add(parsed.document.root());
+            }
+            *files = self.files.iter().map(|it| Arc::clone(it.file)).collect();
+        }
+        crds.clone()
     }
 
     /// Adds the documents of `crds/`, and gives the faults of those that do not parse.
@@ -86,10 +117,8 @@ impl<'c> ChartCrds<'c> {
             known.clear();
         }
         let crds = known.entry(hash).or_insert_with(|| {
-            let mut crds = Crds::default();
-            let in_files =
-                self.files.iter().flat_map(|file| &file.documents).flat_map(|(_, parsed)| parsed);
-            for parsed in in_files.chain(defining) {
+            let mut crds = self.of_files();
+            for parsed in defining {
                 crds.add(parsed.document.root());
             }
             Arc::new(crds)

@@ -9,9 +9,9 @@ use source::SourceFile;
 use template::Mode;
 use value::Arena;
 
-use super::{Options, Outcome, newest, versions};
+use super::{Options, Outcome, glance, newest, versions};
 use crate::diagnostic::{Finding, Severity};
-use crate::evaluate::{ChartEvaluator, Evaluation, Question, Scenario, check_values};
+use crate::evaluate::{ChartEvaluator, Evaluation, Focus, Question, Scenario, check_values};
 use crate::explore::{self, Explorer, Hints, Inventor, TestedValues};
 use crate::reading;
 use crate::rules::{self, Family};
@@ -83,6 +83,10 @@ impl Run<'_> {
         let evaluator =
             ChartEvaluator::new(renderer, &options.install, &options.settings, targets, on_render)
                 .until(&options.cancel);
+        if let Some(file) = &options.focus {
+            let focus = Focus::new(&renderer.chart, source::display_path(file));
+            return glance::check(evaluator, &focus, options.targets.is_some());
+        }
         let tested = options.budget.map(|_| TestedValues::all(&renderer.chart, self.path));
         let inventor = Inventor { hints: Hints::new(&renderer.chart, tested.unwrap_or_default()) };
         let mut explored = Explored::default();

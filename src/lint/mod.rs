@@ -2,6 +2,7 @@
 
 mod chart;
 mod destinations;
+mod glance;
 mod redeploy;
 mod releases;
 mod rendering;
@@ -57,6 +58,8 @@ pub struct Options {
     pub budget: Option<usize>,
     pub upgrade: upgrade::Options,
     pub cancel: Cancel,
+    /// Take only a quick look at this file of a chart.
+    pub focus: Option<PathBuf>,
 }
 
 /// What `Options::budget` is unless the user says otherwise.

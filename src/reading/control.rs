@@ -104,6 +104,7 @@ impl<'a> Reader<'a> {
             self.judge(frame, control, condition);
         }
         let (truth, usual) = (self.truth(condition), self.default_truth(condition));
+        let truth = truth.filter(|_| self.seen.uses.is_none());
         let take = |reader: &mut Self, frame: &mut Frame<'a>, holds: bool| {
             let nodes = if holds { &control.then } else { &control.otherwise };
             if nodes.is_empty() {

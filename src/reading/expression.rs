@@ -68,6 +68,7 @@ impl<'a> Reader<'a> {
         let mut arguments = Vec::with_capacity(operands.len() + 1);
         arguments.extend(operands.iter().map(|operand| self.operand(frame, dot, operand)));
         arguments.extend(piped);
+        self.note_named(frame, command, &arguments);
         match (callee, &arguments[..]) {
             (Some(Callee::Include), &[name, dot]) => self.include(frame, *extent, name, dot),
             (Some(Callee::Expand), &[text, dot]) => self.expand(frame, *extent, text, dot),

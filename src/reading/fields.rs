@@ -23,6 +23,7 @@ impl<'a> Reader<'a> {
         let site = frame.site(operand.extent);
         for (index, &field) in fields.iter().enumerate() {
             let (name, goes_on) = (site.text_at(field), index + 1 < operand.fields.len());
+            self.note_use(frame.text(field), shape);
             let mut inner = self.select(frame, shape, name);
             if frame.is_sure
                 && let Some(holder) = self.lacks(shape, name, inner, goes_on)

@@ -20,6 +20,7 @@ mod retired;
 mod script;
 mod shape;
 mod syntax;
+mod uses;
 
 use std::sync::Arc;
 
@@ -27,10 +28,11 @@ use helm::Instance;
 pub use helpers::{Helper, Helpers};
 pub use keys::{KeyId, Keys, Written, has_anchor, is_anchor};
 pub use mentions::Mention;
-pub use reader::{Parsed, read};
+pub use reader::{Parsed, read, read_with_uses};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use script::{Script, function_of, lone_operand};
 use source::{Extent, SourceFile, Span};
+pub use uses::{Meaning, Use, called_names};
 use value::{Map, Value};
 
 pub struct Reading<'a> {
@@ -115,6 +117,8 @@ pub struct Seen<'a> {
     pub embedded_helpers: FxHashSet<&'a [u8]>,
     /// A template does not parse, or the reader hit a limit, so any key may be read.
     pub is_partial: bool,
+    /// What each name stands for, if that was asked.
+    pub uses: Option<Vec<Use<'a>>>,
     /// Where the reader hit its limit.
     pub stopped_at: Option<Site<'a>>,
 }

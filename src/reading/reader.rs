@@ -51,6 +51,25 @@ pub struct Reader<'a> {
 }
 
 pub fn read<'a>(arena: &'a Arena, parsed: &'a Parsed, renderer: &'a Renderer) -> Reading<'a> {
+    read_into(Seen::default(), arena, parsed, renderer)
+}
+
+/// Also reads third parties' charts and dead branches, and fills [`Seen::uses`].
+pub fn read_with_uses<'a>(
+    arena: &'a Arena,
+    parsed: &'a Parsed,
+    renderer: &'a Renderer,
+) -> Reading<'a> {
+    read_into(Seen { uses: Some(Vec::new()), ..Seen::default() }, arena, parsed, renderer)
+}
+
+fn read_into<'a>(
+    seen: Seen<'a>,
+    arena: &'a Arena,
+    parsed: &'a Parsed,
+    renderer: &'a Renderer,
+) -> Reading<'a> {
+    let wants_all = seen.uses.is_some();
     let root = Instance::whole(arena, &renderer.chart);
     let given = renderer.given.import(arena, &[]).unwrap_or_else(|_| Map::new(arena));
     let mut keys = Keys::new(arena, root);
@@ -65,7 +84,7 @@ pub fn read<'a>(arena: &'a Arena, parsed: &'a Parsed, renderer: &'a Renderer) ->
         scopes,
         keys,
         helpers: Helpers::new(arena, root),
-        seen: Seen::default(),
+        seen,
         changes_dicts: false,
         added_fields: FxHashSet::default(),
         detours: 0,
@@ -78,8 +97,9 @@ pub fn read<'a>(arena: &'a Arena, parsed: &'a Parsed, renderer: &'a Renderer) ->
         depth: 0,
     };
     // What a third party's subchart reads matters only for the user's own values.
-    let is_wanted =
-        |scope: &ScopeId| reader.scopes[*scope].0.chart.is_own || !renderer.given.is_empty();
+    let is_wanted = |scope: &ScopeId| {
+        reader.scopes[*scope].0.chart.is_own || wants_all || !renderer.given.is_empty()
+    };
     let wanted: Vec<ScopeId> = (0..reader.scopes.len()).filter(is_wanted).collect();
     for scope in 0..reader.scopes.len() {
         if wanted.contains(&scope) {

@@ -153,7 +153,7 @@ impl Report {
         finding.severity > Severity::Note || finding.limits_check || self.is_failed_by(entry)
     }
 
-    fn shown(&self) -> impl Iterator<Item = &Entry> {
+    pub fn shown(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| self.show_notes || self.is_prominent(entry))
     }
 

@@ -1,0 +1,41 @@
+//! The language server. It asks the command line's own code for findings, on a file system in which
+//! the editor's buffers stand over the disk.
+
+mod actions;
+mod board;
+mod charts;
+mod complete;
+mod documents;
+mod hover;
+mod index;
+mod linter;
+mod navigate;
+mod positions;
+mod rename;
+mod rendering;
+mod requests;
+mod server;
+mod suppression;
+mod target;
+
+use lsp_server::Connection;
+use serde_json::json;
+
+use crate::cli::LintArguments;
+use crate::failure::Failure;
+
+/// Serves one editor on standard input and output. Says whether it asked for a shutdown first.
+pub fn serve(arguments: LintArguments) -> Result<bool, Failure> {
+    let broken = |error: &dyn std::fmt::Display| {
+        Failure::new(format!("the editor broke the protocol: {error}"))
+    };
+    let (connection, threads) = Connection::stdio();
+    let (id, _) = connection.initialize_start().map_err(|error| broken(&error))?;
+    let info = json!({"name": "chartlint", "version": env!("CARGO_PKG_VERSION")});
+    let answer = json!({"capabilities": requests::capabilities(), "serverInfo": info});
+    // The notification `initialized` follows, and needs nothing done.
+    drop(connection.sender.send(lsp_server::Response::new_ok(id, answer).into()));
+    let was_shut_down = server::Server::new(connection, arguments)?.run();
+    threads.join().map_err(|error| broken(&error))?;
+    Ok(was_shut_down)
+}
