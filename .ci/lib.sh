@@ -27,6 +27,13 @@ use_python_tools() {
   PATH=$cache/integrations/bin:$PATH
 }
 
+# Puts a program of conda-forge on PATH. Usage: use_conda_package FOLDER PROGRAM PACKAGE=VERSION
+use_conda_package() {
+  [[ -x $cache/$1/bin/$2 ]] ||
+    micromamba create --yes --quiet --prefix "$cache/$1" --override-channels --channel conda-forge "$3"
+  PATH=$cache/$1/bin:$PATH
+}
+
 # Makes a git repository of a folder.
 commit_all() {
   git -C "$1" init --quiet
