@@ -16,9 +16,11 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 from statistics import median
+
+from editor_client import Editor
 
 Command = Sequence[str | Path]
 
@@ -26,6 +28,10 @@ KUBERNETES = "1.33.0"
 MANIFESTS = 10_000
 # Ten times the work may take this many times as much, which leaves room for noise.
 MOST_GROWTH = 12
+# The server starts to explore after a shorter pause than this, in seconds.
+TYPING_PAUSE = 0.5
+# Memory counts as level if it grows by less than this factor after the first fifth of the edits.
+LEVEL = 1.1
 REMOTE_SCHEMA = re.compile(rb'"\$ref"\s*:\s*"[^#]')
 
 DEPLOYMENT = """\
@@ -327,6 +333,50 @@ def time_tenfold(options: argparse.Namespace) -> list[bool]:
     return results
 
 
+def time_editor(options: argparse.Namespace) -> list[bool]:
+    charts = [chart for chart in corpus_charts(options) if chart.name == options.edited]
+    if not charts:
+        print(f"no {options.edited} in the corpus, so the editor is not timed")
+        return []
+    chart, editor = charts[0], Editor(options.chartlint)
+    [helm] = side_by_side([[options.helm, "lint", chart, *schema_flags(chart)]], options.runs)
+    helpers = max(chart.glob("templates/**/_*.tpl"), key=lambda path: path.stat().st_size)
+    values, numbers = chart / "values.yaml", count()
+    lines = {
+        helpers: '{{- define "typedNUMBER" }}{{ .Release.Name | quote }}{{ end }}',
+        values: "typedNUMBER: {enabled: true}",
+    }
+    for file in lines:
+        editor.open(file, "\n" + file.read_text())
+
+    def type_line(file: Path, pause: float = 0) -> list[float]:
+        line, waits = lines[file].replace("NUMBER", str(next(numbers))), []
+        for end in range(len(line)):
+            time.sleep(pause)
+            waits.append(editor.replace_first_line(file, line[: end + 1]))
+        return waits
+
+    results = []
+    for what, waits in {
+        "in the helpers": type_line(helpers),
+        "that interrupts exploring": type_line(helpers, TYPING_PAUSE),
+        "in values.yaml": type_line(values),
+    }.items():
+        figure = (
+            f"first findings after a keystroke {what}: {1000 * median(waits):.1f} ms, "
+            f"{median(waits) / helm.seconds:.3f} of helm lint's {1000 * helm.seconds:.0f} ms"
+        )
+        results.append(report(figure, "0.1", median(waits) <= helm.seconds / 10))
+    sizes, edits = [], 0
+    for fifth in range(1, 6):
+        while edits < options.edits * fifth // 5:
+            edits += len(type_line(helpers) + type_line(values))
+        sizes.append(editor.mebibytes())
+    editor.close()
+    figure = f"memory over {edits} edits: {', '.join(f'{it:.0f}' for it in sizes)} MiB"
+    return [*results, report(figure, "level", max(sizes) <= LEVEL * sizes[0])]
+
+
 PARTS = {
     "render": time_render,
     "lint": time_lint,
@@ -334,6 +384,7 @@ PARTS = {
     "kustomize": time_kustomize,
     "manifests": time_manifests,
     "tenfold": time_tenfold,
+    "editor": time_editor,
 }
 
 
@@ -351,6 +402,8 @@ def main() -> int:
     add("--kustomize", default="kustomize", help="kustomize 5.8")
     add("--roots", type=Path, help="a file that lists folders to build, none with a remote base")
     add("--only", default="*/*", metavar="GLOB", help="the corpus's charts (default: */*)")
+    add("--edited", default="kube-prometheus-stack", help="the chart to type in (%(default)s)")
+    add("--edits", type=int, default=5000, help="the edits to watch memory over (%(default)s)")
     add("--runs", type=int, default=3, help="runs of each command (default: 3)")
     add("--part", choices=PARTS, action="append", help="default: all")
     options = parser.parse_args()
