@@ -9,7 +9,8 @@ use value::{Cause, Data, Marks, Setting, Step, Unit, Value};
 use super::grounds::setting;
 use super::rendered::{Broken, Rendered};
 use super::{Grounds, Observation, Use};
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, Severity};
+use crate::reading::is_in_call_of;
 use crate::rules::{Claim, Refusal};
 
 pub fn find(rendered: &Rendered) -> Vec<Observation> {
@@ -53,6 +54,12 @@ fn of_violations(render: &Render) -> impl Iterator<Item = Observation> {
 fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     let mut finding = Finding::from(blame::fault(render, fault));
     finding.limits_check = fault.kind == FaultKind::Limit;
+    if let Unit::File(file) = fault.place.unit
+        && fault.kind == FaultKind::Field
+        && is_in_call_of("fail", &file.bytes[..fault.place.start as usize])
+    {
+        finding.lower(Severity::Note, "the chart refuses these values here anyway");
+    }
     let operands = fault.values.iter().flat_map(|&value| match blame::setting_of(value) {
         Some(setting) => vec![Use::of(setting)],
         None if value.as_map().is_none() => Use::all_in(&trace(value, 0..usize::MAX)),

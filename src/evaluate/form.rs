@@ -64,11 +64,13 @@ fn duplicate(lost: Node, kept: Node, origins: &dyn Origins) -> Option<Observatio
     );
     finding.resource = resource(kept, origins);
     let (mut way, mut other_way) = (later.labels.into_iter(), earlier.labels.into_iter());
+    // To take it out where it is first set would mend each place that repeats it.
+    let cause = is_same.then(|| earlier.span.to_string());
     finding = finding.with_label(earlier.span, "it is first set here");
     let labels = way.next().into_iter().chain(other_way.next()).chain(way);
     let finding =
         labels.fold(finding, |finding, label| finding.with_label(label.span, label.message));
-    Some(Observation { finding, claim, grounds, cause: None })
+    Some(Observation { finding, claim, grounds, cause })
 }
 
 /// Whether one value could say all that both do. Two maps with a key in common each describe the

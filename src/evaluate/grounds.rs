@@ -11,6 +11,7 @@ use yaml::{Kind, Node};
 
 use super::locate::shown_range;
 use super::rendered::Rendered;
+use super::scenario::is_invented_name;
 use crate::rules::{Claim, Harm, Mark};
 
 /// How many entries of a collection are traced.
@@ -54,6 +55,8 @@ pub struct Use {
     pub path: KeyPath,
     /// It has no value: a values.yaml leaves it empty, at 0, or out.
     pub is_empty: bool,
+    /// Its default only marks where a value goes, as `<name>` and `${NAME}` do.
+    pub is_placeholder: bool,
     /// Some file or flag has its key.
     pub is_written: bool,
     /// Its key was printed, and not its value.
@@ -72,6 +75,7 @@ impl Use {
                 || default.is_some_and(|node| {
                     (node.text().is_empty() && node.is_empty()) || node.as_int() == Some(0)
                 }),
+            is_placeholder: default.is_some_and(|node| is_placeholder(node.text())),
             is_written: setting.written.is_some(),
             is_key: false,
             default_switch: default.and_then(Node::as_bool),
@@ -90,6 +94,12 @@ impl Use {
     }
 }
 
+fn is_placeholder(text: &str) -> bool {
+    let marks = [("<", ">"), ("$<", ">"), ("${", "}"), ("__", "__"), ("@", "@")];
+    let is_enclosed = |(start, end)| text.strip_prefix(start)?.strip_suffix(end);
+    marks.into_iter().filter_map(is_enclosed).any(|name| !name.is_empty() && !name.contains('\n'))
+}
+
 pub fn setting<'a>(strand: &Strand<'a>) -> Option<&'a Setting<'a>> {
     if let Source::Setting { setting, .. } = strand.source { Some(setting) } else { None }
 }
@@ -106,6 +116,9 @@ impl<'a> Rendered<'a, '_> {
             // A gate or an API may be about the value too.
             true if entry.is_none() && node.as_str().is_some() && !self.has_own_action(node) => {
                 self.strands(node.document(), node.key().range().start..node.range().end)
+            }
+            true if entry.is_none() && self.is_explorers(node) => {
+                self.strands(node.document(), node.range())
             }
             true => self.strands(node.document(), node.key().range()),
             false => self.strands_of(mark),
@@ -159,6 +172,15 @@ impl<'a> Rendered<'a, '_> {
         heads.chain(own).flat_map(|range| self.strands(node.document(), range)).collect()
     }
 
+    /// Whether an object's kind or API is a word that was only tried.
+    fn is_explorers(&self, node: Node) -> bool {
+        let is_tried =
+            |it: &Strand| setting(it).is_some_and(|it| it.giver() == Some(Giver::Explorer));
+        matches!(node.name(), "kind" | "apiVersion")
+            && is_invented_name(node.text())
+            && self.strands(node.document(), node.range()).iter().any(is_tried)
+    }
+
     /// The innermost action that printed the start of a range.
     fn action_at(&self, node: Node, range: Range<usize>) -> Option<(usize, u32)> {
         let strands = self.strands(node.document(), range);
@@ -184,6 +206,8 @@ impl<'a> Rendered<'a, '_> {
         let siblings = node.parent().into_iter().flat_map(Node::entries).map(|(_, value)| value);
         let before: Vec<Node> = siblings.take_while(|it| *it != node).collect();
         let holder = before.into_iter().rev().take(MAX_ENTRIES).find(is_from_further_out);
+        // The entry may have left several maps.
+        let holder = std::iter::successors(holder, |it| Some(it.entries().last()?.1)).last();
         setting.is_none_or(
             |it| matches!(it.path.0.last(), Some(Key::Name(name)) if name == node.name()),
         ) && holder.is_some_and(|holder| holder.kind() == Kind::Null && takes_map(holder))
@@ -221,7 +245,11 @@ fn is_misprinted(node: Node, strands: &[Strand], claim: &Claim) -> bool {
     };
     let is_made_up = only.giver() == Some(Giver::Explorer);
     let takes_text = || {
-        if is_made_up { is_free_text() } else { type_of(node).is_none_or(|name| name == "string") }
+        if is_made_up {
+            is_free_text() && !is_encoded
+        } else {
+            type_of(node).is_none_or(|name| name == "string")
+        }
     };
     let default = only.written.and_then(|(_, node)| node);
     let changed_type = default.is_some_and(|it| it.as_str().is_some() != node.as_str().is_some());

@@ -8,6 +8,7 @@ use yaml::{Kind, Node};
 use super::documents::Origins;
 use super::{Grounds, Observation, Slip};
 use crate::diagnostic::{Finding, IGNORE_ANNOTATION, Label, Resource, Severity};
+use crate::rules::api::unknown_field;
 use crate::rules::{Claim, Mark, Report};
 
 /// The text to edit, and the way from it to the output.
@@ -102,8 +103,15 @@ pub fn observation(mut report: Report, origins: &dyn Origins) -> Option<Observat
     // The branches of one line print one field.
     let line =
         || format!("{}:{} {}", finding.span.file.path, finding.span.start().line, finding.message);
-    let cause =
-        report.cause.or(is_one_edit.then_some(place)).or_else(|| (claim == Claim::Type).then(line));
+    // A misplaced block brings its own key and those inside it.
+    let block = (claim == Claim::Key && report.rule.id() == unknown_field::RULE.id())
+        .then(|| format!("{}:{}", finding.span.file.path, finding.span.start().line));
+    let block = block.filter(|_| !grounds.marked.is_empty() || report.mark.node.is_empty());
+    let cause = report
+        .cause
+        .or(block)
+        .or(is_one_edit.then_some(place))
+        .or_else(|| (claim == Claim::Type).then(line));
     Some(Observation { finding, claim, grounds, cause })
 }
 

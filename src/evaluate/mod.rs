@@ -38,7 +38,7 @@ pub use grounds::{Grounds, Slip, Use};
 use kube::Minors;
 pub use notes::FileNotes;
 use rustc_hash::FxHashSet;
-pub use scenario::{Knob, Provenance, Scenario, at};
+pub use scenario::{INVENTED, Knob, Provenance, Scenario, at, is_invented_name};
 use source::SourceFile;
 
 use crate::diagnostic::Finding;

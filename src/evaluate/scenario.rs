@@ -6,6 +6,13 @@ use std::sync::Arc;
 use helm::{Assignment, Key, KeyPath};
 use serde_json::Value as Json;
 
+/// How each made-up word starts.
+pub const INVENTED: &str = "my-";
+
+pub fn is_invented_name(name: &str) -> bool {
+    name.contains(INVENTED)
+}
+
 /// What one flag sets.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Knob {
@@ -25,6 +32,8 @@ pub enum Provenance {
     Guessed,
     /// The chart shows its type, and its content is made up.
     Shaped,
+    /// Its content is made up to be hard to print, and is valid all the same.
+    Awkward,
     /// The chart offers it: a boolean flipped, a schema's enum, a guard's literal, an example.
     Offered,
     /// The chart's authors give it in a file of `ci/`.
@@ -136,6 +145,10 @@ impl Scenario {
         other.iter().for_each(|(knob, value, provenance)| {
             self.set(knob.clone(), value.clone(), provenance)
         });
+    }
+
+    pub fn is_awkward(&self, path: &KeyPath) -> bool {
+        self.holder(path).is_some_and(|(.., provenance)| provenance == Provenance::Awkward)
     }
 
     pub fn is_doubtful(&self) -> bool {

@@ -5,12 +5,14 @@ use kube::Minors;
 use rustc_hash::FxHashSet;
 use template::Mode;
 
+use super::awkward::TWO_LINES;
 use super::invent::Inventor;
 use super::leads::{Finder, Lead, has_no_leads};
-use super::samples::{self, is_invented_name};
+use super::samples;
 use super::shapes::other_shapes;
 use crate::evaluate::{
     ChartEvaluator, Coverage, Evaluation, Knob, Observation, Provenance, Question, Scenario,
+    is_invented_name,
 };
 use crate::rules::Claim;
 
@@ -61,7 +63,9 @@ fn misfit(Observation { claim, grounds, .. }: &Observation, scenario: &Scenario)
         let (path, _, provenance) = scenario.holder(&used.path)?;
         let of_list = grounds.list_type.as_ref().filter(|_| path.0.len() < used.path.0.len());
         let api_type = of_list.or(grounds.place_type.as_ref()).cloned();
-        (provenance == Provenance::Guessed).then(|| Misfit { path: path.clone(), api_type })
+        let is_valid = scenario.value_at(&used.path).is_some_and(|it| it == TWO_LINES);
+        (provenance == Provenance::Guessed && !is_valid)
+            .then(|| Misfit { path: path.clone(), api_type })
     })
 }
 

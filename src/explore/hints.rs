@@ -32,18 +32,16 @@ impl<'c> Hints<'c> {
     pub fn default_at(&self, path: &[Key]) -> Option<Node<'c>> {
         let (mut chart, mut path) = (self.chart, path);
         loop {
-            let documents = chart.values.iter().flat_map(|values| values.documents.iter().rev());
-            let mut nodes = documents.filter_map(|(_, document)| {
-                path.iter().try_fold(document.root(), |node, key| match key {
-                    Key::Name(name) => Some(node.get(name)).filter(|it| !it.is_absent()),
-                    Key::Index(index) => node.items().nth(*index),
-                })
-            });
-            if let Some(node) = nodes.next() {
+            if let Some(node) = written_in(chart, path) {
                 return Some(node);
             }
             (chart, path) = (subchart(chart, path.first()?)?, &path[1..]);
         }
+    }
+
+    /// The subchart whose setting this is, where the parent's values.yaml does not have it.
+    pub fn subchart_behind(&self, path: &[Key]) -> Option<&'c Chart> {
+        subchart(self.chart, path.first()?).filter(|_| written_in(self.chart, path).is_none())
     }
 
     /// The part of the schema that describes a setting.
@@ -87,6 +85,16 @@ impl<'c> Hints<'c> {
             .filter(|example| !is_empty(example) && example.to_string().len() < 600)
             .collect()
     }
+}
+
+fn written_in<'c>(chart: &'c Chart, path: &[Key]) -> Option<Node<'c>> {
+    let mut documents = chart.values.iter().flat_map(|values| values.documents.iter().rev());
+    documents.find_map(|(_, document)| {
+        path.iter().try_fold(document.root(), |node, key| match key {
+            Key::Name(name) => Some(node.get(name)).filter(|it| !it.is_absent()),
+            Key::Index(index) => node.items().nth(*index),
+        })
+    })
 }
 
 /// Those of the user's own charts.

@@ -2,18 +2,18 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use helm::{Render, RenderedFile};
+use helm::{Key, KeyPath, Render, RenderedFile};
 use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
 use serde_json::Value as Json;
 use template::ast::{self, Node};
 use value::{Cause, Step, Value};
 
+use super::awkward::{self, Awkward};
 use super::hints::Hints;
 use super::invent::Inventor;
 use super::samples::last_name;
 use super::solve::{Solver, Want, Wish, hash_makeup};
-use crate::evaluate::Branch;
-use crate::evaluate::{FileNotes, Knob, Scenario};
+use crate::evaluate::{Branch, FileNotes, Knob, Provenance, Scenario};
 use crate::knowledge::words::{VOCABULARY, Words};
 
 /// A step from one scenario to the next.
@@ -75,7 +75,9 @@ fn has_guards(nodes: &[Node]) -> bool {
 /// Whether all guards of a file's cached result gave their leads already.
 pub fn has_no_leads(file: &RenderedFile, seen: &FxHashSet<u64>) -> bool {
     let guards = FileNotes::of(file).and_then(|notes| notes.guards.get());
-    !file.instance.chart.is_own || guards.is_some_and(|all| all.iter().all(|it| seen.contains(it)))
+    // A third party's files give leads only in the first render.
+    (!file.instance.chart.is_own && !seen.is_empty())
+        || guards.is_some_and(|all| all.iter().all(|it| seen.contains(it)))
 }
 
 impl<'a> Finder<'_, 'a> {
@@ -96,7 +98,9 @@ impl<'a> Finder<'_, 'a> {
                 continue;
             };
             let mut all = Vec::new();
-            for decision in &self.render.decisions[*first as usize..*end as usize] {
+            let (known, decisions) =
+                (found.len(), &self.render.decisions[*first as usize..*end as usize]);
+            for decision in decisions {
                 let Some(hash) =
                     is_new((decision.guard, decision.place.start), decision.value, &mut all)
                 else {
@@ -127,7 +131,54 @@ impl<'a> Finder<'_, 'a> {
                 all.dedup();
                 notes.guards.get_or_init(|| all.into());
             }
+            // Output that took no new turn has given its leads before.
+            if let Some(output) =
+                file.output.filter(|_| found.len() > known || self.seen.is_empty())
+            {
+                let leads = awkward::find(output, decisions)
+                    .into_iter()
+                    .filter_map(|it| self.try_awkward(it));
+                let leads = leads.filter(|lead| !self.seen.contains(&lead.change_hash));
+                found.extend(leads.map(|lead| (lead.change_hash, vec![lead])));
+            }
         }
+        for file in
+            self.render.files.iter().filter(|it| !it.instance.chart.is_own && self.seen.is_empty())
+        {
+            found.extend(self.secrets_of(file).map(|lead| (lead.change_hash, vec![lead])));
+        }
+    }
+
+    fn try_awkward(&self, Awkward { setting, field, value }: Awkward<'a>) -> Option<Lead> {
+        let mut scenario = self.scenario.clone();
+        let mut path = KeyPath::from(setting.steps());
+        if let Some(field) = field {
+            path.0.push(Key::Name(field.to_owned()));
+            scenario = scenario.without(&[Knob::Value(setting.steps().into())]);
+            scenario.set(Knob::Value(path), value, Provenance::Awkward);
+        } else {
+            let wish = Wish::Setting { setting, want: Want::Equal(value.clone()) };
+            (self.is_worth_trying(&wish) && self.inventor.grant(&wish, &mut scenario))
+                .then_some(())?;
+            scenario.set(Knob::Value(path), value, Provenance::Awkward);
+        }
+        Some(Lead { is_leaf: true, ..Lead::new(self.scenario, scenario) })
+    }
+
+    /// A parent that reads a Secret of a third party's subchart must follow it to the user's own.
+    fn secrets_of(&self, file: &RenderedFile<'a>) -> impl Iterator<Item = Lead> {
+        let text = file.output.and_then(|it| it.as_bytes()).unwrap_or_default();
+        let is_secret =
+            text.split(|it| *it == b'\n').any(|it| it.trim_ascii_end() == b"kind: Secret");
+        let (first, end) = match file.output.and_then(|it| it.origin).map(|it| it.cause) {
+            Some(Cause::Output { decisions, .. }) if is_secret => decisions,
+            _ => (0, 0),
+        };
+        let outer = self.render.decisions[first as usize..end as usize].iter();
+        let outer = outer.filter(|it| it.within.is_none() && it.taken);
+        let turned = outer.flat_map(|it| self.inventor.turn(self.render, it.value, self.scenario));
+        let leads = turned.map(|it| Lead::new(self.scenario, it));
+        leads.filter(|lead| lead.change.len() == 1 && lead.renames())
     }
 
     fn leads(&self, value: Value<'a>, want: &Want, target: Option<Branch>) -> Vec<Lead> {

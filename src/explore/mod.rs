@@ -4,6 +4,7 @@
 //! (`invent`), and the scenario is mended until the chart takes it (`repair`).
 
 mod attempt;
+mod awkward;
 mod comments;
 mod hints;
 mod invent;
@@ -18,9 +19,10 @@ mod solve;
 mod tested;
 
 pub use attempt::Explorer;
+pub use awkward::{LONG_NAME, TWO_LINES, has_long_name};
 pub use hints::Hints;
 pub use invent::{Inventor, is_collection};
-pub use samples::{is_invented_name, last_name};
+pub use samples::last_name;
 pub use shapes::other_guesses;
 pub use tested::TestedValues;
 
@@ -34,6 +36,8 @@ pub enum Purpose {
     Lead,
     /// It mixes settings that no guard connects.
     Pair,
+    /// It gives a release with all features a long name.
+    LongName,
 }
 
 /// Takes each scenario's result, in an order that is the same on every run.

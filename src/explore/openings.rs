@@ -18,7 +18,8 @@ use crate::rules::{Harm, Lack};
 const MAX_GUARDS: usize = 32;
 
 impl Inventor<'_> {
-    fn turn<'a>(
+    /// The scenarios under which a guard's value is the other way.
+    pub(super) fn turn<'a>(
         &self,
         render: &Render<'a>,
         value: Value<'a>,

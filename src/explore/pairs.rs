@@ -1,12 +1,16 @@
 //! Tries each change of a name or a shape with every feature on.
 //!
 //! Some faults need two settings that no guard connects: an exporter that still reads the Secret
-//! that `existingSecret` replaced. All features together stand in for each of them.
+//! that `existingSecret` replaced. All features together stand in for each of them. A switch is
+//! tried with all lists and maps filled too, as two blocks may write to one place.
 
+use helm::KeyPath;
 use rustc_hash::FxHashSet;
 
 use super::Purpose;
 use super::attempt::Attempt;
+use super::awkward::LONG_NAME;
+use super::invent::is_collection;
 use super::leads::Lead;
 use super::search::{Ancestor, Search};
 use crate::evaluate::{Knob, Scenario};
@@ -88,9 +92,10 @@ impl Search<'_> {
                 step.needs.iter().all(|knob| modes.contains(knob))
                     && step.scenario.agrees_with(world)
             };
-            let features: Vec<&Step> =
-                steps.iter().filter(belongs).filter(|step| step.effect == Effect::Adds).collect();
+            let features = steps.iter().filter(belongs).filter(|step| step.effect == Effect::Adds);
+            let features: Vec<&Scenario> = features.map(|step| &step.scenario).collect();
             let everything = self.gather(world.clone(), &features, budget);
+            let crowded = if modes.is_empty() { self.crowd(&everything, budget) } else { None };
             let least = if modes.is_empty() { Effect::Alters } else { Effect::Renames };
             let mut changes: Vec<&Step> = steps
                 .iter()
@@ -98,13 +103,20 @@ impl Search<'_> {
                 .filter(|step| (least..Effect::Rebuilds).contains(&step.effect))
                 .collect();
             changes.sort_by_key(|step| std::cmp::Reverse(step.effect));
-            changes.truncate(if everything == *foundation { 0 } else { MAX_CHANGES });
+            changes.truncate(if everything == *foundation && crowded.is_none() {
+                0
+            } else {
+                MAX_CHANGES
+            });
             for wave in changes.chunks(8) {
                 if self.spent >= budget {
                     return;
                 }
                 let on_top = |step: &&Step| {
-                    let mut pair = everything.clone();
+                    let is_switch =
+                        step.scenario.changes_from(foundation).iter().all(|it| it.1.is_boolean());
+                    let mut pair =
+                        crowded.as_ref().filter(|_| is_switch).unwrap_or(&everything).clone();
                     pair.absorb(&step.scenario);
                     pair
                 };
@@ -115,12 +127,44 @@ impl Search<'_> {
         }
     }
 
+    pub fn keep_collections(&mut self, Attempt { scenario, evaluation, .. }: &Attempt) {
+        let is_faulty = |path: &KeyPath| {
+            let mut uses = evaluation.observations.iter().flat_map(|it| &it.grounds.marked);
+            uses.any(|used| used.path.0.starts_with(&path.0))
+        };
+        for (knob, value, provenance) in scenario.iter() {
+            if let Knob::Value(path) = knob
+                && is_collection(value)
+                && self.collections.holder(path).is_none()
+                && !is_faulty(path)
+            {
+                self.collections.set(knob.clone(), value.clone(), provenance);
+            }
+        }
+    }
+
+    /// Tries all features under a long name, and then with as many collections as the chart takes.
+    fn crowd(&mut self, everything: &Scenario, budget: usize) -> Option<Scenario> {
+        let long = everything.clone().with(Knob::ReleaseName, LONG_NAME);
+        let long = (self.spent < budget).then(|| self.attempt_all(vec![long], false).remove(0))?;
+        self.record(&long, Purpose::LongName);
+        let collections = std::mem::take(&mut self.collections);
+        let alone = collections.iter().map(|(knob, value, provenance)| {
+            let mut one = Scenario::default();
+            one.set(knob.clone(), value.clone(), provenance);
+            one
+        });
+        let alone: Vec<Scenario> = alone.collect();
+        let crowded = self.gather(everything.clone(), &alone.iter().collect::<Vec<_>>(), budget);
+        (crowded != *everything).then_some(crowded)
+    }
+
     /// Adds as many features as the chart takes together.
-    fn gather(&mut self, base: Scenario, features: &[&Step], budget: usize) -> Scenario {
+    fn gather(&mut self, base: Scenario, features: &[&Scenario], budget: usize) -> Scenario {
         let mut all = base.clone();
         for feature in features {
-            if feature.scenario.agrees_with(&all) {
-                all.absorb(&feature.scenario);
+            if feature.agrees_with(&all) {
+                all.absorb(feature);
             }
         }
         let Some(attempt) = (all != base && self.spent < budget)
@@ -133,6 +177,7 @@ impl Search<'_> {
             return attempt.scenario;
         }
         if features.len() == 1 {
+            self.record(&attempt, Purpose::Pair);
             return base;
         }
         let (first, second) = features.split_at(features.len() / 2);

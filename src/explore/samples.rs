@@ -6,6 +6,7 @@ use helm::{Key, KeyPath};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use crate::evaluate::INVENTED;
 use crate::knowledge::words::Words;
 
 #[derive(Deserialize)]
@@ -35,12 +36,6 @@ fn names(path: &KeyPath) -> impl DoubleEndedIterator<Item = &str> {
 
 pub fn last_name(path: &KeyPath) -> &str {
     names(path).next_back().unwrap_or_default()
-}
-
-const INVENTED: &str = "my-";
-
-pub fn is_invented_name(name: &str) -> bool {
-    name.contains(INVENTED)
 }
 
 /// A name such as `my-existing-secret`, which differs between the items of a list.

@@ -41,6 +41,8 @@ pub struct Search<'s> {
     record: Record<'s>,
     pub coverage: Coverage,
     pub steps: Vec<Step>,
+    /// The lists and maps that were filled with no harm.
+    pub collections: Scenario,
     pub spent: usize,
     seen: FxHashSet<u64>,
     /// By rank, which is lower for what matters more.
@@ -59,6 +61,7 @@ impl<'s> Search<'s> {
             record,
             coverage: Coverage::default(),
             steps: Vec::new(),
+            collections: Scenario::default(),
             spent: 0,
             seen: FxHashSet::default(),
             queue: BTreeMap::new(),
@@ -228,6 +231,9 @@ impl<'s> Search<'s> {
                 needs: parent.modes.clone(),
                 modes: modes.clone(),
             });
+        }
+        if lead.is_leaf && is_sound && parent.modes.is_empty() {
+            self.keep_collections(&attempt);
         }
         self.follow(attempt, modes, parent.depth + 1);
     }

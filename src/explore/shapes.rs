@@ -45,6 +45,7 @@ pub fn other_guesses(path: &KeyPath, tried: &Json, provenance: Provenance) -> Ve
         (Provenance::Doubtful | Provenance::Guessed, _) => {
             scalars.into_iter().chain(other_shapes(path, tried)).collect()
         }
+        (Provenance::Awkward, _) => Vec::new(),
         (_, true) => collections(path).into_iter().filter(|it| same_type(it, tried)).collect(),
         (Provenance::Shaped, false) => scalars.to_vec(),
         (Provenance::Offered | Provenance::Given, false) => Vec::new(),

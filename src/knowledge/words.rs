@@ -14,7 +14,9 @@ pub struct Vocabulary {
     pub bringing: Vec<String>,
     pub outside: Vec<String>,
     pub security: Vec<String>,
+    pub platform: Vec<String>,
     pub role: Vec<String>,
+    pub listing: Vec<String>,
     pub naming: Vec<String>,
     pub routing: Vec<String>,
     pub overruling: Vec<String>,
@@ -49,14 +51,16 @@ pub struct Words {
 
 impl Words {
     pub fn of(name: &str) -> Self {
-        let (mut letters, mut starts, mut is_after_gap) = (String::new(), Vec::new(), true);
-        for letter in name.chars() {
-            if letter.is_ascii_alphanumeric() {
-                starts
-                    .extend((is_after_gap || letter.is_ascii_uppercase()).then_some(letters.len()));
-                letters.push(letter.to_ascii_lowercase());
-            }
-            is_after_gap = !letter.is_ascii_alphanumeric();
+        let (mut letters, mut starts, bytes) = (String::new(), Vec::new(), name.as_bytes());
+        for (at, letter) in bytes.iter().enumerate().filter(|it| it.1.is_ascii_alphanumeric()) {
+            let before = at.checked_sub(1).map_or(b' ', |before| bytes[before]);
+            // Capitals in a row are one word, but for a last one that starts the next.
+            let starts_word = letter.is_ascii_uppercase()
+                && (!before.is_ascii_uppercase()
+                    || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase));
+            starts
+                .extend((starts_word || !before.is_ascii_alphanumeric()).then_some(letters.len()));
+            letters.push(char::from(letter.to_ascii_lowercase()));
         }
         starts.push(letters.len());
         Self { letters, starts }
@@ -97,5 +101,7 @@ fn only_whole_words_count() {
     assert!(Words::of("service.external_IPs").ends_with(&["externalips"]));
     assert!(!Words::of("transport").ends_with(&["port"]));
     assert!(Words::of("useTLS").goes_on_after(&VOCABULARY.verb));
+    assert!(!Words::of("USERNAME_CLAIM").goes_on_after(&VOCABULARY.verb));
+    assert!(Words::of("useTLSSecret").has(&["tls"]));
     assert!(!Words::of("username").goes_on_after(&VOCABULARY.verb));
 }

@@ -190,6 +190,13 @@ pub enum Cause<'a> {
     Mismatch(&'a [u8], &'a [u8]),
 }
 
+/// Whether the action that a template's text ends in starts with this function.
+pub fn is_in_call_of(function: &str, text: &[u8]) -> bool {
+    let action = memchr::memmem::rfind(text, b"{{").map_or(&[][..], |at| &text[at + 2..]);
+    let mut words = action.split(|it| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+    words.next() == Some(function.as_bytes())
+}
+
 /// The text of a template.
 pub struct Unit<'a> {
     text: &'a [u8],
@@ -248,6 +255,10 @@ impl<'a> Site<'a> {
         let line = &text[memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)..];
         let end = memchr::memchr(b'{', line).unwrap_or(0);
         std::str::from_utf8(&line[..end]).unwrap_or_default()
+    }
+
+    pub fn is_in_call_of(self, function: &str) -> bool {
+        is_in_call_of(function, &self.unit.text[..self.extent.start as usize])
     }
 
     /// The text on its line, before it and after it.

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::Ruling;
 use super::case::Case;
-use crate::evaluate::Use;
+use crate::evaluate::{Observation, Use};
 use crate::reading::{Keys, Reading};
 use crate::rules::{Claim, Family};
 
@@ -40,6 +40,9 @@ impl Listed {
 pub fn fill_in(case: &Case) -> Option<Ruling> {
     if case.triage.has_user_values() && case.scenario.is_empty() {
         return None;
+    }
+    if let Some(ruling) = is_placeholder(&case.observation) {
+        return Some(ruling);
     }
     if let Some(block) = half_given_block(case) {
         return Some(Ruling::Drop(format!(
@@ -88,7 +91,9 @@ fn is_blank(case: &Case, used: &Use) -> bool {
         Claim::Code => false,
         // A template that cannot print an empty list, or read past a map that is left out, lacks a guard.
         Claim::Layout | Claim::Type | Claim::Key => !is_collection,
-        Claim::Action => used.is_written || case.observation.cause.is_none(),
+        Claim::Action => {
+            used.is_written || case.observation.cause.is_none() || is_beside_switch(case, used)
+        }
         _ => true,
     };
     // What a template gives a `default` is meant to be optional.
@@ -104,6 +109,20 @@ fn is_blank(case: &Case, used: &Use) -> bool {
     used.is_empty
         && may_be_blank
         && (used.is_written || is_offered(case, &used.path) || has_default())
+}
+
+/// Whether a switch in the same map leads to it, so that it is the block to give with that switch.
+fn is_beside_switch(case: &Case, used: &Use) -> bool {
+    let holder = |path: &KeyPath| path.0.split_last().map(|(_, holder)| holder.to_vec());
+    case.causes().any(|it| it.value.is_boolean() && holder(it.path) == holder(&used.path))
+        && used.path.0.len() > 1
+}
+
+/// A default that only marks where a value goes is filled in by the user, or by the chart's build.
+pub fn is_placeholder(observation: &Observation) -> Option<Ruling> {
+    let Observation { claim, grounds, .. } = observation;
+    let used = grounds.marked.iter().find(|it| it.is_placeholder && *claim == Claim::Value)?;
+    Some(Ruling::note(format!("the default of `{}` is a placeholder", used.path)))
 }
 
 /// A map that values.yaml leaves out or empty is the user's to write, and is written whole.

@@ -1,19 +1,52 @@
 //! Does the fault rest on something that is the user's to choose?
 
-use helm::Key;
+use helm::{Chart, Key};
+use source::Span;
 
 use super::case::{Case, Cause};
 use super::{Ruling, blanks};
 use crate::diagnostic::Severity;
 use crate::evaluate::{Observation, Provenance, Use};
-use crate::explore::is_collection;
+use crate::explore::{LONG_NAME, has_long_name, is_collection, last_name};
+use crate::knowledge::words::{VOCABULARY, Words};
 use crate::rules::{Claim, Family, Harm, Lack};
 
-/// A chart that finds a platform by its API leaves the pod's user to that platform's admission.
+/// Who picks a platform or a user for the pod answers for what it may then do. A chart finds a
+/// platform by its API, or has a switch for it.
 pub fn is_left_to_platform(case: &Case) -> Option<Ruling> {
-    let api = case.needed_api()?;
-    let is_about_user = case.finding().rule.family == Family::Security;
-    is_about_user.then(|| Ruling::note(format!("a cluster that serves `{api}` may pick the user")))
+    let is_choice =
+        |it: &Cause| *it.value != true || Words::of(&it.path.to_string()).has(&VOCABULARY.platform);
+    let by_api =
+        case.needed_api().map(|it| format!("a cluster that serves `{it}` may pick the user"));
+    let choice = case.causes().find(is_choice);
+    let by_value = choice.map(|it| format!("who sets `{}` chooses how the pod runs", it.path));
+    by_api.or(by_value).filter(|_| case.finding().rule.family == Family::Security).map(Ruling::note)
+}
+
+/// Who renames a subchart by a key that its parent does not offer also tells the others of it.
+pub fn renames_subchart(case: &Case) -> Option<Ruling> {
+    let hints = &case.inventor().hints;
+    let renames = |it: &Cause| {
+        it.value.is_string()
+            && Words::of(last_name(it.path)).ends_with(&VOCABULARY.naming)
+            && hints
+                .subchart_behind(&it.path.0)
+                .is_some_and(|sub| !is_in(sub, &case.finding().span))
+    };
+    let cause =
+        case.causes().find(renames).filter(|_| case.finding().rule.family == Family::Wiring)?;
+    Some(Ruling::note(format!("the chart does not offer `{}`, which is a subchart's", cause.path)))
+}
+
+fn is_in(chart: &Chart, span: &Span) -> bool {
+    let folder = chart.metadata.span.file.path.strip_suffix("Chart.yaml");
+    folder.is_some_and(|folder| span.file.path.starts_with(folder))
+}
+
+/// A release may have a long name, though most do not.
+pub fn needs_long_name(case: &Case) -> Option<Ruling> {
+    let reason = format!("it takes a release name of {} characters", LONG_NAME.len());
+    has_long_name(&case.scenario).then_some(Ruling::Lower(Severity::Warning, reason))
 }
 
 /// A fault that may depend on what a value says is the user's, who says something else.
@@ -43,12 +76,6 @@ pub fn rests_on_content(case: &Case) -> Option<Ruling> {
             list.path
         )));
     }
-    // Who picks a platform or a user for the pod answers for what it may then do.
-    if let Some(choice) =
-        case.causes().find(|it| *it.value != true && finding.rule.family == Family::Security)
-    {
-        return Some(Ruling::note(format!("who sets `{}` chooses how the pod runs", choice.path)));
-    }
     // The default of a feature that is off is often a placeholder, or an example.
     let [default] = &grounds.marked[..] else { return None };
     let is_item = default.path.0.iter().any(|key| matches!(key, Key::Index(_)));
@@ -62,6 +89,8 @@ pub fn rests_on_content(case: &Case) -> Option<Ruling> {
         Claim::Value if finding.rule.family == Family::Api => true,
         Claim::Type => grounds.slip.is_none() && !grounds.is_copied,
         Claim::Lack(Lack { object: Some(_), harm: Harm::LeadsNowhere, .. }) => true,
+        // Who turns off what creates it can name their own in the same place.
+        Claim::Lack(Lack { awaits_evidence: true, .. }) => true,
         _ => finding.rule.family == Family::Wiring && (grounds.is_copied || is_item),
     };
     is_placeholder.then(|| {

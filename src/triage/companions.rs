@@ -17,8 +17,8 @@ fn is_switch(path: &KeyPath) -> bool {
 
 /// Nobody turns a block off and configures it too.
 pub fn contradicts_itself(case: &Case) -> Option<Ruling> {
-    let mut off =
-        case.causes().filter(|it| *it.value == false && case.observation.claim != Claim::Code);
+    let is_off = |it: &Cause| *it.value == false && it.provenance != Provenance::Awkward;
+    let mut off = case.causes().filter(|it| is_off(it) && case.observation.claim != Claim::Code);
     off.find_map(|switch| {
         let block = &switch.path.0[..switch.path.0.len() - 1];
         let is_inside = |it: &Cause| {

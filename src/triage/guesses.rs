@@ -1,17 +1,18 @@
 //! Would the fault show under other guesses too?
 
-use helm::Key;
+use helm::{Key, KeyPath};
 use serde_json::Value as Json;
 
 use super::Ruling;
 use super::case::{Case, Cause};
 use crate::diagnostic::Severity;
-use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Slip};
-use crate::explore::{is_collection, is_invented_name, other_guesses};
+use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Slip, Use, is_invented_name};
+use crate::explore::{TWO_LINES, is_collection, other_guesses};
 use crate::rules::{Claim, Family};
 
 /// How many of the words that a chart compares a value with are tried.
 const MAX_WORDS: usize = 4;
+const MAX_NESTED: usize = 4;
 
 /// A made-up list or map may stand in place of a default that had all that is needed.
 pub fn replaces_default(case: &Case) -> Option<Ruling> {
@@ -44,9 +45,27 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
     if *claim == Claim::Code {
         return None;
     }
-    if grounds.slip == Some(Slip::Printing) {
-        let path = grounds.marked.iter().find_map(|it| case.scenario.holder(&it.path));
-        let (path, ..) = path.filter(|(_, value, _)| !value.is_boolean())?;
+    let is_awkward = |used: &&Use| {
+        case.scenario.is_awkward(&used.path)
+            || case.scenario.value_at(&used.path).is_some_and(|it| it == TWO_LINES)
+    };
+    let is_misprinted = grounds.slip == Some(Slip::Printing);
+    let awkward = grounds.marked.iter().chain(&grounds.evidence).find(is_awkward);
+    let awkward = awkward.filter(|it| it.is_key || matches!(claim, Claim::Type | Claim::Layout));
+    if let Some(cause) = case.causes().find(|it| it.provenance == Provenance::Awkward)
+        && awkward.is_none()
+    {
+        return Some(Ruling::Drop(format!(
+            "it takes the text that was tried for `{}`",
+            cause.path
+        )));
+    }
+    if is_misprinted || awkward.is_some() {
+        let path = awkward
+            .into_iter()
+            .chain(&grounds.marked)
+            .find_map(|it| case.scenario.holder(&it.path));
+        let (path, ..) = path.filter(|(_, value, _)| awkward.is_some() || !value.is_boolean())?;
         return Some(Ruling::Lower(
             Severity::Warning,
             format!("only some values of `{path}` show it"),
@@ -77,7 +96,14 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
         true => is_printed(&it).then_some(Cause { provenance: Provenance::Guessed, ..it }),
         false => Some(it),
     });
-    values.chain(inner).find_map(|cause| {
+    let nested = made_up_lists(case);
+    let nested = nested.iter().map(|(knob, path, value)| Cause {
+        knob,
+        path,
+        value,
+        provenance: Provenance::Guessed,
+    });
+    values.chain(inner).chain(nested).find_map(|cause| {
         let works = |guess: &Json| {
             let mut scenario = case.scenario.clone();
             scenario.set(cause.knob.clone(), guess.clone(), cause.provenance);
@@ -91,6 +117,29 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
             _ => Ruling::Drop(reason),
         })
     })
+}
+
+/// The lists inside the guesses, where a template that fails may expect maps.
+fn made_up_lists<'c>(case: &'c Case) -> Vec<(Knob, KeyPath, &'c Json)> {
+    let guessed = case.causes().filter(|it| it.provenance == Provenance::Guessed);
+    let mut pending: Vec<_> = guessed.map(|it| (it.path.clone(), it.value)).collect();
+    let mut found = Vec::new();
+    while let Some((path, value)) =
+        pending.pop().filter(|_| case.observation.claim == Claim::Action)
+    {
+        let first = value.get(0).map(|it| (Key::Index(0), it));
+        let entries = value.as_object().into_iter().flatten();
+        let entries = entries.map(|(name, it)| (Key::Name(name.clone()), it));
+        for (key, inner) in entries.chain(first).filter(|(_, it)| is_collection(it)) {
+            let path = KeyPath([&path.0[..], &[key]].concat());
+            if inner.is_array() {
+                found.push((Knob::Value(path.clone()), path.clone(), inner));
+            }
+            pending.push((path, inner));
+        }
+    }
+    found.truncate(MAX_NESTED);
+    found
 }
 
 fn guesses(case: &Case, cause: Cause) -> Vec<Json> {

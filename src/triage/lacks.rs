@@ -5,8 +5,8 @@ use serde_json::Value as Json;
 
 use super::case::{Case, Cause};
 use super::{Ruling, blanks};
-use crate::evaluate::{Evaluation, Knob, Provenance, Scenario, Use};
-use crate::explore::{is_collection, is_invented_name, last_name};
+use crate::evaluate::{Evaluation, Knob, Provenance, Scenario, Use, is_invented_name};
+use crate::explore::{is_collection, last_name};
 use crate::knowledge::words::{VOCABULARY, Words};
 use crate::rules::{Harm, Lack, ObjectName};
 

@@ -33,7 +33,7 @@ pub use witnesses::Witnesses;
 
 use crate::diagnostic::{Finding, Severity};
 use crate::evaluate::{Observation, Question, Scenario};
-use crate::explore::Explorer;
+use crate::explore::{Explorer, LONG_NAME, has_long_name};
 use crate::rules::{Claim, Refusal};
 
 /// How many faults have their values cut down.
@@ -53,7 +53,7 @@ impl Ruling {
 }
 
 /// The steps, in order. The first that has a ruling decides.
-const STEPS: [fn(&Case) -> Option<Ruling>; 13] = [
+const STEPS: [fn(&Case) -> Option<Ruling>; 15] = [
     own_fault::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
@@ -65,8 +65,10 @@ const STEPS: [fn(&Case) -> Option<Ruling>; 13] = [
     alternatives::take_one,
     companions::declines_object,
     choices::is_left_to_platform,
+    choices::renames_subchart,
     choices::rests_on_content,
     choices::needs_unlisted_key,
+    choices::needs_long_name,
 ];
 
 /// A finding that stands, at the level that triage gave it.
@@ -223,7 +225,7 @@ impl Triage<'_> {
             {
                 Some(Ruling::note("the chart refuses these values, so what follows is no evidence"))
             }
-            _ => None,
+            _ => blanks::is_placeholder(observation).filter(|_| !self.has_user_values()),
         }
     }
 
@@ -267,7 +269,10 @@ impl Triage<'_> {
                 };
             }
             // Helm stops at the first action that some values break, so they are all one to mend.
-            let cause = match observation.claim == Claim::Action && !scenario.is_empty() {
+            // So are the names that one long release name takes past their limit.
+            let is_shared = observation.claim == Claim::Action || has_long_name(scenario);
+            let cause = match is_shared && !scenario.is_empty() {
+                true if has_long_name(scenario) => Some(LONG_NAME.to_owned()),
                 true => Some(scenario.flags().join(" ")),
                 false => observation.cause.clone(),
             };

@@ -29,6 +29,8 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
     let Observation { finding, claim, grounds, .. } = observation;
     let holder = |uses: &[Use]| uses.iter().find_map(|it| Some(scenario.holder(&it.path)?.0));
     let (marked, evidence) = (holder(&grounds.marked), holder(&grounds.evidence));
+    let mut uses = grounds.marked.iter().chain(&grounds.evidence);
+    let has_awkward_key = uses.any(|it| it.is_key && scenario.is_awkward(&it.path));
     match claim {
         Claim::Layout | Claim::Choice => None,
         // A team's rule also holds for what a switch turns on.
@@ -49,6 +51,8 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
         _ if grounds.slip.is_some() => None,
         // A value that the chart prints twice clashes with itself, whatever it is.
         Claim::Clash { .. } if marked.is_some() && grounds.marked == grounds.evidence => None,
+        // A value that is offered as the whole object may hold each of its fields.
+        Claim::Clash { .. } if has_awkward_key => None,
         Claim::Clash { .. } => marked.or(evidence),
         _ if finding.rule.family == Family::Api => marked,
         Claim::Lack(lack)
@@ -72,5 +76,5 @@ fn is_given_elsewhere(scenario: &Scenario, mounts: &KeyPath, name: &str) -> bool
     };
     let lists = scenario.settings().filter(|(path, _)| is_beside(path));
     let mut items = lists.flat_map(|(_, value)| value.as_array().into_iter().flatten());
-    items.any(|it| it["name"] == name && it["mountPath"].is_null())
+    items.any(|it| it["name"] == name && it["mountPath"].is_null() && it["image"].is_null())
 }

@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Ruling, own_fault};
 use crate::diagnostic::{Finding, Identity, Severity};
-use crate::evaluate::{Evaluation, Observation, Scenario};
-use crate::explore::{Purpose, is_invented_name};
+use crate::evaluate::{Evaluation, Observation, Scenario, is_invented_name};
+use crate::explore::Purpose;
 use crate::rules::{Claim, Family, ObjectName};
 
 /// How many scenarios are kept for one fault, in case the first makes a poor case.
@@ -57,14 +57,36 @@ impl Witnesses {
                     self.in_foundation.insert(finding.identity());
                     own_fault::at_sight(scenario, observation)
                 }
-                // Features that no guard connects are only tried together for their wiring.
-                Purpose::Pair if finding.rule.family != Family::Wiring => continue,
+                Purpose::Pair | Purpose::LongName if !self.is_sought(observation, purpose) => {
+                    continue;
+                }
                 _ if *claim == Claim::Choice => Some(Ruling::Drop(
                     "it takes an option that the user must turn on, which is their choice".into(),
                 )),
                 _ => own_fault::at_sight(scenario, observation),
             };
             self.add(scenario, observation, ruling);
+        }
+    }
+
+    /// Features that no guard connects are only tried together for their wiring, for what two of
+    /// them write in one place, and for the length of their names.
+    fn is_sought(
+        &self,
+        Observation { finding, claim, grounds, .. }: &Observation,
+        purpose: Purpose,
+    ) -> bool {
+        let (family, is_new) =
+            (finding.rule.family, !self.by_fault.contains_key(&finding.identity()));
+        match (purpose, claim) {
+            (Purpose::LongName, Claim::Value | Claim::Clash { .. }) => {
+                is_new && family == Family::Api
+            }
+            (Purpose::LongName, _) => false,
+            _ if family == Family::Wiring => true,
+            (_, Claim::Clash { are_rivals: false } | Claim::Layout) => is_new,
+            (_, Claim::Key) => is_new && grounds.marked.is_empty(),
+            _ => false,
         }
     }
 

@@ -21,7 +21,7 @@ impl Explored {
         match purpose {
             Purpose::Foundation => self.foundation = scenario.clone(),
             Purpose::Lead if !evaluation.is_refused => self.tried.push(scenario.clone()),
-            Purpose::Lead | Purpose::Pair => {}
+            Purpose::Lead | Purpose::Pair | Purpose::LongName => {}
         }
     }
 

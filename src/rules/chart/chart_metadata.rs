@@ -8,6 +8,7 @@ use yaml::{Kind, Node};
 use super::definition::Definition;
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
+use crate::rules::sites::lowered;
 use crate::rules::templates::duplicate_key;
 use crate::rules::{Check, Family, Rule};
 
@@ -126,7 +127,9 @@ fn stray_fields(definition: &Definition, findings: &mut Vec<Finding>) {
                 None => "remove it, or move it to the chart's `annotations`".to_owned(),
             };
             let message = format!("Helm knows no field `{key}` here, and ignores it");
-            findings.push(warning(definition, &RULE, value.key(), message).with_help(help));
+            let finding = warning(definition, &RULE, value.key(), message).with_help(help);
+            let is_retired = matches!(key, "engine" | "tillerVersion");
+            findings.push(lowered(finding, is_retired.then_some("it is left from Helm 2")));
         }
     }
 }

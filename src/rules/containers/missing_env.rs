@@ -122,6 +122,7 @@ fn report_undefined<'a>(
     cx.report(&RULE, (node, range), message)
         .severity(severity)
         .topic(name)
+        .cause(node.text())
         .help(help)
         .remedy(remedy);
 }

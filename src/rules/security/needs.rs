@@ -1,6 +1,6 @@
 //! The rights that a pod plainly needs for its job, or that do no harm.
 
-use kube::{ContainerRole, Pod, Release};
+use kube::{Container, ContainerRole, Pod, Release};
 use yaml::Node;
 
 use super::sysctl_without_root::sets_kernel;
@@ -33,8 +33,10 @@ pub fn reason<'a>(release: &Release<'a>, pod: &Pod<'a>, field: Node<'a>) -> Opti
     };
     if is_node_agent(pod) {
         Some("a node agent needs its node")
-    } else if field.name() == "hostNetwork" && helps_network_agent(release, pod) {
-        Some("it works with a node agent on the host's network")
+    } else if matches!(field.name(), "hostNetwork" | "hostPort") {
+        Some("only this lets it be reached at its node's address")
+    } else if only_reads_host(pod, field) {
+        Some("it only reads this path of its node")
     } else if field.name() == "privileged" && tunes_kernel() {
         Some("only a privileged container can change the node's kernel settings")
     } else if MILD_CAPABILITIES.contains(&field.text()) {
@@ -44,14 +46,13 @@ pub fn reason<'a>(release: &Release<'a>, pod: &Pod<'a>, field: Node<'a>) -> Opti
     }
 }
 
-/// Whether it is installed with such an agent, as a network plugin's operator is.
-fn helps_network_agent<'a>(release: &Release<'a>, pod: &Pod<'a>) -> bool {
-    let instance = |pod: &Pod<'a>| {
-        pod.owner.node.at("metadata.labels").get("app.kubernetes.io/instance").as_str()
+/// A socket takes commands however it is mounted, and the root folder holds every secret.
+fn only_reads_host<'a>(pod: &Pod<'a>, field: Node<'a>) -> bool {
+    let Some(volume) = field.parent().filter(|_| field.name() == "hostPath") else { return false };
+    let (name, path) = (volume.get("name").text(), field.get("path").text());
+    let is_read_only = |container: Container| {
+        let mut mounts = container.node.get("volumeMounts").items();
+        mounts.all(|it| it.get("name").text() != name || it.get("readOnly").is_true())
     };
-    release.pods.iter().any(|agent| {
-        agent.spec.get("hostNetwork").is_true()
-            && is_node_agent(agent)
-            && instance(agent).is_some_and(|name| instance(pod) == Some(name))
-    })
+    path != "/" && !path.ends_with(".sock") && pod.containers().all(is_read_only)
 }

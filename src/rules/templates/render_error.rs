@@ -54,7 +54,8 @@ impl Slip {
 
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     let mut slips: BTreeMap<Slip, Vec<&Misread>> = BTreeMap::new();
-    for misread in reading.seen.misreads.iter().filter(|misread| misread.is_fatal) {
+    let counts = |it: &&Misread| it.is_fatal && !it.site.is_in_call_of("fail");
+    for misread in reading.seen.misreads.iter().filter(counts) {
         if let Some(slip) = Slip::of(reading, misread) {
             slips.entry(slip).or_default().push(misread);
         }

@@ -60,11 +60,8 @@ fn fixed(
         Cause::Settled(key, guard) => {
             let lost = if outcome { "its `else`" } else { "its branch" };
             let message = format!("this condition is always {outcome} here, so {lost} never runs");
-            lowered(
-                finding(message),
-                outcome.then_some("the `else` is for a case that cannot come"),
-            )
-            .with_label(guard.span(), format!("this has already tested `{}`", path(key)))
+            lowered(finding(message), Some("the branch is for a case that cannot come"))
+                .with_label(guard.span(), format!("this has already tested `{}`", path(key)))
         }
         Cause::Text(text) => {
             let help = match text.trim_ascii() {
@@ -116,5 +113,7 @@ fn ruled_out(reading: &Reading, key: KeyId, text: &[u8], site: Site) -> Option<F
     let finding = read_finding(&RULE, RULE.severity, site.span(), message)
         .with_label(schema.span_of(&pointer), "the allowed values are here");
     let near = source::suggest::nearest(text, allowed);
+    let finding =
+        lowered(finding, near.is_none().then_some("the schema may rule it out on purpose"));
     Some(Finding { help: near.map(|near| format!("did you mean {near:?}?")), ..finding })
 }

@@ -1,18 +1,24 @@
 //! An absent key that is printed as nothing, where something is needed.
 
+use super::twin::words;
 use crate::knowledge::words::{VOCABULARY, Words};
 use crate::reading::{Hole, KeyId, Reading};
 
-/// Whether the action is the whole value of a field or a flag. Left empty, that reads as not set.
-pub fn is_whole_value(hole: &Hole) -> bool {
+/// The text before the action, where only a closing quote follows it.
+fn lead_in<'a>(hole: &Hole<'a>) -> Option<&'a [u8]> {
     let (before, after) = hole.site.surroundings();
     let (before, after) = (before.trim_ascii(), after.trim_ascii());
-    let is_quote = matches!(after, b"\"" | b"'");
-    let before = before.strip_suffix(after).unwrap_or(before).trim_ascii();
-    let is_flag = before.starts_with(b"- ") && before.ends_with(b"=");
-    !hole.site.is_in_notes()
-        && (after.is_empty() || is_quote)
-        && (before.ends_with(b":") || is_flag)
+    let is_last = matches!(after, b"" | b"\"" | b"'") && !hole.site.is_in_notes();
+    is_last.then(|| before.strip_suffix(after).unwrap_or(before).trim_ascii())
+}
+
+fn is_flag(hole: &Hole) -> bool {
+    lead_in(hole).is_some_and(|it| it.starts_with(b"- ") && it.ends_with(b"="))
+}
+
+/// Whether the action is the whole value of a field or a flag. Left empty, that reads as not set.
+pub fn is_whole_value(hole: &Hole) -> bool {
+    is_flag(hole) || lead_in(hole).is_some_and(|it| it.ends_with(b":"))
 }
 
 /// Whether no function but `quote` is given the value. Most others fail on nil.
@@ -36,7 +42,8 @@ pub fn all<'r, 'a>(reading: &'r Reading<'a>, key: KeyId) -> Vec<&'r Hole<'a>> {
     let mut holes: Vec<_> = holes
         .iter()
         .filter(|hole| hole.is_reached || !is_optional)
-        .filter(|hole| !is_known || !is_whole_value(hole))
+        .filter(|hole| !is_known || !is_whole_value(hole) || (hole.is_reached && is_flag(hole)))
+        .filter(|hole| !hole.site.surroundings().0.trim_ascii_start().starts_with(b"#"))
         .collect();
     holes.sort_by_key(|hole| hole.site.is_in_notes());
     holes
@@ -45,9 +52,21 @@ pub fn all<'r, 'a>(reading: &'r Reading<'a>, key: KeyId) -> Vec<&'r Hole<'a>> {
 /// Why the holes may be meant, where no like key says otherwise.
 pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static str> {
     let keys = &reading.keys;
-    let is_lost = |&other: &KeyId| keys[other].is_declared() && keys.is_unread(other);
-    let has_lost_sibling =
-        || keys[key].parent.is_some_and(|it| keys[it].children.iter().any(is_lost));
+    let shares_word = |other: KeyId| {
+        let is_own = |word: &str| words(keys[key].name).any(|own| own.eq_ignore_ascii_case(word));
+        words(keys[other].name).any(is_own)
+    };
+    let is_lost = |it: &&KeyId| keys[**it].is_declared() && keys.is_unread(**it);
+    // Among the many keys at the top, one that nothing reads may have any cause.
+    let has_lost_sibling = || {
+        keys[key].parent.is_some_and(|parent| {
+            let lost: Vec<_> = keys[parent].children.iter().filter(is_lost).collect();
+            (lost.len() == 1 && !keys[parent].is_scope)
+                || lost.into_iter().any(|it| shares_word(*it))
+        })
+    };
+    // A program that is given `--mode=` takes that for a mode.
+    let is_empty_flag = holes.iter().any(|it| it.is_reached && is_flag(it)) && keys[key].is_known();
     if Words::of(keys[key].name).has(&VOCABULARY.additions) {
         Some("by its name it is an addition, which may be left empty")
     } else if holes.iter().all(|hole| reading.is_hidden_feature(key, hole.switch)) {
@@ -56,6 +75,7 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
         .iter()
         .all(|hole| is_whole_value(hole) && (hole.is_reached || is_printed_bare(hole)))
         && !has_lost_sibling()
+        && !is_empty_flag
     {
         Some("left empty, the field reads as not set")
     } else {

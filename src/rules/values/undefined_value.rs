@@ -18,6 +18,8 @@ pub static RULE: Rule = Rule {
     check: Check::Chart(check),
 };
 
+const SHORT_NAME: usize = 5;
+
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     let Reading { keys, seen, .. } = reading;
     let (mut reads, mut misspelt) = (Vec::new(), BTreeMap::new());
@@ -93,8 +95,8 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
             Some("left empty, the field reads as not set, and the like key is read elsewhere")
         }
         Some(twin) => {
-            let is_option =
-                holes.is_empty() && keys[key].has_fallback && !is_distinctive(keys, key);
+            let is_optional = keys[key].has_fallback || keys[key].is_tested || keys[key].is_guard;
+            let is_option = holes.is_empty() && is_optional && !is_distinctive(keys, key);
             (is_option && twin.likeness == Likeness::Level).then_some(
                 "the template allows for its absence, and the like key is read elsewhere",
             )
@@ -123,7 +125,9 @@ fn is_evidence(keys: &Keys, key: KeyId, twin: Twin, twins: &[Twin]) -> bool {
     let [path, other] = [key, twin.key].map(|key| keys.names(Keys::TOP, key));
     let distance = twin::distance(&path, &other);
     match twin.likeness {
-        Likeness::Case | Likeness::Spelling | Likeness::Synonym => true,
+        Likeness::Case | Likeness::Synonym => true,
+        // A short word in a comment is often prose.
+        Likeness::Spelling => keys[twin.key].is_declared() || keys[key].name.len() > SHORT_NAME,
         Likeness::Level if twin.is_unread => {
             // Components share the names of their options, so one beside it says little.
             let is_in_line =

@@ -19,26 +19,10 @@ pub struct Host<'h, 'a> {
     pub is_full: bool,
 }
 
-/// Where hosts are listed without being reached, as a certificate's names are.
-const LISTINGS: [&str; 14] = [
-    "no_proxy",
-    "noproxy",
-    "nonproxy",
-    "allowed",
-    "trusted",
-    "whitelist",
-    "origins",
-    "dns:",
-    "dns.",
-    "altname",
-    "cn=",
-    "server_name",
-    "servername",
-    "example",
-];
-
 /// How far back from a host its line is read.
 const LONGEST_LINE: usize = 500;
+/// How many words and gaps `DNS.1 = ` has.
+const MAX_FIELD_PARTS: usize = 6;
 
 impl<'h, 'a> Host<'h, 'a> {
     /// `None` for a name outside the cluster, or one that a shell completes.
@@ -46,7 +30,13 @@ impl<'h, 'a> Host<'h, 'a> {
         // A URL's scheme, as in `postgresql+psycopg://`, is no host.
         let rest = text.content[address.host.end..]
             .trim_start_matches(|it: char| it == '+' || it.is_ascii_alphanumeric());
-        if rest.starts_with("://") {
+        let before = &text.content[..address.host.start];
+        let is_file = before.ends_with('/') && !before.ends_with("//");
+        let is_prose = text.place == TextPlace::Variable
+            && address.port.is_none()
+            && before.ends_with(' ')
+            && before.chars().all(|it| it.is_alphabetic() || it == ' ');
+        if rest.starts_with("://") || is_file || is_prose {
             return None;
         }
         let name = text.content[address.host.clone()].trim_end_matches('.');
@@ -171,10 +161,14 @@ impl<'h, 'a> Host<'h, 'a> {
         let recent = before.char_indices().rev().take(LONGEST_LINE);
         let start = recent.take_while(|(_, letter)| *letter != '\n').last();
         let line = start.map_or("", |(at, _)| &before[at..]);
-        let context = format!("{} {line}", self.text.key).to_ascii_lowercase();
+        // The names in a certificate are written `DNS:a`, `DNS.1 = a` and `CN=a`.
+        let fields = line.split(|it: char| !it.is_ascii_alphanumeric());
+        let in_certificate =
+            fields.rev().take(MAX_FIELD_PARTS).any(|it| matches!(it, "DNS" | "CN"));
         let aliases = self.text.pod.iter().flat_map(|pod| pod.spec.get("hostAliases").items());
         let mut aliases = aliases.flat_map(|alias| alias.get("hostnames").items());
-        LISTINGS.iter().any(|listing| context.contains(listing))
+        Words::of(&format!("{} {line}", self.text.key)).has(&VOCABULARY.listing)
+            || in_certificate
             || [";", "//", "<!--"].iter().any(|comment| line.trim_start().starts_with(comment))
             || aliases.any(|alias| alias.text() == name)
             || (self.namespace.is_none()

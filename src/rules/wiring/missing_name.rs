@@ -132,9 +132,14 @@ impl<'r, 'a> Evidence<'r, 'a> {
             true => self.candidates.likeliest(missing, &candidates),
             false => near.into_iter().collect(),
         };
-        // A host may be another chart's, so only a Service of almost its name speaks against it.
-        let is_convincing =
-            |it: &&Candidate| !missing.is_in_text || strsim::osa_distance(name, it.name) == 1;
+        // A host may be another chart's, so only a Service of almost its name, or for the same
+        // purpose, speaks against it.
+        let is_convincing = |it: &&Candidate| {
+            let [own, other] = [name, it.name].map(|it| likeness::core(it, self.release, from));
+            !missing.is_in_text
+                || strsim::osa_distance(name, it.name) == 1
+                || (own.len() > 1 && own.last() == other.last())
+        };
         let report = self.describe(rule, missing, &offered, cx);
         report.severity(if is_warning { Severity::Warning } else { Severity::Note });
         // A hook before an upgrade meets the objects that the release had before the user's change.

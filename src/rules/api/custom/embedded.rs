@@ -22,7 +22,12 @@ pub fn check<'a>(object: &Object<'a>, first_report: usize, server: &mut Server<'
         }
     }
     let own = server.cx.reports.split_off(first_own);
-    for mut report in own.into_iter().filter(outlasts_operator) {
+    let is_unknown = |it: &Report| it.rule.id() == unknown_field::RULE.id();
+    let strange = own.iter().filter(|it| is_unknown(it) && it.help.is_none());
+    // A map with fields of the operator's own may have any others.
+    let extended: Vec<_> = strange.map(|it| it.mark.node.parent()).collect();
+    let is_added = |it: &Report| is_unknown(it) && extended.contains(&it.mark.node.parent());
+    for mut report in own.into_iter().filter(|it| outlasts_operator(it) && !is_added(it)) {
         let is_same_place = |it: &Report| it.mark.node.key() == report.mark.node.key();
         if !server.cx.reports[first_report..first_own].iter().any(is_same_place) {
             // The server takes the resource. It is the operator that fails, later.

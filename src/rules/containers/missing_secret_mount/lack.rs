@@ -5,6 +5,7 @@ use source::suggest::nearest;
 
 use super::RULE;
 use super::evidence::{Secrets, Sibling};
+use crate::knowledge::words::Words;
 use crate::rules::{Context, Harm, Mark, Report};
 
 /// What the kubelet, the runtime and the clouds' webhooks supply without a mount.
@@ -52,7 +53,7 @@ impl<'p, 'r, 'a> Lack<'p, 'r, 'a> {
     /// Whether its name says that no ConfigMap and no image would hold it.
     pub fn is_private(&self) -> bool {
         [".key", ".jwks", "-key.pem"].iter().any(|ending| self.name.ends_with(ending))
-            || self.name.contains("password")
+            || Words::of(self.name).has(&["password"])
     }
 
     /// Where the container has a Secret's file of this name instead.

@@ -16,7 +16,9 @@ pub fn check_unmounted<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Contex
         // An annotation may tell an injected sidecar to mount it.
         let is_for_sidecar = || {
             let mut annotations = pod.metadata.get("annotations").entries();
-            annotations.any(|(key, value)| !key.contains("checksum") && value.text().contains(name))
+            let is_in_name = |it: char| it.is_ascii_alphanumeric() || it == '-';
+            annotations
+                .any(|(_, value)| value.text().split(|it| !is_in_name(it)).any(|it| it == name))
         };
         let lists = ["containers", "initContainers"].map(|list| pod.spec.get(list));
         if is_mounted || is_for_sidecar() || lists.iter().any(|list| list.is_unknown()) {

@@ -1,0 +1,150 @@
+//! Values that a user may well give, and that a careless template does not survive.
+//!
+//! No guard asks for them. They follow from how a render printed a setting.
+
+use helm::{Key, KeyPath, blame};
+use rustc_hash::FxHashSet;
+use serde_json::Value as Json;
+use source::line_around;
+use template::Decision;
+use template::ast::Keyword;
+use value::{Cause, Data, Setting, Value};
+
+use super::samples::last_name;
+use crate::evaluate::{Knob, Scenario};
+use crate::knowledge::words::{VOCABULARY, Words};
+
+pub const LONG_NAME: &str = "production-europe-west-primary";
+pub const TWO_LINES: &str = "first line\nsecond line";
+/// Without quotes, YAML reads it as a number.
+const DIGITS: &str = "8080";
+
+/// How far into helpers and functions the output is followed.
+const MAX_DEPTH: usize = 8;
+
+pub fn has_long_name(scenario: &Scenario) -> bool {
+    scenario.get(&Knob::ReleaseName).is_some_and(|name| name == LONG_NAME)
+}
+
+/// A value to try for a setting, or for one of its fields.
+pub struct Awkward<'a> {
+    pub setting: &'a Setting<'a>,
+    pub field: Option<&'a str>,
+    pub value: Json,
+}
+
+/// What to try on one template, from its output and the decisions that it made.
+pub fn find<'a>(output: Value<'a>, decisions: &[Decision<'a>]) -> Vec<Awkward<'a>> {
+    let loops = decisions.iter().filter(|it| it.taken && it.control.keyword == Keyword::Range);
+    let looped = loops.filter_map(|it| blame::setting_of(it.value));
+    let mut printed =
+        Printed { looped: looped.map(|it| it.steps().into()).collect(), found: Vec::new() };
+    printed.visit(output, 0);
+    printed.found
+}
+
+struct Printed<'a> {
+    /// The collections that the template loops over, whose entries are the user's to choose.
+    looped: FxHashSet<KeyPath>,
+    found: Vec<Awkward<'a>>,
+}
+
+impl<'a> Printed<'a> {
+    fn visit(&mut self, value: Value<'a>, depth: usize) {
+        let (Some(text), Some(origin)) = (value.as_bytes(), value.origin) else { return };
+        match origin.cause {
+            _ if depth > MAX_DEPTH => {}
+            Cause::Output { pieces, .. } => {
+                let mut start = 0;
+                for piece in pieces {
+                    let (before, after) = (&text[..start], &text[piece.end as usize..]);
+                    if let Some(&value) = piece.value {
+                        self.weigh(value, before, &text[start..piece.end as usize], after);
+                        self.visit(value, depth + 1);
+                    }
+                    start = piece.end as usize;
+                }
+            }
+            Cause::Call { passed: Some(passed), .. } => {
+                self.visit(value.with_origin(Some(passed)), depth + 1)
+            }
+            Cause::Call { arguments: &[.., last], .. } => self.visit(last, depth + 1),
+            _ => {}
+        }
+    }
+
+    fn weigh(&mut self, value: Value<'a>, before: &'a [u8], own: &[u8], after: &[u8]) {
+        if !matches!(after.iter().find(|it| **it != b' '), None | Some(b'\n' | b'\r')) {
+            return;
+        }
+        if let Some(setting) = blame::setting_of(value) {
+            let text = value.as_str().filter(|it| it.parse::<f64>().is_err());
+            let text = text.and_then(|_| self.text_for(setting, before));
+            self.found.extend(text.map(|it| Awkward { setting, field: None, value: it.into() }));
+        } else if let Some(setting) = as_yaml(value) {
+            let field = fixed_field(last_name(&setting.steps().into()), before, own);
+            self.found.extend(field.map(|(name, value)| Awkward {
+                setting,
+                field: Some(name),
+                value,
+            }));
+        }
+    }
+
+    /// For a string that is printed as it is.
+    fn text_for(&self, setting: &Setting, before: &[u8]) -> Option<&'static str> {
+        let line = line_around(before, before.trim_ascii_end().len());
+        let (is_on_own_line, lead_in) = (line.end < before.len(), before[line].trim_ascii());
+        let is_entry = || {
+            let path = KeyPath::from(setting.steps());
+            let is_looped = |holder: &[Key]| self.looped.contains(&KeyPath(holder.to_vec()));
+            match &path.0[..] {
+                [list @ .., Key::Index(_), Key::Name(name)] => name == "value" && is_looped(list),
+                [map @ .., Key::Name(_)] => is_looped(map),
+                _ => false,
+            }
+        };
+        if !is_on_own_line {
+            return (lead_in.ends_with(b":") && is_entry()).then_some(DIGITS);
+        }
+        let key =
+            [&b": |"[..], b": |-", b": |+"].iter().find_map(|it| lead_in.strip_suffix(*it))?;
+        // A key with a dot is a file's name.
+        ((key.contains(&b'.') || is_entry()) && !is_in_secret_data(before)).then_some(TWO_LINES)
+    }
+}
+
+/// What stands there is encoded, and so on one line.
+fn is_in_secret_data(before: &[u8]) -> bool {
+    let lines = before.rsplit(|it| *it == b'\n').map(<[u8]>::trim_ascii_end);
+    let mut top = lines.filter(|it| it.first().is_some_and(u8::is_ascii_alphabetic));
+    top.next() == Some(b"data:") && top.find(|it| it.starts_with(b"kind:")) == Some(b"kind: Secret")
+}
+
+/// The map of the values that `toYaml` and then `indent` made this text from.
+fn as_yaml<'a>(value: Value<'a>) -> Option<&'a Setting<'a>> {
+    match value.origin?.cause {
+        Cause::Call { name: "toYaml", arguments: &[map], .. } => {
+            blame::setting_of(map).filter(|_| matches!(map.data, Data::Map(_)))
+        }
+        Cause::Call { name: "indent" | "nindent", arguments: &[_, text], .. } => as_yaml(text),
+        _ => None,
+    }
+}
+
+/// The switch or number that a template writes itself into an object, right before it prints a
+/// setting that is named as that whole object.
+fn fixed_field<'a>(setting: &str, before: &'a [u8], own: &[u8]) -> Option<(&'a str, Json)> {
+    let indent = |line: &[u8]| line.len() - line.trim_ascii_start().len();
+    let is_filled = |line: &&[u8]| !line.trim_ascii().is_empty();
+    let depth = indent(own.split(|it| *it == b'\n').find(is_filled)?);
+    let mut lines = before.rsplit(|it| *it == b'\n').filter(is_filled);
+    let field = lines.next().filter(|it| indent(it) == depth)?;
+    let holder = lines.find(|it| indent(it) < depth)?.trim_ascii().strip_suffix(b":")?;
+    let holder = Words::of(std::str::from_utf8(holder).ok()?).into_phrase();
+    let (name, value) = std::str::from_utf8(field).ok()?.trim().split_once(": ")?;
+    let value =
+        serde_json::from_str(value).ok().filter(|it: &Json| it.is_boolean() || it.is_number())?;
+    let words = Words::of(setting);
+    (words.ends_with(&[holder]) && !words.has(&VOCABULARY.additions)).then_some((name, value))
+}
