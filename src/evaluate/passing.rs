@@ -1,5 +1,6 @@
 //! Which text of a render will be another at the next upgrade.
 
+use helm::TemplateFile;
 use memchr::memmem;
 use value::Marks;
 use yaml::Node;
@@ -19,15 +20,23 @@ impl Rendered<'_, '_> {
     }
 
     pub(super) fn draws_anew(&self, node: Node) -> bool {
-        self.place(node.document()).is_some_and(|placed| placed.marks().has(Marks::RANDOM))
-            && self.traced(node.document(), node.range()).is_random
-            && !self.may_remember()
+        if !self.place(node.document()).is_some_and(|placed| placed.marks().has(Marks::RANDOM)) {
+            return false;
+        }
+        let passed = &self.traced(node.document(), node.range()).drawn_in;
+        !passed.is_empty() && !self.may_remember(passed)
     }
 
-    /// A guard leaves no mark on the text that it chooses, so any use of these counts.
-    fn may_remember(&self) -> bool {
-        let charts = self.render.helm.root.chart.all();
-        let mut texts = charts.iter().flat_map(|chart| &chart.templates).map(|it| &it.file.bytes);
-        texts.any(|text| MEMORY.iter().any(|word| memmem::find(text, word.as_bytes()).is_some()))
+    /// A guard leaves no mark on the text that it chooses. So any use of these counts, in the files
+    /// that the text passed and in the helpers of their charts.
+    fn may_remember(&self, passed: &[String]) -> bool {
+        let is_passed = |it: &TemplateFile| passed.contains(&it.file.path);
+        let charts = self.render.helm.root.chart.all().into_iter();
+        let mut templates =
+            charts.filter(|it| it.templates.iter().any(is_passed)).flat_map(|it| &it.templates);
+        templates.any(|it| {
+            (it.is_partial() || is_passed(it))
+                && MEMORY.iter().any(|word| memmem::find(&it.file.bytes, word.as_bytes()).is_some())
+        })
     }
 }

@@ -15,7 +15,8 @@ pub struct Traced {
     pub given: Vec<KeyPath>,
     /// A part of it could not be followed to its source.
     pub is_computed: bool,
-    pub is_random: bool,
+    /// The paths of the templates that its random parts passed.
+    pub drawn_in: Vec<String>,
 }
 
 impl Traced {
@@ -24,7 +25,7 @@ impl Traced {
             makeup: makeup_of(strands),
             given: given_settings(strands),
             is_computed: strands.iter().any(|it| matches!(it.source, Source::Computed)),
-            is_random: strands.iter().any(|it| it.marks.has(Marks::RANDOM)),
+            drawn_in: drawn_in(strands),
         }
     }
 }
@@ -33,6 +34,11 @@ pub fn given_settings(strands: &[Strand]) -> Vec<KeyPath> {
     let settings = strands.iter().filter_map(setting);
     let given = settings.filter(|it| it.giver().is_some_and(|giver| giver != Giver::Chart));
     given.map(|setting| setting.steps().into()).collect()
+}
+
+fn drawn_in(strands: &[Strand]) -> Vec<String> {
+    let places = strands.iter().filter(|it| it.marks.has(Marks::RANDOM)).flat_map(|it| &it.way);
+    places.filter_map(|place| Some(template::span_of(*place)?.file.path.clone())).collect()
 }
 
 fn makeup_of(strands: &[Strand]) -> Makeup {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use source::{Extent, Span};
 use template::ast::{self, Command, Node, Operand, Pipeline, Term};
 
-use super::{KeyId, Site, syntax};
+use super::{KeyId, Keys, Site, syntax};
 
 pub struct Script<'a> {
     pub chart: &'a Chart,
@@ -64,6 +64,13 @@ impl<'a> Script<'a> {
     /// Visits each pipeline with the node that holds it, those in parentheses included.
     pub fn each_pipeline(&self, mut visit: impl FnMut(&'a Node, &'a Pipeline)) {
         self.each_node(|node| syntax::each_pipeline(node, &mut |pipeline| visit(node, pipeline)));
+    }
+
+    /// Whether it reads a key, or something below it.
+    pub fn reads_below(&self, keys: &Keys, key: KeyId) -> bool {
+        let depth = keys[key].depth;
+        let above = |read: KeyId| keys.ancestry(read).nth(keys[read].depth.checked_sub(depth)?);
+        self.reads.iter().any(|&(_, read)| above(read) == Some(key))
     }
 
     /// The operands within a part of the text that give a key.

@@ -54,6 +54,7 @@ fn check_role<'a>(role: &Object<'a>, release: &Release<'a>, cx: &mut Context<'a>
     }
     let message = format!("no binding names Role `{}`, so it grants nothing", role.name);
     cx.report(&RULE, role.metadata().get("name"), message)
+        .at_action()
         .help("create its RoleBinding under the same condition as the Role");
 }
 

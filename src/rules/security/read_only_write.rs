@@ -1,6 +1,6 @@
 //! A write to the root file system, or to a volume, where that is read-only.
 
-use kube::{Filesystem, Mount, Release, within};
+use kube::{Filesystem, Mount, Pod, Release, within};
 use source::UNKNOWN;
 use yaml::Node;
 
@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A container writes to a path that is read-only",
     page: include_str!("../../../rules/read-only-write.md"),
-    check: Check::Release(check),
+    check: Check::Pod(check),
 };
 
 /// A script that has none of these writes nowhere.
@@ -24,8 +24,10 @@ const WRITERS: &[&str] = &[">", "cp ", "mv ", "touch ", "tee ", "mkdir ", "ln "]
 /// The runtime mounts these itself.
 const KERNEL_FOLDERS: [&str; 4] = ["/dev", "/proc", "/sys", "/etc/hosts"];
 
-fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    for files in release.filesystems().filter(|it| !it.pod.is_embedded) {
+/// A script in a ConfigMap is not read: that would cost a parse in every scenario.
+fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
+    let alone = Release::new(None, pod.owner.namespace, Vec::new(), false);
+    for files in alone.filesystems_of(pod).filter(|_| !pod.is_embedded) {
         let container = files.container;
         let has_lock =
             lock_of(files).is_true() || container.mounts().any(|it| is_locked(files, it));

@@ -11,6 +11,7 @@ mod printed_list;
 mod release_time;
 pub mod render_error;
 mod stray_text;
+mod suffixed_version;
 pub mod template_syntax;
 pub mod undefined_helper;
 pub mod unreachable_branch;
@@ -32,6 +33,7 @@ pub static RULES: &[&Rule] = &[
     &stray_text::RULE,
     &joined_lines::RULE,
     &garbled_value::RULE,
+    &suffixed_version::RULE,
     &printed_list::RULE,
     &invalid_config::RULE,
 ];

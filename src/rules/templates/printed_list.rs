@@ -27,6 +27,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         each_printed(script, &script.file.parsed().body.nodes, None, &mut |key, action| {
             if keys[key].default_value().is_some_and(|it| it.is_list())
                 && is_whole_value(script, action)
+                && !asks_for_kind(script, keys[key].name)
             {
                 by_name.entry(keys[key].name).or_default().push((key, script.span(action)));
             }
@@ -67,8 +68,7 @@ fn each_printed(
                     visit(key, *action);
                 }
             }
-            // A template that asks for a value's kind takes more than one.
-            Node::Control(control) if !asks_for_kind(script.text(control.condition.extent)) => {
+            Node::Control(control) => {
                 let inner = match control.keyword {
                     Keyword::If => dot,
                     Keyword::With => {
@@ -84,8 +84,12 @@ fn each_printed(
     }
 }
 
-fn asks_for_kind(condition: &str) -> bool {
-    ["kindIs", "kindOf", "typeIs", "typeOf"].iter().any(|name| condition.contains(name))
+/// A template that asks for a value's kind takes more than one.
+fn asks_for_kind(script: &Script, name: &str) -> bool {
+    let asks =
+        |line: &str| ["kindIs", "kindOf", "typeIs", "typeOf"].iter().any(|it| line.contains(it));
+    let mut lines = script.text(Extent::new(0..script.source().len())).lines();
+    lines.any(|line| line.contains(name) && asks(line))
 }
 
 fn printed_key(script: &Script, pipeline: &Pipeline, dot: Option<KeyId>) -> Option<KeyId> {

@@ -45,6 +45,16 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             let mut open_braces = 0;
             ast::walk(nodes, &mut |node| match node {
                 Node::Text(extent) => {
+                    let bytes = &script.source()[extent.range()];
+                    // Most text has no brace, and starts with space or punctuation.
+                    let is_plain = memchr::memchr2(b'{', b'}', bytes).is_none();
+                    if is_plain
+                        && bytes
+                            .first()
+                            .is_none_or(|it| it.is_ascii() && !it.is_ascii_alphanumeric())
+                    {
+                        return;
+                    }
                     if let Some(range) = broken_action(script, *extent) {
                         let message = "this is no action, so it is printed as it stands";
                         report(range, message.to_owned(), "open it with `{{`");
@@ -54,14 +64,14 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
                             format!("the `{stray}` after this action goes into the output");
                         report(start..start + stray.len_utf8(), message, "remove it");
                     }
-                    let count = |brace| {
-                        memchr::memchr_iter(brace, &script.source()[extent.range()]).count()
-                    };
+                    let count = |brace| memchr::memchr_iter(brace, bytes).count();
                     open_braces = (open_braces + count(b'{')).saturating_sub(count(b'}'));
                 }
                 Node::Action(pipeline, extent) => {
                     // `printf "{"` opens one too.
-                    open_braces += script.text(pipeline.extent).matches('{').count();
+                    open_braces +=
+                        memchr::memchr_iter(b'{', &script.source()[pipeline.extent.range()])
+                            .count();
                     if is_file && prints_test(script, pipeline) {
                         let message =
                             "this test is printed as `true` or `false`, and guards nothing";

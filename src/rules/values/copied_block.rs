@@ -77,6 +77,8 @@ impl Pasted {
         let mut namesakes = keys.named(keys[own].name).iter().filter(|&&key| keys[key].is_read);
         namesakes.find_map(|&other| {
             let fork = Fork::of(keys, own, other)?;
+            let mut scripts = reading.scripts.iter();
+            scripts.find(|it| it.reads_below(keys, other) && it.reads_below(keys, fork.ours))?;
             let (copies, originals): (Vec<Body>, Vec<Body>) =
                 Body::reading(reading, other).partition(|body| body.is_about(keys, fork.ours));
             let is_scalar = keys[own].default_value().is_some_and(|it| !it.text().is_empty());
@@ -121,7 +123,7 @@ impl<'r, 'a> Body<'r, 'a> {
         let scripts = reading
             .scripts
             .iter()
-            .filter(move |it| !it.file.is_notes() && it.mentions(keys[key].name));
+            .filter(move |it| it.reads_below(keys, key) && !it.file.is_notes());
         let bodies = scripts.flat_map(|script| {
             script.bodies().map(move |nodes| Self { script, reads: script.reads_of(nodes) })
         });
@@ -141,9 +143,14 @@ impl<'r, 'a> Body<'r, 'a> {
 
     /// Whether it reads no sibling of a component more often than the component itself.
     fn is_about(&self, keys: &Keys, component: KeyId) -> bool {
-        let own = self.below(keys, component).count();
-        let mut siblings = keys[component].parent.iter().flat_map(|&map| &keys[map].children);
-        own > 0 && siblings.all(|&it| !keys[it].is_read || self.below(keys, it).count() <= own)
+        let mut counts = BTreeMap::<KeyId, usize>::new();
+        for &(_, key) in &self.reads {
+            let is_sibling = |&above: &KeyId| keys[above].parent == keys[component].parent;
+            if let Some(sibling) = keys.ancestry(key).find(is_sibling) {
+                *counts.entry(sibling).or_default() += 1;
+            }
+        }
+        counts.get(&component).is_some_and(|own| counts.values().all(|count| count <= own))
     }
 
     /// Whether each key that it reads of the other component has a counterpart in its own. One that

@@ -1,6 +1,7 @@
 //! An unread value that promises a part of a pod, so that a user who sets it is misled.
 
-use kube::api::{Shape, Type};
+use kube::Minors;
+use kube::api::{Field, Shape, Type};
 use yaml::Node;
 
 use super::{copied_block, twin};
@@ -33,14 +34,15 @@ fn names_field(entry: Node) -> bool {
         matches!(first, "pod" | "container") || VOCABULARY.additions.iter().any(|it| it == first);
     let bare = name.strip_prefix(first).filter(|_| qualifies).unwrap_or(name);
     let is_collection = entry.is_map() || entry.is_list() || !entry.is_set();
-    let mut fields = HOLDERS.into_iter().filter_map(Type::named).flat_map(Type::fields);
-    fields.any(|field| {
+    let fields = HOLDERS.into_iter().filter_map(Type::named).flat_map(Type::fields);
+    let is_named =
+        |field: &&Field| [name, bare].iter().any(|it| it.eq_ignore_ascii_case(field.name));
+    fields.filter(is_named).filter(|it| it.minors.contains(Minors::NEWEST)).any(|field| match field
+        .shape
+    {
         // One word, such as `name` or `image`, says too little of a scalar.
-        let fits = match field.shape {
-            Shape::Scalar(_) => twin::words(field.name).count() > 1,
-            _ => is_collection,
-        };
-        fits && [name, bare].iter().any(|it| it.eq_ignore_ascii_case(field.name))
+        Shape::Scalar(_) => !entry.is_map() && twin::words(field.name).count() > 1,
+        _ => is_collection,
     })
 }
 

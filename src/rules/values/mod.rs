@@ -6,6 +6,7 @@ mod lost_option;
 mod mismatched_guard;
 mod misspelt;
 pub mod mistyped_key;
+mod narrow_guard;
 mod stray_field;
 pub mod twin;
 pub mod undefined_value;
@@ -22,4 +23,5 @@ pub static RULES: &[&Rule] = &[
     &wrong_default::RULE,
     &mismatched_guard::RULE,
     &copied_block::RULE,
+    &narrow_guard::RULE,
 ];

@@ -2,10 +2,10 @@
 //!
 //! The two agree under these values, so no other rule speaks until a user changes the one.
 
-use kube::{Container, Pod, Release, target_port, within};
+use kube::{Container, Object, Pod, Release, target_port, within};
 use yaml::Node;
 
-use super::unknown_port::{probed_ports, selected_pods};
+use super::unknown_port::{monitored_services, probed_ports, selected_pods};
 use crate::diagnostic::Severity;
 use crate::rules::workload::steps::arguments;
 use crate::rules::{Check, Context, Family, Mark, Rule};
@@ -24,14 +24,20 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
         return;
     }
     for reference in release.object_references() {
-        if let Some(port) = reference.port.filter(|port| port.as_int().is_some())
+        if let Some(port) = reference.port
             && let Some(service) =
                 release.find("Service", reference.namespace(), reference.name.text())
-            && let Some(own) =
-                service.service_ports().map(|it| it.get("port")).find(|it| it.text() == port.text())
-            && let Some(setting) = setting_behind(port.into(), own, cx)
         {
-            report(port.into(), own, "the Service's port", &setting, cx);
+            check_service_port(port, &service, cx);
+        }
+    }
+    for monitor in release.of_kind("ServiceMonitor") {
+        for port in monitor.spec().get("endpoints").items().map(|it| it.get("port")) {
+            if let Some(service) =
+                monitored_services(monitor, release).find(|it| it.may_have_port(port.text()))
+            {
+                check_service_port(port, service, cx);
+            }
         }
     }
     for service in release.of_kind("Service") {
@@ -47,6 +53,15 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
     }
 }
 
+fn check_service_port<'a>(port: Node<'a>, service: &Object<'a>, cx: &mut Context<'a>) {
+    let mut own = service.service_ports().flat_map(|it| [it.get("port"), it.get("name")]);
+    if let Some(own) = own.find(|it| it.is_set() && it.text() == port.text())
+        && let Some(setting) = setting_behind(port.into(), own, cx)
+    {
+        report(port.into(), own, "the Service's port", &setting, cx);
+    }
+}
+
 /// The setting that gives `original`, if `copy` is a constant of a template.
 fn setting_behind<'a>(
     copy: Mark<'a>,
@@ -59,7 +74,8 @@ fn setting_behind<'a>(
     }
     let source = cx.makeup(original);
     let [setting] = &source.settings[..] else { return None };
-    (source.default_value && !source.literal).then(|| setting.clone())
+    // Who gives a whole list of ports or mounts keeps the rest in step.
+    (source.default_value && !source.literal && !setting.contains('[')).then(|| setting.clone())
 }
 
 /// The variables and arguments that a container is given.
@@ -104,9 +120,7 @@ fn check_paths<'a>(container: &Container<'a>, cx: &mut Context<'a>) {
         let folder = mount.node.get("mountPath");
         if path.starts_with(mount.path) && within(mount.path, "/") != Some("") {
             let copy: Mark = (node, start..start + mount.path.len()).into();
-            // A mount that the user lists whole is theirs to keep in step.
-            let setting = setting_behind(copy.clone(), folder, cx).filter(|it| !it.contains('['));
-            if let Some(setting) = setting {
+            if let Some(setting) = setting_behind(copy.clone(), folder, cx) {
                 report(copy, folder, "the mount's path", &setting, cx);
             }
         }
