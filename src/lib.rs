@@ -7,6 +7,7 @@ mod discover;
 mod evaluate;
 mod explore;
 mod failure;
+mod fix;
 #[cfg(any(fuzzing, test))]
 pub mod fuzz;
 mod git;

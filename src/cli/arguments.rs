@@ -184,6 +184,18 @@ pub struct LintArguments {
     #[arg(long, conflicts_with = "write_baseline", help_heading = "Output")]
     pub no_baseline: bool,
 
+    /// Write the fixes that have one right answer, and report what is left.
+    #[arg(long, conflicts_with = "write_baseline", help_heading = "Fixes")]
+    pub fix: bool,
+
+    /// With `--fix` or `--diff`, also make the fixes that guess at intent.
+    #[arg(long, help_heading = "Fixes")]
+    pub unsafe_fixes: bool,
+
+    /// Print the fixes as a patch in place of the report, and write nothing.
+    #[arg(long, conflicts_with_all = ["write_baseline", "report"], help_heading = "Fixes")]
+    pub diff: bool,
+
     /// What was typed of `CHECK_FLAGS`.
     #[arg(skip)]
     pub check_flags: String,

@@ -6,9 +6,11 @@ use rayon::prelude::*;
 use source::{FileSystem, checkout_of, display_path, normalize, top_of};
 
 use super::arguments::LintArguments;
+use super::jobs::Job;
+use super::offers::{Fixing, Offers};
 use super::reach::Reach;
 use super::{
-    Status, gather, hook, jobs, known, output, overwrite, progress, releases, settle, terminal,
+    Status, gather, hook, jobs, known, mend, output, overwrite, progress, releases, settle, terminal,
     upgrades, upkeep,
 };
 use crate::config::{Configs, FailOn, Loader, PolicyFiles, RunOptions, has_yaml_extension};
@@ -28,6 +30,8 @@ pub struct Setup {
     pub is_quiet: bool,
     /// The files that a commit deletes, if the paths are its other files.
     pub deleted: Option<Vec<PathBuf>>,
+    /// `None` to give findings no fixes.
+    pub fixing: Option<Fixing>,
 }
 
 pub enum Examined {
@@ -39,7 +43,8 @@ pub enum Examined {
 pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     let deleted = arguments.pre_commit.then(hook::deleted_files);
     expand_shorthands(&mut arguments, deleted.as_deref());
-    run_with(&arguments, &Setup { deleted, ..Setup::default() })
+    let setup = Setup { deleted, fixing: Some(Fixing::of(&arguments)), ..Setup::default() };
+    if arguments.fix || arguments.diff { mend::run(&arguments, setup) } else { run_with(&arguments, &setup) }
 }
 
 pub fn run_with(arguments: &LintArguments, setup: &Setup) -> Result<Status, Failure> {
@@ -48,10 +53,14 @@ pub fn run_with(arguments: &LintArguments, setup: &Setup) -> Result<Status, Fail
         Examined::Done(status) => return Ok(status),
     };
     output::publish(&report, &options)?;
+    Ok(status_of(&report))
+}
+
+pub fn status_of(report: &Report) -> Status {
     if !report.failures.is_empty() {
-        return Ok(Status::Failed);
+        return Status::Failed;
     }
-    Ok(if report.fails() { Status::Findings } else { Status::Passed })
+    if report.fails() { Status::Findings } else { Status::Passed }
 }
 
 /// Finds the inputs and lints them, with suppressions and the baseline applied.
@@ -101,7 +110,11 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     upkeep::add(&mut jobs, unmatched, changes.as_ref())?;
     upgrades::plan(&mut jobs, arguments, place, found.surveyed.as_deref())?;
     let mut results: Vec<_> = progress::show(jobs.len(), |progress| {
-        jobs.par_iter().with_max_len(1).map(|job| job.run(progress)).collect()
+        let earlier = setup.fixing.as_ref().and_then(|it| it.earlier.as_deref());
+        let run = |job| {
+            earlier.map_or_else(|| Job::run(job, progress), |it| it.recall_or_run(job, progress))
+        };
+        jobs.par_iter().with_max_len(1).map(run).collect()
     });
     settle::by_releases(&jobs, &mut results);
 
@@ -116,6 +129,7 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
         ..Report::default()
     };
     let reach = Reach::new(arguments, &paths, &jobs, &results);
+    let offers = setup.fixing.as_ref().map(|fixing| Offers::prepare(fixing, &jobs, &results));
     gather::into(
         &mut report,
         jobs.iter().zip(results),
@@ -126,6 +140,7 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     if let Some(baseline) = baseline {
         known::Run { arguments, reach: &reach, place }.apply(baseline, &mut report);
     }
+    offers.into_iter().for_each(|offers| offers.make(&mut report));
     Ok(Examined::Report(Box::new(report), options))
 }
 

@@ -121,7 +121,7 @@ impl<'a> Job<'a> {
         Ok(outcome)
     }
 
-    fn input(&self) -> Input {
+    pub fn input(&self) -> Input {
         match &self.subject.content {
             Content::Chart { within } => {
                 Input::Chart { path: self.subject.path.clone(), within: within.clone() }

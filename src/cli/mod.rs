@@ -3,11 +3,14 @@
 mod arguments;
 mod check;
 mod describe;
+mod earlier;
 mod gather;
 mod hook;
 mod init;
 mod jobs;
 mod known;
+mod mend;
+mod offers;
 mod output;
 mod overwrite;
 mod own_names;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 use source::real_path;
+use tempfile::NamedTempFile;
 
 use super::terminal;
 use crate::config::{Format, Parsed, ReportFile, RunOptions};
@@ -57,22 +58,26 @@ pub fn save(path: &Path, text: &str) -> Result<(), Failure> {
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
+    if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
         // A device or a pipe must not be replaced.
         return append(path, text);
     }
     let path = real_path(path);
-    let folder = path.parent().unwrap_or(&path);
+    stage(&path, text.as_bytes())?.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// A file beside a real path, which is ready to take its place.
+pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     // Opened as any file is, so that it has the user's usual permissions.
     let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    draft.write_all(text.as_bytes())?;
-    if let Some(old) = old {
+    draft.write_all(bytes)?;
+    if let Ok(old) = fs::metadata(path) {
         draft.as_file().set_permissions(old.permissions())?;
     }
     draft.as_file().sync_all()?;
-    draft.persist(&path).map(drop).map_err(|error| error.error)
+    Ok(draft)
 }
 
 fn append(path: &Path, text: &str) -> io::Result<()> {

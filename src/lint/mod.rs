@@ -65,7 +65,7 @@ pub struct Options {
 /// What `Options::budget` is unless the user says otherwise.
 pub const DEFAULT_BUDGET: usize = 5000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outcome {
     /// Sorted by place.
     pub findings: Vec<Finding>,

@@ -34,6 +34,7 @@ struct Finding<'a> {
     resource: Option<Resource<'a>>,
     k8s: Vec<String>,
     reproduce: Option<Vec<String>>,
+    fix: Option<Fix<'a>>,
     fingerprint: &'a str,
     input: &'a str,
     deployments: Vec<&'a str>,
@@ -56,6 +57,20 @@ struct Label<'a> {
 }
 
 #[derive(Serialize)]
+struct Fix<'a> {
+    safe: bool,
+    title: &'a str,
+    edits: Vec<Edit<'a>>,
+}
+
+#[derive(Serialize)]
+struct Edit<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    text: &'a str,
+}
+
+#[derive(Serialize)]
 struct Resource<'a> {
     kind: &'a str,
     name: &'a str,
@@ -72,6 +87,7 @@ struct Summary<'a> {
     releases_without_chart: usize,
     suppressed: usize,
     in_baseline: usize,
+    fixed: usize,
     inputs: Vec<Input<'a>>,
     failures: Vec<&'a str>,
     not_checked: &'a [String],
@@ -120,6 +136,7 @@ pub fn write(report: &Report) -> String {
         releases_without_chart: report.total(|input| input.deployed.unchecked_releases),
         suppressed: report.suppressed,
         in_baseline: report.known,
+        fixed: report.fixed.len(),
         inputs: matrix::rows(report).iter().map(input).collect(),
         failures: report.failures.iter().map(|failure| &*failure.message).collect(),
         not_checked: &report.skipped,
@@ -160,6 +177,15 @@ fn finding<'a>(report: &'a Report, entry: &'a Entry) -> Finding<'a> {
         resource: finding.resource.as_ref().map(|it| Resource { kind: &it.kind, name: &it.name }),
         k8s: versions(finding.k8s),
         reproduce: report.reproduce(entry),
+        fix: entry.shown_fix().map(|fix| Fix {
+            safe: fix.is_safe,
+            title: &fix.title,
+            edits: fix
+                .edits
+                .iter()
+                .map(|it| Edit { place: place(&it.span), text: &it.text })
+                .collect(),
+        }),
         fingerprint: &entry.fingerprint,
         input: &report.input_of(entry).name,
         deployments: report.deployments_of(entry),

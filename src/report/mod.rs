@@ -2,6 +2,7 @@
 
 mod escape;
 mod excerpt;
+mod fixes;
 mod frame;
 mod github;
 mod gitlab;
@@ -10,6 +11,7 @@ mod json;
 mod junit;
 mod look;
 mod matrix;
+mod patch;
 mod ranking;
 mod sarif;
 mod snippet;
@@ -23,10 +25,12 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 pub use escape::shell_word;
+pub use fixes::{Fixed, fixable};
 pub use github::step_summary;
 pub use identity::{fingerprint_all, line_digest, may_have_line, path_from};
 use kube::{Minors, Targets};
 pub use look::Look;
+pub use patch::patch;
 pub use snippet::Snippet;
 use source::Span;
 pub use summary::summary;
@@ -35,6 +39,7 @@ pub use text::{failure, lone_finding, warning};
 use crate::config::{FailOn, Format};
 use crate::diagnostic::{Finding, Severity};
 use crate::failure::Failure;
+use crate::fix::Fix;
 use crate::rules::PodSecurityLevel;
 
 #[derive(Default)]
@@ -53,6 +58,9 @@ pub struct Report {
     pub known: usize,
     /// How many of the baseline's findings are gone.
     pub mended: usize,
+    pub fixed: Vec<Fixed>,
+    /// More findings may have fixes than those that say so.
+    pub has_untried_fixes: bool,
     /// The folder at which paths start for a code host.
     pub root: PathBuf,
     pub show_notes: bool,
@@ -69,12 +77,13 @@ pub struct Entry {
     pub fingerprint: String,
     /// The shorter form of its flags, for people.
     pub snippet: Option<Snippet>,
+    pub fix: Option<Fix>,
 }
 
 impl Entry {
     pub fn new(finding: Finding, sighting: Sighting, hidden: Vec<Span>) -> Self {
         let sightings = vec![sighting];
-        Self { finding, sightings, hidden, fingerprint: String::new(), snippet: None }
+        Self { finding, sightings, hidden, fingerprint: String::new(), snippet: None, fix: None }
     }
 }
 
@@ -183,7 +192,7 @@ impl Report {
         charts.filter(move |chart| chart.deployment.is_none() || !has_base)
     }
 
-    fn input_of(&self, entry: &Entry) -> &Checked {
+    pub fn input_of(&self, entry: &Entry) -> &Checked {
         &self.inputs[entry.sightings[0].input]
     }
 

@@ -7,6 +7,7 @@ use source::Span;
 
 use super::{Entry, Report, counted, escape};
 use crate::config::{family_name, rule_named};
+use crate::fix::Fix;
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 
@@ -79,7 +80,7 @@ fn result(report: &Report, entry: &Entry) -> Json {
     let related = labels().map(|(label, id)| {
         json!({"id": id, "message": {"text": plain(&label.message)}, "physicalLocation": location(report, &label.span)})
     });
-    json!({
+    let mut result = json!({
         "ruleId": finding.rule.name,
         "level": finding.severity.to_string(),
         "message": {"text": lines.join("\n")},
@@ -87,15 +88,39 @@ fn result(report: &Report, entry: &Entry) -> Json {
         "relatedLocations": related.collect::<Json>(),
         // `upload-sarif` adds `primaryLocationLineHash`, and warns about any but its own.
         "partialFingerprints": {"chartlint/v1": entry.fingerprint},
+    });
+    if let Some(shown) = entry.shown_fix() {
+        result["fixes"] = json!([fix(report, shown)]);
+    }
+    result
+}
+
+fn fix(report: &Report, fix: &Fix) -> Json {
+    let files = fix.edits.chunk_by(|one, other| one.span.file.path == other.span.file.path);
+    let changes = files.map(|edits| {
+        let replacements = edits.iter().map(|edit| {
+            json!({"deletedRegion": region(&edit.span), "insertedContent": {"text": edit.text}})
+        });
+        json!({"artifactLocation": artifact(report, &edits[0].span), "replacements": replacements.collect::<Json>()})
+    });
+    json!({
+        "description": {"text": plain(&fix.title)},
+        "artifactChanges": changes.collect::<Json>(),
+        "properties": {"safe": fix.is_safe},
     })
 }
 
 fn location(report: &Report, span: &Span) -> Json {
+    json!({"artifactLocation": artifact(report, span), "region": region(span)})
+}
+
+fn artifact(report: &Report, span: &Span) -> Json {
+    json!({"uri": uri(&report.hosted_path(span)), "uriBaseId": "%SRCROOT%"})
+}
+
+fn region(span: &Span) -> Json {
     let (start, end) = (span.start(), span.end());
-    json!({
-        "artifactLocation": {"uri": uri(&report.hosted_path(span)), "uriBaseId": "%SRCROOT%"},
-        "region": {"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column},
-    })
+    json!({"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column})
 }
 
 fn uri(path: &str) -> String {

@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 use super::look::{BOLD, FAINT, GOOD, Look, style_of};
 use super::matrix::{self, Row, Verdict};
 use super::ranking::{self, MOST_ROWS};
-use super::{Checked, Report, counted, escape};
+use super::{Checked, Report, counted, escape, fixes};
 use crate::diagnostic::Severity;
 use crate::rules::PodSecurityLevel::{Baseline, Privileged, Restricted};
 
@@ -18,6 +18,7 @@ const FEW_INPUTS: usize = 5;
 
 pub fn summary(report: &Report, look: Look) -> String {
     let mut text = if report.coverage { coverage(report, look) } else { String::new() };
+    text += &fixes::made(report, look);
     text += &ranking::tables(report, look);
     text += &versions(report, look);
     text.extend(sentences(report).iter().map(|sentence| look.wrap(&escape::line(sentence), 0)));
@@ -120,7 +121,9 @@ pub fn sentences(report: &Report) -> Vec<String> {
     });
     let left_out = left_out.map(|counts| format!("Not shown: {counts}."));
     [
+        fixes::count_made(report),
         verdict(report),
+        fixes::fixable(report),
         pod_security(report),
         left_out,
         partly_checked(report),

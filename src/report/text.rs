@@ -68,6 +68,9 @@ fn entry_text(report: &Report, tag: &str, entry: &Entry, look: Look) -> String {
             text.extend(snippet.yaml.lines().map(|line| format!("    {}\n", escape::line(line))));
         }
     }
+    if let Some(fix) = entry.shown_fix() {
+        text += &remark(if fix.is_safe { "fix" } else { "unsafe fix" }, &fix.title, look);
+    }
     text
 }
 

@@ -10,12 +10,15 @@
 //! - Any other finding of a rule that a marker or the file's name names fails the case. Under
 //!   the heading `Good`, so does any error or warning.
 
+mod fix_cases;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::Value as Json;
+use tempfile::TempDir;
 
 const MARKER: &str = "# <- ";
 
@@ -26,6 +29,8 @@ struct Case {
     arguments: Vec<String>,
     files: Vec<(String, String)>,
     expected: Vec<Expected>,
+    /// The files that `--fix` changes, as it leaves them.
+    fixed: Vec<(String, String)>,
 }
 
 #[derive(Debug)]
@@ -73,7 +78,7 @@ impl Case {
         self.files.push((name.to_owned(), text));
     }
 
-    fn lint(&self) -> Result<Vec<Json>, Failed> {
+    fn write(&self) -> Result<TempDir, Failed> {
         let folder = tempfile::tempdir()?;
         if self.files.iter().any(|(name, _)| name.starts_with("templates/")) {
             fs::write(
@@ -86,12 +91,13 @@ impl Case {
             fs::create_dir_all(path.parent().unwrap_or(folder.path()))?;
             fs::write(path, text)?;
         }
-        let mut command = Command::new(env!("CARGO_BIN_EXE_chartlint"));
-        let output = command
-            .current_dir(&folder)
-            .args(&self.arguments)
-            .args(["--format", "json"])
-            .output()?;
+        Ok(folder)
+    }
+
+    fn lint(&self) -> Result<Vec<Json>, Failed> {
+        let folder = self.write()?;
+        let output =
+            chartlint(&folder).args(&self.arguments).args(["--format", "json"]).output()?;
         let report: Json = serde_json::from_slice(&output.stdout)
             .map_err(|_| format!("no report: {}", String::from_utf8_lossy(&output.stderr)))?;
         Ok(report["findings"].as_array().cloned().unwrap_or_default())
@@ -118,6 +124,12 @@ impl Case {
     }
 }
 
+fn chartlint(folder: &TempDir) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_chartlint"));
+    command.current_dir(folder);
+    command
+}
+
 fn parse(rule: &str, markdown: &str) -> Vec<Case> {
     let mut cases: Vec<Case> = Vec::new();
     let mut lines = markdown.lines();
@@ -133,6 +145,7 @@ fn parse(rule: &str, markdown: &str) -> Vec<Case> {
         } else if let (Some(info), Some(case)) = (line.strip_prefix("```"), cases.last_mut()) {
             let block: Vec<&str> = lines.by_ref().take_while(|line| *line != "```").collect();
             match info.split_once(' ') {
+                Some(("diff", name)) => case.add_diff(name, &block),
                 Some((_, name)) => case.add_file(name, &block),
                 None if info == "yaml" => case.add_file("manifest.yaml", &block),
                 None if info == "sh" => {
@@ -160,7 +173,7 @@ fn has_both_examples(cases: &[Case]) -> Result<(), Failed> {
 
 fn main() -> ExitCode {
     let mut trials = Vec::new();
-    for folder in ["rules", "testdata/cases"] {
+    for folder in ["rules", "testdata/cases", "testdata/fixes"] {
         let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))
             .expect("the folder exists");
         for path in entries.flatten().map(|entry| entry.path()) {
@@ -174,7 +187,8 @@ fn main() -> ExitCode {
                 trials.push(Trial::test(format!("rules/{rule}: has examples"), || verdict));
             }
             trials.extend(cases.into_iter().map(|case| {
-                Trial::test(format!("{folder}/{rule}: {}", case.title), move || case.run())
+                let run = if folder.ends_with("fixes") { Case::run_fix } else { Case::run };
+                Trial::test(format!("{folder}/{rule}: {}", case.title), move || run(&case))
             }));
         }
     }
@@ -182,6 +196,11 @@ fn main() -> ExitCode {
         parse("", include_str!("../../docs/policies.md"))
             .into_iter()
             .map(|case| Trial::test(format!("docs/policies: {}", case.title), move || case.run())),
+    );
+    trials.extend(
+        parse("", include_str!("../../docs/fixes.md"))
+            .into_iter()
+            .map(|case| Trial::test(format!("docs/fixes: {}", case.title), move || case.run_fix())),
     );
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

@@ -3,6 +3,7 @@
 mod baseline;
 mod changes;
 mod config;
+mod fixes;
 mod formats;
 mod gitops;
 mod init;

@@ -1,0 +1,200 @@
+//! `--fix` and `--diff`: makes fixes in memory until none is left, and lints all again after each
+//! round.
+
+use std::io;
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+use source::{FileSystem, display_path, read_file};
+
+use super::arguments::LintArguments;
+use super::check::{self, Examined, Setup};
+use super::offers::Fixing;
+use super::{Status, output, terminal};
+use crate::diagnostic::Finding;
+use crate::failure::Failure;
+use crate::fix::{Draft, Edits, Fix, Known};
+use crate::report::{self, Entry, Fixed, Report, counted};
+
+/// Each round mends what the one before could not yet touch or see.
+const MAX_ROUNDS: usize = 25;
+
+struct Mender<'m> {
+    arguments: &'m LintArguments,
+    setup: Setup,
+    /// The fingerprints of the findings whose fixes failed when all was linted again.
+    held_back: FxHashSet<String>,
+    fixed: Vec<Fixed>,
+}
+
+struct State {
+    draft: Draft,
+    report: Report,
+}
+
+pub fn run(arguments: &LintArguments) -> Result<Status, Failure> {
+    refuse_streams(arguments)?;
+    let setup = Setup { fixing: Some(Fixing::of(arguments)), ..Setup::default() };
+    let (report, options) = match check::examine(arguments, &setup)? {
+        Examined::Report(report, options) => (*report, options),
+        Examined::Done(status) => return Ok(status),
+    };
+    let status_as_is = check::status_of(&report);
+    let setup = Setup { is_quiet: true, ..setup };
+    let mut mender =
+        Mender { arguments, setup, held_back: FxHashSet::default(), fixed: Vec::new() };
+    let mut state = State { draft: Draft::default(), report };
+    for _ in 0..MAX_ROUNDS {
+        let held_back = mender.held_back.len();
+        match mender.round(&state) {
+            Some(next) => state = next,
+            None if mender.held_back.len() > held_back => {}
+            None => break,
+        }
+    }
+    let State { draft, mut report } = state;
+    let held_back =
+        report.entries.iter_mut().filter(|it| mender.held_back.contains(&it.fingerprint));
+    held_back.for_each(|entry| entry.fix = None);
+    report.fixed = mender.fixed;
+    if arguments.diff {
+        report.failures.iter().for_each(terminal::complain);
+        print_patch(&draft, &report)?;
+        return Ok(status_as_is);
+    }
+    write(&draft)?;
+    output::publish(&report, &options)?;
+    Ok(check::status_of(&report))
+}
+
+fn refuse_streams(arguments: &LintArguments) -> Result<(), Failure> {
+    let is_stream = |path: &Path| {
+        path.ends_with("-") && !path.exists() || path.exists() && !path.is_file() && !path.is_dir()
+    };
+    match arguments.paths.iter().chain(&arguments.layer.files(None)).any(|path| is_stream(path)) {
+        true => {
+            Err(Failure::new("fixes need files, as standard input or a pipe can be read only once")
+                .with_help("save it to a file, or take the fixes from `--format json`"))
+        }
+        false => Ok(()),
+    }
+}
+
+impl Mender<'_> {
+    /// Makes the fixes that go together. If that brings a finding, it looks for those to blame.
+    fn round(&mut self, state: &State) -> Option<State> {
+        let mut taken = Edits::default();
+        let offered =
+            state.report.entries.iter().filter_map(|entry| Some((entry, entry.fix.as_ref()?)));
+        let chosen = offered.filter(|(entry, fix)| {
+            (fix.is_safe || self.arguments.unsafe_fixes)
+                && !self.held_back.contains(&entry.fingerprint)
+                && taken.add(&fix.edits)
+        });
+        let mut pending = vec![chosen.collect::<Vec<(&Entry, &Fix)>>()];
+        let (mut accepted, mut next) = (Vec::new(), None);
+        while let Some(group) = pending.pop().filter(|group| !group.is_empty()) {
+            let edits = Edits::of(accepted.iter().chain(&group).flat_map(|(_, fix)| &fix.edits))?;
+            match (self.attempt(state, &edits), &group[..]) {
+                (Ok(state), _) => {
+                    next = Some(state);
+                    accepted.extend(group);
+                }
+                (Err(new), [(entry, _)]) => self.hold_back(entry, new.first()),
+                (Err(new), _) => pending.extend(split(group, &new, &state.report)),
+            }
+        }
+        self.fixed.extend(accepted.into_iter().map(|(entry, fix)| Fixed {
+            span: entry.finding.span.clone(),
+            rule: entry.finding.rule.name,
+            title: fix.title.clone(),
+        }));
+        next
+    }
+
+    /// The error has the findings that are new, each with the name of its input.
+    fn attempt(
+        &self,
+        State { draft, report: old }: &State,
+        edits: &Edits,
+    ) -> Result<State, Vec<(Finding, String)>> {
+        let draft = draft.with(edits).ok_or_else(Vec::new)?;
+        let fixing = self.setup.fixing.clone().map(|it| Fixing { draft: draft.clone(), ..it });
+        let setup =
+            Setup { files: draft.over(FileSystem::default()), fixing, ..self.setup.clone() };
+        let Ok(Examined::Report(report, _)) = check::examine(self.arguments, &setup) else {
+            return Err(Vec::new());
+        };
+        let known = Known::of(old.entries.iter().map(|entry| &entry.finding));
+        let new = report.entries.iter().filter(|entry| known.is_new(&entry.finding, edits));
+        let new: Vec<_> =
+            new.map(|it| (it.finding.clone(), report.input_of(it).name.clone())).collect();
+        let is_worse =
+            report.failures.len() > old.failures.len() || report.suppressed > old.suppressed;
+        if new.is_empty() && !is_worse { Ok(State { draft, report: *report }) } else { Err(new) }
+    }
+
+    fn hold_back(&mut self, entry: &Entry, new: Option<&(Finding, String)>) {
+        self.held_back.insert(entry.fingerprint.clone());
+        let cause = new
+            .map_or("its fix does not hold when all is linted again".to_owned(), |(new, _)| {
+                format!("its fix would bring `{}` at {}", new.rule, new.span)
+            });
+        terminal::warn(&format!(
+            "`{}` at {} is left, as {cause}",
+            entry.finding.rule, entry.finding.span
+        ));
+    }
+}
+
+/// The fixes of other inputs, or else of other files, are likely innocent, and are tried first.
+fn split<'g>(
+    mut group: Vec<(&'g Entry, &'g Fix)>,
+    new: &[(Finding, String)],
+    report: &Report,
+) -> [Vec<(&'g Entry, &'g Fix)>; 2] {
+    let suspicion = |(entry, fix): &(&Entry, &Fix)| {
+        let mut places = new.iter().flat_map(|(finding, _)| crate::suppress::places(finding));
+        let shares_file =
+            places.any(|it| fix.edits.iter().any(|edit| edit.span.file.path == it.file.path));
+        (new.iter().any(|(_, input)| *input == report.input_of(entry).name), shares_file)
+    };
+    group.sort_by_cached_key(suspicion);
+    let innocent = group.partition_point(|it| suspicion(it) == suspicion(&group[0]));
+    [group.split_off(if innocent < group.len() { innocent } else { group.len() / 2 }), group]
+}
+
+fn print_patch(draft: &Draft, report: &Report) -> Result<(), Failure> {
+    for (_, revision) in draft.revisions() {
+        let patch = report::patch(revision);
+        terminal::print(&patch.text)?;
+        if !patch.applies {
+            let shown = &revision.shown;
+            terminal::warn(&format!(
+                "the patch for `{shown}` masks a secret or recodes text, so only --fix can apply it"
+            ));
+        }
+    }
+    let (findings, files) =
+        (counted(report.fixed.len(), "finding"), counted(draft.revisions().count(), "file"));
+    let more = report::fixable(report).map(|sentence| format!(" {sentence}")).unwrap_or_default();
+    terminal::remark(&format!("Would fix {findings} in {files}.{more}\n"));
+    Ok(())
+}
+
+/// One fix may be in several files, so none is replaced until all are ready.
+fn write(draft: &Draft) -> Result<(), Failure> {
+    let mut staged = Vec::new();
+    for (path, revision) in draft.revisions() {
+        let failure =
+            |error: io::Error| Failure::io("write", path, &error).with_help("no file was changed");
+        if *read_file(path).map_err(failure)? != *revision.old {
+            let message = format!("`{}` has changed since it was read", display_path(path));
+            return Err(Failure::new(message).with_help("no file was changed: run it again"));
+        }
+        staged.push((path, output::stage(path, &revision.new).map_err(failure)?));
+    }
+    staged.into_iter().try_for_each(|(path, file)| {
+        file.persist(path).map(drop).map_err(|it| Failure::io("write", path, &it.error))
+    })
+}

@@ -1,0 +1,109 @@
+//! Finds the edit that mends a finding, and proves it by linting again in memory.
+//!
+//! `kinds` proposes, and may be wrong. `proof` decides. docs/fixes.md has the terms.
+
+mod changes;
+mod draft;
+mod edit;
+mod fault;
+mod kinds;
+mod outline;
+mod proof;
+mod script;
+mod search;
+mod stage;
+
+use std::sync::Arc;
+
+pub use draft::{Draft, Revision};
+pub use edit::{Edit, Edits};
+pub use kinds::may_have_fix;
+use kube::Targets;
+pub use proof::Known;
+use source::SourceFile;
+use stage::Subject;
+
+use crate::diagnostic::Finding;
+use crate::lint::{Input, Options, Outcome};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    /// What it does, as an order.
+    pub title: String,
+    /// False if it guesses at intent.
+    pub is_safe: bool,
+    /// They do not overlap.
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    /// Stops before the proofs take long beside the lint itself.
+    Bounded,
+    Full,
+}
+
+/// Finds the fixes for one input that was linted.
+pub struct Fixer {
+    /// `None` for an input that has no fixes.
+    subject: Option<Subject>,
+    options: Options,
+    known: Known,
+    /// What the lint itself cost.
+    renders: usize,
+}
+
+/// One answer for each finding that was asked about.
+pub struct Answers {
+    pub fixes: Vec<Option<Fix>>,
+    /// Some were left untried.
+    pub is_cut_short: bool,
+}
+
+impl Fixer {
+    pub fn new(input: &Input, options: &Options, outcome: &Outcome) -> Self {
+        let subject = match input {
+            Input::Chart { path, within } => {
+                Some(Subject::Chart { path: path.clone(), within: within.clone() })
+            }
+            Input::Manifests(files) => {
+                Some(Subject::Manifests { files: files.clone(), are_built_on: false })
+            }
+            Input::Built(_) => {
+                Some(Subject::Manifests { files: files_at_fault(outcome), are_built_on: true })
+            }
+            Input::Releases { .. } => None,
+        };
+        // The default targets follow `kubeVersion`, which a fix may change.
+        let targets = options.targets.clone().unwrap_or_else(|| Targets::from(outcome.targets));
+        Self {
+            subject,
+            options: Options { targets: Some(targets), budget: None, ..options.clone() },
+            known: Known::of(outcome.findings.iter().chain(&outcome.dismissed)),
+            renders: outcome.renders,
+        }
+    }
+
+    pub fn fixes(&self, findings: &[&Finding], effort: Effort) -> Vec<Option<Fix>> {
+        self.answer(findings, effort, &|_| true).fixes
+    }
+
+    /// A fault that another one hid is mended with it, if it `is_wanted`.
+    pub fn answer(
+        &self,
+        findings: &[&Finding],
+        effort: Effort,
+        is_wanted: &dyn Fn(&Finding) -> bool,
+    ) -> Answers {
+        let none = || Answers { fixes: vec![None; findings.len()], is_cut_short: false };
+        search::run(self, findings, effort, is_wanted).unwrap_or_else(none)
+    }
+}
+
+fn files_at_fault(outcome: &Outcome) -> Vec<Arc<SourceFile>> {
+    let fixable = outcome.findings.iter().filter(|finding| may_have_fix(finding));
+    let mut files: Vec<_> = fixable.map(|finding| Arc::clone(&finding.span.file)).collect();
+    files.sort_by(|one, other| one.path.cmp(&other.path));
+    files.dedup_by(|one, other| one.path == other.path);
+    files
+}

@@ -1,0 +1,174 @@
+//! An input as some set of files has it, on which scenarios are played.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use helm::{Chart, Given, Install, Loaded, Render, Renderer, blame};
+use kube::Targets;
+use source::{FileSystem, SourceFile, Span, real_path};
+use template::{Mode, span_of, trace};
+use value::Arena;
+
+use super::script::Script;
+use crate::diagnostic::Finding;
+use crate::evaluate::{
+    ChartEvaluator, Evaluation, Question, Scenario, View, check_values, manifests,
+};
+use crate::lint::{self, Input, Options};
+use crate::{reading, rules};
+
+pub enum Subject {
+    Chart {
+        path: PathBuf,
+        within: PathBuf,
+    },
+    /// Those that `are_built_on` are checked here without their kustomization.
+    Manifests {
+        files: Vec<Arc<SourceFile>>,
+        are_built_on: bool,
+    },
+}
+
+pub struct Stage<'s> {
+    pub subject: &'s Subject,
+    options: Options,
+    renderer: Option<Renderer>,
+    problems: Vec<Finding>,
+}
+
+/// What a template printed on one minor, or a manifest.
+pub struct Printed<'p> {
+    pub name: (u8, &'p str),
+    pub text: &'p [u8],
+    /// The source text that a range of it came from or passed.
+    pub sources: &'p dyn Fn(Range<usize>) -> Vec<Span>,
+}
+
+impl<'s> Stage<'s> {
+    /// `None` if the chart cannot be loaded.
+    pub fn new(subject: &'s Subject, options: &Options, files: FileSystem) -> Option<Self> {
+        let values_files = options.install.values_files.iter().map(|it| files.current(it));
+        let install = Install { values_files: values_files.collect(), ..options.install.clone() };
+        let options = Options { files, install, ..options.clone() };
+        let Subject::Chart { path, within } = subject else {
+            return Some(Self { subject, options, renderer: None, problems: Vec::new() });
+        };
+        let helm = options.install.helm;
+        let Loaded { chart, mut problems } = helm::load(&options.files, path, within, helm).ok()?;
+        let given = Given::new(&options.install, &mut problems).ok()?;
+        let renderer = Some(Renderer::new(chart?, given, helm));
+        let problems = problems.into_iter().map(Finding::from).collect();
+        Some(Self { subject, options, renderer, problems })
+    }
+
+    pub fn chart(&self) -> Option<&Chart> {
+        self.renderer.as_ref().map(|renderer| &renderer.chart)
+    }
+
+    /// `None` for a file that is no template of the user's.
+    pub fn script(&self, span: &Span) -> Option<Script<'_>> {
+        self.chart()?.own_templates().find(|it| it.file.path == span.file.path).map(Script::of)
+    }
+
+    pub fn targets(&self) -> Targets {
+        self.options.targets.clone().unwrap_or_default()
+    }
+
+    /// How many bytes of templates or manifests a scenario runs through.
+    pub fn size(&self) -> usize {
+        let templates = self.chart().into_iter().flat_map(Chart::all).flat_map(|it| &it.templates);
+        templates.map(|it| &it.file).chain(self.manifests()).map(|file| file.bytes.len()).sum()
+    }
+
+    fn manifests(&self) -> &[Arc<SourceFile>] {
+        if let Subject::Manifests { files, .. } = self.subject { files } else { &[] }
+    }
+
+    /// Whether a file is the user's own, and lies where they asked to look.
+    pub fn may_edit(&self, span: &Span) -> bool {
+        let is_it = |file: &Arc<SourceFile>| file.path == span.file.path;
+        let path = Path::new(&span.file.path);
+        let is_saved = source::is_path(&span.file.path) && self.options.files.is_file(path);
+        let (Some(chart), Subject::Chart { path: top, within }) = (self.chart(), self.subject)
+        else {
+            return is_saved && self.manifests().iter().any(is_it);
+        };
+        let real = real_path(path);
+        let is_foreign = |chart: &&Chart| {
+            let definition = real_path(chart.metadata.span.file.path.as_ref());
+            !chart.is_own && definition.parent().is_some_and(|folder| real.starts_with(folder))
+        };
+        let is_inside = [top, within].iter().any(|it| real.starts_with(real_path(it)));
+        let is_own = is_inside && chart.owns(span) && !chart.all().iter().any(is_foreign);
+        is_saved && (is_own || self.options.install.values_files.iter().any(is_it))
+    }
+
+    /// What shows without a render.
+    pub fn read(&self) -> Vec<Finding> {
+        let Some(renderer @ Renderer { chart, given, .. }) = &self.renderer else {
+            return Vec::new();
+        };
+        let mut findings = self.problems.clone();
+        findings.extend(chart.own_templates().filter_map(blame::syntax_error).map(Finding::from));
+        let values = chart.all().into_iter().filter(|it| it.is_own).flat_map(|it| &it.values);
+        findings.extend(values.chain(&given.files).flat_map(check_values));
+        let (arena, parsed) = (Arena::new(), reading::Parsed::default());
+        let reading = reading::read(&arena, &parsed, renderer);
+        findings.extend(rules::check_chart(&reading, &self.options.settings));
+        findings
+    }
+
+    /// All that a lint of the given values finds, also on the versions that are no targets.
+    pub fn lint(&self) -> Option<Vec<Finding>> {
+        let Subject::Chart { path, within } = self.subject else { return None };
+        let input = Input::Chart { path: path.clone(), within: within.clone() };
+        lint::lint(&input, &self.options, &|| ()).ok().map(|outcome| outcome.findings)
+    }
+
+    /// Gives `play` a function that evaluates a scenario, and shows all that it prints.
+    pub fn with_player<T>(&self, play: impl FnOnce(&Player) -> T) -> T {
+        let (Options { install, settings, files, .. }, targets) = (&self.options, self.targets());
+        let Some(renderer) = &self.renderer else {
+            let current: Vec<_> = self.manifests().iter().map(|it| files.current(it)).collect();
+            return play(&|_, look| {
+                for file in &current {
+                    let sources = &|range| vec![Span::new(file, range)];
+                    look(Printed { name: (0, &file.path), text: &file.bytes, sources });
+                }
+                manifests::evaluate(&current, install.namespace(), targets.minors, settings)
+            });
+        };
+        let evaluator = ChartEvaluator::new(renderer, install, settings, &targets, &|| ());
+        play(&|scenario, look| {
+            let question = Question::new(scenario, targets.minors);
+            evaluator.evaluate_with(question, Mode::Tolerant, &mut |render| {
+                let is_its = |&minor: &u8| {
+                    std::ptr::eq(
+                        evaluator.capabilities(minor, View::Served),
+                        render.helm.capabilities,
+                    )
+                };
+                show(render, targets.minors.iter().rfind(is_its).unwrap_or_default(), look);
+                true
+            })
+        })
+    }
+}
+
+pub type Player<'p> = dyn Fn(&Scenario, &mut dyn FnMut(Printed)) -> Evaluation + Sync + 'p;
+
+fn show(render: &Render, minor: u8, look: &mut dyn FnMut(Printed)) {
+    for file in render.files.iter().filter(|file| !file.template.is_notes()) {
+        let Some(output) = file.output else { continue };
+        let sources = &|range| {
+            let strands = trace(output, range).into_iter();
+            let places = strands.flat_map(|it| {
+                it.source.span().into_iter().chain(it.way.into_iter().filter_map(span_of))
+            });
+            places.collect()
+        };
+        let text = output.as_bytes().unwrap_or_default();
+        look(Printed { name: (minor, file.path), text, sources });
+    }
+}
