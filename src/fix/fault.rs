@@ -7,7 +7,7 @@ use super::Edits;
 use crate::diagnostic::Finding;
 use crate::evaluate::{Knob, Observation, Provenance, Scenario, Slip};
 use crate::explore::TestedValues;
-use crate::rules::Claim;
+use crate::rules::{Claim, Remedy};
 
 /// What a rule reported, under one scenario or from reading.
 #[derive(Clone)]
@@ -36,6 +36,12 @@ impl Sighting {
             way: grounds.way.clone(),
             cause: cause.clone(),
         }
+    }
+
+    /// Whether the rules could not see all of its object.
+    pub fn hides_others(&self) -> bool {
+        self.claim.as_ref().is_some_and(Claim::stops_helm)
+            || matches!(self.finding.remedy.as_deref(), Some(Remedy::ApiVersion(_)))
     }
 
     /// With the places that it would have without the edits.

@@ -15,6 +15,7 @@ mod stage;
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 pub use draft::{Draft, Revision};
 pub use edit::{Edit, Edits};
 pub use kinds::may_have_fix;
@@ -25,6 +26,9 @@ use stage::Subject;
 
 use crate::diagnostic::Finding;
 use crate::lint::{Input, Options, Outcome};
+use crate::rules::Family;
+
+const FEW_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fix {
@@ -67,7 +71,7 @@ impl Fixer {
                 Some(Subject::Chart { path: path.clone(), within: within.clone() })
             }
             Input::Manifests(files) => {
-                Some(Subject::Manifests { files: files.clone(), are_built_on: false })
+                Some(Subject::Manifests { files: bearing_on(outcome, files), are_built_on: false })
             }
             Input::Built(_) => {
                 Some(Subject::Manifests { files: files_at_fault(outcome), are_built_on: true })
@@ -98,6 +102,21 @@ impl Fixer {
         let none = || Answers { fixes: vec![None; findings.len()], is_cut_short: false };
         search::run(self, findings, effort, is_wanted).unwrap_or_else(none)
     }
+}
+
+/// Of many manifests, a proof takes those that the faults are in, and the CRDs.
+fn bearing_on(outcome: &Outcome, all: &[Arc<SourceFile>]) -> Vec<Arc<SourceFile>> {
+    let is_small = all.iter().map(|file| file.bytes.len()).sum::<usize>() <= FEW_BYTES;
+    let mut fixable = outcome.findings.iter().filter(|finding| may_have_fix(finding));
+    if is_small || fixable.any(|finding| finding.rule.family == Family::Wiring) {
+        return all.to_vec();
+    }
+    let at_fault = files_at_fault(outcome);
+    let bears = |file: &&Arc<SourceFile>| {
+        at_fault.binary_search_by(|it| it.path.cmp(&file.path)).is_ok()
+            || file.bytes.contains_str("CustomResourceDefinition")
+    };
+    all.iter().filter(bears).cloned().collect()
 }
 
 fn files_at_fault(outcome: &Outcome) -> Vec<Arc<SourceFile>> {

@@ -9,10 +9,10 @@ use source::{Span, UNKNOWN};
 use super::Edits;
 use super::changes::Changes;
 use super::fault::Sighting;
-use super::kinds::Reach;
+use super::kinds::{Reach, is_about_layout};
 use super::stage::{Player, Printed, Stage};
 use crate::diagnostic::{Confidence, Finding, Severity};
-use crate::evaluate::{Evaluation, Scenario};
+use crate::evaluate::{Evaluation, Grounds, Scenario, Use};
 use crate::rules::{Claim, RuleId};
 use crate::suppress::places;
 
@@ -178,7 +178,7 @@ impl Before<'_> {
             if !replay.is_confined || loses_objects(scene, &replay.evaluation, promises) {
                 return Err(Failure::Harms);
             }
-            new.extend(self.new_in(scene, &replay.evaluation, edits));
+            new.extend(self.new_in(scene, &replay.evaluation, edits, promises));
         }
         if new.is_empty() {
             let (read, levels) = (after.read(), Levels::of(self.read.iter().map(|it| &it.finding)));
@@ -192,16 +192,35 @@ impl Before<'_> {
         }
     }
 
-    fn new_in(&self, scene: &Scene, after: &Evaluation, edits: &Edits) -> Vec<Sighting> {
+    fn new_in(
+        &self,
+        scene: &Scene,
+        after: &Evaluation,
+        edits: &Edits,
+        promises: &[&Promise],
+    ) -> Vec<Sighting> {
         let was_hidden = |finding: &Finding| {
             self.known.level(finding, edits).is_some() || self.scenes[0].levels.has(finding, edits)
         };
         let hides_something = scene.hides_something();
+        // Values that only had to reach a failing line need not suit it, unless its layout is at stake.
+        let mut mended =
+            promises.iter().filter(|it| it.applies_to(scene)).map(|it| it.sightings[0]);
+        let is_rough = !scene.scenario.is_empty()
+            && mended.clone().any(Sighting::hides_others)
+            && !mended.any(is_about_layout);
+        let is_made_up = |Grounds { marked, is_copied, .. }: &Grounds| {
+            let is_unfit =
+                |it: &Use| it.is_empty || (*is_copied && scene.scenario.holder(&it.path).is_some());
+            is_rough && !marked.is_empty() && marked.iter().all(is_unfit)
+        };
         let new = after.observations.iter().filter(|it| {
+            let is_of_values =
+                is_made_up(&it.grounds) && !it.claim.stops_helm() && it.grounds.slip.is_none();
             let is_asked_for = it.claim == Claim::Choice && !scene.scenario.is_empty();
             let was_there = scene.levels.has(&it.finding, edits)
-                || (hides_something && was_hidden(&it.finding));
-            !is_asked_for && !was_there
+                || (hides_something && !it.claim.stops_helm() && was_hidden(&it.finding));
+            !is_asked_for && !is_of_values && !was_there
         });
         new.map(|it| Sighting::of(it)).collect()
     }

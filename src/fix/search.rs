@@ -12,7 +12,7 @@ use super::stage::{Stage, Subject};
 use super::{Answers, Edits, Effort, Fix, Fixer, may_have_fix};
 use crate::diagnostic::Finding;
 use crate::evaluate::Scenario;
-use crate::rules::{Claim, Remedy};
+use crate::rules::Remedy;
 
 /// A bounded search takes this many trials, one more for each few renders of the lint itself, and
 /// as many as so much text allows.
@@ -136,6 +136,10 @@ impl<'s> Search<'s> {
         let of_reading = sightings.iter().find(|it| it.claim.is_none());
         for sighting in of_reading.into_iter().chain(sightings.iter().find(|it| it.claim.is_some()))
         {
+            // Reading knows all the places of a slip, and a render only the first.
+            if !all.is_empty() && of_reading.is_some_and(|it| it.finding.remedy.is_some()) {
+                break;
+            }
             for fix in kinds::propose(self.stage, sighting) {
                 if all.iter().all(|known| known.edits != fix.edits) {
                     all.push(fix);
@@ -249,13 +253,9 @@ impl<'s> Search<'s> {
 
     /// Whether the fault that is fixed may have kept another from showing, which can be fixed too.
     fn was_hidden(&self, new: &Sighting, task: &Task, fix: &Fix) -> bool {
-        let hides = |it: &&Sighting| {
-            it.claim.as_ref().is_some_and(Claim::stops_helm)
-                || matches!(it.finding.remedy.as_deref(), Some(Remedy::ApiVersion(_)))
-        };
         let is_its_doing =
             task.sightings.iter().any(|it| kinds::is_about_layout(it)) && is_at_edit(new, fix);
-        task.sightings.iter().any(hides)
+        task.sightings.iter().any(|it| it.hides_others())
             && !is_its_doing
             && may_have_fix(&new.finding)
             && (self.is_wanted)(&new.finding)

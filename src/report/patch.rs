@@ -28,7 +28,13 @@ struct Side<'s> {
 
 impl<'s> Side<'s> {
     fn of(path: &str, text: &'s [u8]) -> Self {
-        let (secrets, mut start) = (mask::secrets_of_file(path, text), 0);
+        let (secrets, mut start) = (
+            mask::secrets_in(&source::SourceFile::new(path, text.to_vec()))
+                .into_iter()
+                .map(|it| it.range)
+                .collect::<Vec<_>>(),
+            0,
+        );
         let lines: Vec<&[u8]> = text.lines_with_terminator().collect();
         let show = |line: &&[u8]| {
             start += line.len();

@@ -46,9 +46,11 @@ pub struct Slip {
 }
 
 impl Slip {
-    /// It is sure if the two are a keystroke apart.
+    /// It is sure if the two are a keystroke apart, and not in a number, as siblings are.
     pub fn new(wrong: &str, meant: &str) -> Self {
-        let is_sure = distance(wrong, meant) <= 1 + usize::from(wrong.len() >= LONG_NAME);
+        let digits = |name: &str| name.matches(char::is_numeric).collect::<String>();
+        let is_sure = distance(wrong, meant) <= 1 + usize::from(wrong.len() >= LONG_NAME)
+            && digits(wrong) == digits(meant);
         Self { wrong: wrong.to_owned(), meant: meant.to_owned(), is_sure }
     }
 

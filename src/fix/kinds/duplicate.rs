@@ -33,7 +33,13 @@ fn find(cx: &Context) -> Option<Fix> {
     };
     let [one, other] = [first, second].map(|index| outline.extent(&outline.block(index)));
     let delete = |range| [Edit::delete(&outline.file, range)];
-    if outline.text(&one).trim_end() == outline.text(&other).trim_end() {
+    let lines = |range| {
+        outline
+            .text(range)
+            .lines()
+            .map(|it| Some(it.trim()).filter(|it| it.starts_with("{{-")).unwrap_or(it))
+    };
+    if lines(&one).eq(lines(&other)) {
         let is_whole = |it: &Range<usize>| {
             branches(it.start) == branches(it.end - 1) && !outline.text(it).contains('&')
         };

@@ -43,16 +43,7 @@ pub fn mend(cx: &Context) -> Vec<Fix> {
     let suspects = suspects(cx, cx.sighting.places());
     let any = &|_| true;
     let of_actions = suspects.iter().flat_map(|it| [it.widths(any), it.line_breaks()].concat());
-    let mut fixes: Vec<Fix> = of_actions.collect();
-    // Text that is written out is the likelier fault if the refused line is such text.
-    let shifts = suspects.iter().take(2).map(|it| it.shifts(any));
-    for (position, shifts) in shifts.enumerate() {
-        let is_first =
-            position == 0 && suspects[0].outline.lines[suspects[0].index].width.is_none();
-        let at = if is_first { suspects[0].line_breaks().len() } else { fixes.len() };
-        fixes.splice(at..at, shifts);
-    }
-    fixes
+    of_actions.chain(suspects.iter().take(2).flat_map(|it| it.shifts(any))).collect()
 }
 
 /// For a block that is a list where a map belongs, or the reverse.
@@ -96,6 +87,29 @@ pub fn move_to(cx: &Context, home: &str, is_inner: bool) -> Vec<Fix> {
 }
 
 impl Suspect<'_> {
+    /// The depths for what an action prints, and those of them that the template itself suggests.
+    fn likely_widths(&self) -> (Vec<usize>, Vec<usize>) {
+        let (outline, line) = (&self.outline, &self.outline.lines[self.index]);
+        if line.is_text {
+            let width = vec![line.column + if line.key.is_some() { 2 } else { 0 }];
+            return (width.clone(), width);
+        }
+        let slots = outline.slots(self.index);
+        let above =
+            outline.lines[..self.index].iter().rfind(|it| it.is_text).filter(|it| it.opens_block());
+        // An action is often written where its text should stand.
+        let own = Some(line.indent).filter(|it| *it > 0 && slots.contains(it));
+        let natural: Vec<usize> = own
+            .into_iter()
+            .chain(above.into_iter().flat_map(|it| [it.column + 2, it.column]))
+            .collect();
+        // Where its place and its width agree, it is likelier that the value has the wrong shape.
+        let is_settled = own.is_some() && own == line.width.as_ref().map(|it| it.0);
+        let others = slots.into_iter().take(if is_settled { 0 } else { MAX_SLOTS });
+        let widths = natural.iter().copied().chain(others.filter(|it| !natural.contains(it)));
+        (widths.collect(), natural)
+    }
+
     /// Other widths for the action that prints a block, and `nindent` for `indent`.
     fn widths(&self, fits: &dyn Fn(usize) -> bool) -> Vec<Fix> {
         let (Self { outline, index, .. }, Some(script)) = (self, &self.script) else {
@@ -107,19 +121,12 @@ impl Suspect<'_> {
         else {
             return Vec::new();
         };
-        let slots = outline.slots(*index).into_iter().take(MAX_SLOTS);
-        let mut widths: Vec<usize> = match (&line.key, line.is_text) {
-            (Some(_), _) => vec![line.column + 2],
-            (None, true) => vec![line.column],
-            // The action itself is often written where its text should stand.
-            (None, false) => slots
-                .clone()
-                .filter(|it| *it == line.indent)
-                .chain(slots.filter(|it| *it != line.indent))
-                .collect(),
+        let (mut widths, natural) = self.likely_widths();
+        let fix = |width: usize, edits: Vec<Edit>| {
+            let is_safe =
+                natural.contains(&width) || line.width.as_ref().is_some_and(|it| it.0 == width);
+            Fix::new(format!("Indent it by {width}"), is_safe, edits)
         };
-        let fix =
-            |width: usize, edits: Vec<Edit>| Fix::new(format!("Indent it by {width}"), true, edits);
         let is_trimmed = script.text(action.range.clone()).starts_with("{{-");
         let trim = Edit::insert(
             file,
@@ -201,9 +208,11 @@ impl Suspect<'_> {
     fn shifts(&self, fits: &dyn Fn(usize) -> bool) -> Vec<Fix> {
         let Self { outline, index, .. } = self;
         let line = &outline.lines[*index];
+        // Bare text that is moved in would only continue the value above it.
+        let is_entry = line.key.is_some() || line.is_item();
         let mut columns = outline.slots(*index);
         columns.retain(|&column| {
-            line.is_text && column != line.indent && fits(column + line.column - line.indent)
+            is_entry && column != line.indent && fits(column + line.column - line.indent)
         });
         columns.sort_by_key(|column| column.abs_diff(line.indent));
         let mut runs = vec![outline.block(*index), outline.rest(*index), *index..index + 1];

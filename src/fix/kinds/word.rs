@@ -11,7 +11,13 @@ use crate::rules::{Family, Slip};
 
 pub fn replace(cx: &Context, slip: &Slip) -> Vec<Fix> {
     let Slip { wrong, meant, is_sure } = slip;
-    let fix = |meant: &str, edits: Vec<Edit>| Fix::new(format!("Write `{meant}`"), *is_sure, edits);
+    // `https` and `amqp-tls` are other ports than `http` and `amqp`.
+    let is_of_port = cx.finding().rule.name == "unknown-port";
+    if is_of_port && wrong.contains(&**meant) && meant.parse::<u16>().is_err() {
+        return Vec::new();
+    }
+    let is_safe = *is_sure && !(is_of_port && meant.starts_with(&**wrong));
+    let fix = |meant: &str, edits: Vec<Edit>| Fix::new(format!("Write `{meant}`"), is_safe, edits);
     if cx.sighting.claim.is_none() {
         let sites = cx.sites().into_iter();
         return vec![fix(meant, sites.flat_map(|site| edits(site, wrong, meant)).collect())];
