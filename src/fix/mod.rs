@@ -68,7 +68,8 @@ impl Fixer {
     pub fn new(input: &Input, options: &Options, outcome: &Outcome) -> Self {
         let subject = match input {
             Input::Chart { path, within } => {
-                Some(Subject::Chart { path: path.clone(), within: within.clone() })
+                let own = outcome.files.clone();
+                Some(Subject::Chart { path: path.clone(), within: within.clone(), own })
             }
             Input::Manifests(files) => {
                 Some(Subject::Manifests { files: bearing_on(outcome, files), are_built_on: false })

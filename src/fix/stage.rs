@@ -19,15 +19,10 @@ use crate::lint::{self, Input, Options};
 use crate::{reading, rules};
 
 pub enum Subject {
-    Chart {
-        path: PathBuf,
-        within: PathBuf,
-    },
+    /// `own` has the files that are no third party's.
+    Chart { path: PathBuf, within: PathBuf, own: Vec<Arc<SourceFile>> },
     /// Those that `are_built_on` are checked here without their kustomization.
-    Manifests {
-        files: Vec<Arc<SourceFile>>,
-        are_built_on: bool,
-    },
+    Manifests { files: Vec<Arc<SourceFile>>, are_built_on: bool },
 }
 
 pub struct Stage<'s> {
@@ -51,7 +46,7 @@ impl<'s> Stage<'s> {
         let values_files = options.install.values_files.iter().map(|it| files.current(it));
         let install = Install { values_files: values_files.collect(), ..options.install.clone() };
         let options = Options { files, install, ..options.clone() };
-        let Subject::Chart { path, within } = subject else {
+        let Subject::Chart { path, within, .. } = subject else {
             return Some(Self { subject, options, renderer: None, problems: Vec::new() });
         };
         let helm = options.install.helm;
@@ -90,7 +85,7 @@ impl<'s> Stage<'s> {
         let is_it = |file: &Arc<SourceFile>| file.path == span.file.path;
         let path = Path::new(&span.file.path);
         let is_saved = source::is_path(&span.file.path) && self.options.files.is_file(path);
-        let (Some(chart), Subject::Chart { path: top, within }) = (self.chart(), self.subject)
+        let (Some(chart), Subject::Chart { path: top, within, own }) = (self.chart(), self.subject)
         else {
             return is_saved && self.manifests().iter().any(is_it);
         };
@@ -100,7 +95,7 @@ impl<'s> Stage<'s> {
             !chart.is_own && definition.parent().is_some_and(|folder| real.starts_with(folder))
         };
         let is_inside = [top, within].iter().any(|it| real.starts_with(real_path(it)));
-        let is_own = is_inside && chart.owns(span) && !chart.all().iter().any(is_foreign);
+        let is_own = is_inside && own.iter().any(is_it) && !chart.all().iter().any(is_foreign);
         is_saved && (is_own || self.options.install.values_files.iter().any(is_it))
     }
 
@@ -121,7 +116,7 @@ impl<'s> Stage<'s> {
 
     /// All that a lint of the given values finds, also on the versions that are no targets.
     pub fn lint(&self) -> Option<Vec<Finding>> {
-        let Subject::Chart { path, within } = self.subject else { return None };
+        let Subject::Chart { path, within, .. } = self.subject else { return None };
         let input = Input::Chart { path: path.clone(), within: within.clone() };
         lint::lint(&input, &self.options, &|| ()).ok().map(|outcome| outcome.findings)
     }

@@ -3,12 +3,15 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use helm::Install;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices, group_diff_ops};
-use source::decode_utf16;
+use source::{SourceFile, Span, decode_utf16};
 
 use super::escape;
+use crate::diagnostic::{Finding, Label, Severity};
 use crate::fix::Revision;
-use crate::mask::{self, MASK};
+use crate::mask::{MASK, Mask};
+use crate::rules::templates::invalid_yaml;
 
 /// The lines of context that are tried, until none of them needs masking.
 const CONTEXTS: [usize; 3] = [3, 2, 1];
@@ -28,13 +31,7 @@ struct Side<'s> {
 
 impl<'s> Side<'s> {
     fn of(path: &str, text: &'s [u8]) -> Self {
-        let (secrets, mut start) = (
-            mask::secrets_in(&source::SourceFile::new(path, text.to_vec()))
-                .into_iter()
-                .map(|it| it.range)
-                .collect::<Vec<_>>(),
-            0,
-        );
+        let (secrets, mut start) = (secrets_of(path, text), 0);
         let lines: Vec<&[u8]> = text.lines_with_terminator().collect();
         let show = |line: &&[u8]| {
             start += line.len();
@@ -42,6 +39,27 @@ impl<'s> Side<'s> {
         };
         Self { shown: lines.iter().map(show).collect(), lines }
     }
+}
+
+/// What a finding on each line would hide.
+fn secrets_of(path: &str, text: &[u8]) -> Vec<Range<usize>> {
+    let file = SourceFile::new(path, text.to_vec());
+    let at = |offset| Span::new(&file, offset..offset);
+    let mut probe = Finding::new(invalid_yaml::RULE.id(), Severity::Note, at(0), "");
+    let lines = memchr::memchr_iter(b'\n', &file.bytes);
+    probe.labels.extend(lines.map(|end| Label { span: at(end), message: String::new() }));
+    let is_manifest = text.contains_str("kind:")
+        && text.contains_str("apiVersion:")
+        && !path.split('/').any(|it| it == "templates");
+    let (hidden, mark) = (
+        Mask::new(&Install::default(), is_manifest).finding(&mut probe),
+        text.len() - file.bytes.len(),
+    );
+    let mut ranges: Vec<_> =
+        hidden.into_iter().map(|it| it.range.start + mark..it.range.end + mark).collect();
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup();
+    ranges
 }
 
 fn shown(text: &[u8], line: Range<usize>, secrets: &[Range<usize>]) -> Vec<u8> {
