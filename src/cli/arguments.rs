@@ -159,7 +159,7 @@ pub struct LintArguments {
     pub missing_charts: bool,
 
     /// Lint again after each change to a file, until interrupted.
-    #[arg(long, conflicts_with_all = ["write_baseline", "missing_charts", "pre_commit"])]
+    #[arg(long, conflicts_with_all = ["write_baseline", "missing_charts", "pre_commit", "fix", "diff"])]
     pub watch: bool,
 
     /// Check only the given values.

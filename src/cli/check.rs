@@ -10,8 +10,8 @@ use super::jobs::Job;
 use super::offers::{Fixing, Offers};
 use super::reach::Reach;
 use super::{
-    Status, gather, hook, jobs, known, mend, output, overwrite, progress, releases, settle, terminal,
-    upgrades, upkeep,
+    Status, gather, hook, jobs, known, mend, output, overwrite, progress, releases, settle,
+    terminal, upgrades, upkeep,
 };
 use crate::config::{Configs, FailOn, Loader, PolicyFiles, RunOptions, has_yaml_extension};
 use crate::discover::{self, Cause, Changes, Found, common_ancestor};
@@ -44,7 +44,11 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     let deleted = arguments.pre_commit.then(hook::deleted_files);
     expand_shorthands(&mut arguments, deleted.as_deref());
     let setup = Setup { deleted, fixing: Some(Fixing::of(&arguments)), ..Setup::default() };
-    if arguments.fix || arguments.diff { mend::run(&arguments, setup) } else { run_with(&arguments, &setup) }
+    if arguments.fix || arguments.diff {
+        mend::run(&arguments, setup)
+    } else {
+        run_with(&arguments, &setup)
+    }
 }
 
 pub fn run_with(arguments: &LintArguments, setup: &Setup) -> Result<Status, Failure> {

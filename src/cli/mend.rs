@@ -1,15 +1,14 @@
 //! `--fix` and `--diff`: makes fixes in memory until none is left, and lints all again after each
 //! round.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
 use source::{FileSystem, display_path, read_file};
 
 use super::arguments::LintArguments;
 use super::check::{self, Examined, Setup};
-use super::offers::Fixing;
 use super::{Status, output, terminal};
 use crate::diagnostic::Finding;
 use crate::failure::Failure;
@@ -17,14 +16,21 @@ use crate::fix::{Draft, Edits, Fix, Known};
 use crate::report::{self, Entry, Fixed, Report, counted};
 
 /// Each round mends what the one before could not yet touch or see.
-const MAX_ROUNDS: usize = 25;
+const MAX_ROUNDS: usize = 100;
 
 struct Mender<'m> {
     arguments: &'m LintArguments,
     setup: Setup,
-    /// The fingerprints of the findings whose fixes failed when all was linted again.
-    held_back: FxHashSet<String>,
+    /// By the fingerprints of their findings.
+    held_back: BTreeMap<String, HeldBack>,
     fixed: Vec<Fixed>,
+}
+
+/// A fix that failed when all was linted again.
+struct HeldBack {
+    cause: String,
+    /// How many fixes had been made by then.
+    after: usize,
 }
 
 struct State {
@@ -32,30 +38,40 @@ struct State {
     report: Report,
 }
 
-pub fn run(arguments: &LintArguments) -> Result<Status, Failure> {
+pub fn run(arguments: &LintArguments, setup: Setup) -> Result<Status, Failure> {
     refuse_streams(arguments)?;
-    let setup = Setup { fixing: Some(Fixing::of(arguments)), ..Setup::default() };
     let (report, options) = match check::examine(arguments, &setup)? {
         Examined::Report(report, options) => (*report, options),
         Examined::Done(status) => return Ok(status),
     };
     let status_as_is = check::status_of(&report);
     let setup = Setup { is_quiet: true, ..setup };
-    let mut mender =
-        Mender { arguments, setup, held_back: FxHashSet::default(), fixed: Vec::new() };
+    let mut mender = Mender { arguments, setup, held_back: BTreeMap::new(), fixed: Vec::new() };
     let mut state = State { draft: Draft::default(), report };
     for _ in 0..MAX_ROUNDS {
         let held_back = mender.held_back.len();
         match mender.round(&state) {
             Some(next) => state = next,
             None if mender.held_back.len() > held_back => {}
-            None => break,
+            // The fixes that came after one may have cleared its way.
+            None => {
+                mender.held_back.retain(|_, it| it.after == mender.fixed.len());
+                if mender.held_back.len() == held_back {
+                    break;
+                }
+            }
         }
     }
     let State { draft, mut report } = state;
-    let held_back =
-        report.entries.iter_mut().filter(|it| mender.held_back.contains(&it.fingerprint));
-    held_back.for_each(|entry| entry.fix = None);
+    for Entry { finding, fingerprint, fix, .. } in &mut report.entries {
+        if let Some(HeldBack { cause, .. }) = mender.held_back.get(fingerprint) {
+            terminal::warn(&format!(
+                "`{}` at {} is left, as its fix {cause}",
+                finding.rule, finding.span
+            ));
+            *fix = None;
+        }
+    }
     report.fixed = mender.fixed;
     if arguments.diff {
         report.failures.iter().for_each(terminal::complain);
@@ -88,7 +104,7 @@ impl Mender<'_> {
             state.report.entries.iter().filter_map(|entry| Some((entry, entry.fix.as_ref()?)));
         let chosen = offered.filter(|(entry, fix)| {
             (fix.is_safe || self.arguments.unsafe_fixes)
-                && !self.held_back.contains(&entry.fingerprint)
+                && !self.held_back.contains_key(&entry.fingerprint)
                 && taken.add(&fix.edits)
         });
         let mut pending = vec![chosen.collect::<Vec<(&Entry, &Fix)>>()];
@@ -100,7 +116,14 @@ impl Mender<'_> {
                     next = Some(state);
                     accepted.extend(group);
                 }
-                (Err(new), [(entry, _)]) => self.hold_back(entry, new.first()),
+                (Err(new), [(entry, _)]) => {
+                    let cause = match new.first() {
+                        Some((new, _)) => format!("would bring `{}` at {}", new.rule, new.span),
+                        None => "does not hold when all is linted again".to_owned(),
+                    };
+                    let after = self.fixed.len() + accepted.len();
+                    self.held_back.insert(entry.fingerprint.clone(), HeldBack { cause, after });
+                }
                 (Err(new), _) => pending.extend(split(group, &new, &state.report)),
             }
         }
@@ -119,7 +142,7 @@ impl Mender<'_> {
         edits: &Edits,
     ) -> Result<State, Vec<(Finding, String)>> {
         let draft = draft.with(edits).ok_or_else(Vec::new)?;
-        let fixing = self.setup.fixing.clone().map(|it| Fixing { draft: draft.clone(), ..it });
+        let fixing = self.setup.fixing.clone().map(|it| it.after(draft.clone()));
         let setup =
             Setup { files: draft.over(FileSystem::default()), fixing, ..self.setup.clone() };
         let Ok(Examined::Report(report, _)) = check::examine(self.arguments, &setup) else {
@@ -132,18 +155,6 @@ impl Mender<'_> {
         let is_worse =
             report.failures.len() > old.failures.len() || report.suppressed > old.suppressed;
         if new.is_empty() && !is_worse { Ok(State { draft, report: *report }) } else { Err(new) }
-    }
-
-    fn hold_back(&mut self, entry: &Entry, new: Option<&(Finding, String)>) {
-        self.held_back.insert(entry.fingerprint.clone());
-        let cause = new
-            .map_or("its fix does not hold when all is linted again".to_owned(), |(new, _)| {
-                format!("its fix would bring `{}` at {}", new.rule, new.span)
-            });
-        terminal::warn(&format!(
-            "`{}` at {} is left, as {cause}",
-            entry.finding.rule, entry.finding.span
-        ));
     }
 }
 

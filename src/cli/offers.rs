@@ -20,9 +20,9 @@ use crate::suppress::Suppressions;
 /// How a run looks for fixes.
 #[derive(Clone)]
 pub struct Fixing {
-    pub effort: Effort,
+    effort: Effort,
     /// The fixes that were made so far.
-    pub draft: Draft,
+    draft: Draft,
     pub earlier: Option<Arc<Earlier>>,
 }
 
@@ -32,6 +32,10 @@ impl Fixing {
         let effort =
             if has_rounds || arguments.unsafe_fixes { Effort::Full } else { Effort::Bounded };
         Self { effort, draft: Draft::default(), earlier: has_rounds.then(Arc::default) }
+    }
+
+    pub fn after(self, draft: Draft) -> Self {
+        Self { draft, ..self }
     }
 }
 

@@ -9,6 +9,7 @@ use source::{FileSystem, normalize, real_path};
 
 use super::arguments::LintArguments;
 use super::check::{self, Setup};
+use super::offers::Fixing;
 use super::{Status, terminal, workers};
 use crate::config::Configs;
 use crate::discover::common_ancestor;
@@ -28,7 +29,8 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
     }
     let cannot_watch = |error| Failure::new(format!("cannot watch for changes: {error}"));
     let paths: Vec<PathBuf> = arguments.paths.iter().map(|path| normalize(path)).collect();
-    let setup = Setup { files: FileSystem::remembering(), ..Setup::default() };
+    let fixing = Some(Fixing::of(&arguments));
+    let setup = Setup { files: FileSystem::remembering(), fixing, ..Setup::default() };
     // To read a file is to have it watched. These need no such name as the usual ones have.
     named
         .chain(&arguments.config)

@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use source::{Span, UNKNOWN};
@@ -13,7 +14,7 @@ use super::kinds::{Reach, is_about_layout};
 use super::stage::{Player, Printed, Stage};
 use crate::diagnostic::{Confidence, Finding, Severity};
 use crate::evaluate::{Evaluation, Grounds, Scenario, Use};
-use crate::rules::{Claim, RuleId};
+use crate::rules::{Claim, Remedy, RuleId};
 use crate::suppress::places;
 
 /// The lines at which findings are reported, by any of their labels.
@@ -119,6 +120,12 @@ pub struct Promise<'p> {
 }
 
 impl Promise<'_> {
+    /// The name that must come out, as that of another object would quiet the finding too.
+    fn name(&self) -> Option<&str> {
+        let Remedy::Name(slip) = self.sightings[0].finding.remedy.as_deref()? else { return None };
+        Some(&slip.meant)
+    }
+
     /// Where a render does not show its fault, a fix must change nothing.
     fn applies_to(&self, scene: &Scene) -> bool {
         self.sightings.iter().any(|it| {
@@ -142,6 +149,8 @@ pub type Digest = u64;
 struct Replay {
     evaluation: Evaluation,
     is_confined: bool,
+    /// The text of the output that is new.
+    added: Vec<u8>,
     digest: Digest,
 }
 
@@ -175,6 +184,11 @@ impl Before<'_> {
         let mut new = Vec::new();
         for (&index, replay) in wanted.iter().zip(&replays) {
             let scene = &self.scenes[index];
+            let mut names =
+                promises.iter().filter(|it| it.scene == index).filter_map(|it| it.name());
+            if !names.all(|name| replay.added.contains_str(name)) {
+                return Err(Failure::Harms);
+            }
             if !replay.is_confined || loses_objects(scene, &replay.evaluation, promises) {
                 return Err(Failure::Harms);
             }
@@ -233,11 +247,12 @@ fn digest(data: impl Hash) -> Digest {
 fn replay(player: &Player, scene: &Scene, edits: &Edits, promises: &[&Promise]) -> Replay {
     let reaches: Vec<&Reach> =
         promises.iter().filter(|it| it.applies_to(scene)).map(|it| &it.reach).collect();
-    let (mut is_confined, mut data) = (true, Vec::new());
+    let (mut is_confined, mut added, mut data) = (true, Vec::new(), Vec::new());
     let evaluation = player(&scene.scenario, &mut |Printed { name, text, sources }| {
         let old = scene.printed.get(&(name.0, name.1.to_owned()));
         let Some(old) = old.filter(|old| *old != text) else { return };
         let changes = Changes::between(old, text);
+        added.extend(changes.added.iter().flat_map(|range| &text[range.clone()]));
         let is_reached = |span: &Span| {
             let span = edits.undo(span);
             reaches.iter().any(|reach| reach.covers(&span))
@@ -246,7 +261,7 @@ fn replay(player: &Player, scene: &Scene, edits: &Edits, promises: &[&Promise]) 
             && changes.added.into_iter().all(|range| sources(range).iter().any(is_reached));
         data.push(changes.data);
     });
-    Replay { evaluation, is_confined, digest: digest(data) }
+    Replay { evaluation, is_confined, added, digest: digest(data) }
 }
 
 /// An object under another name is lost too, unless it was refused under the old one.

@@ -82,6 +82,12 @@ impl<'s> Script<'s> {
         self.actions.iter().filter(move |action| overlap(&action.range, range))
     }
 
+    /// Those of the `define` of this name.
+    pub fn actions_of(&self, helper: &str) -> impl Iterator<Item = &Action<'s>> + use<'_, 's> {
+        let index = self.template.defines.iter().position(|it| *it.name == *helper.as_bytes());
+        self.actions.iter().filter(move |action| Some(action.body) == index.map(|it| it + 1))
+    }
+
     pub fn fields(&self, operand: &Operand) -> Vec<&'s str> {
         operand.fields.iter().map(|field| self.text(field.range())).collect()
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use helm::{Chart, Given, Install, Loaded, Render, Renderer, blame};
+use helm::{Chart, Given, HelmVersion, Install, Loaded, Render, Renderer, blame};
 use kube::Targets;
 use source::{FileSystem, SourceFile, Span, real_path};
 use template::{Mode, span_of, trace};
@@ -66,6 +66,10 @@ impl<'s> Stage<'s> {
         self.chart()?.own_templates().find(|it| it.file.path == span.file.path).map(Script::of)
     }
 
+    pub fn helm(&self) -> HelmVersion {
+        self.options.install.helm
+    }
+
     pub fn targets(&self) -> Targets {
         self.options.targets.clone().unwrap_or_default()
     }
@@ -125,7 +129,8 @@ impl<'s> Stage<'s> {
     pub fn with_player<T>(&self, play: impl FnOnce(&Player) -> T) -> T {
         let (Options { install, settings, files, .. }, targets) = (&self.options, self.targets());
         let Some(renderer) = &self.renderer else {
-            let current: Vec<_> = self.manifests().iter().map(|it| files.current(it)).collect();
+            let current: Vec<_> =
+                self.manifests().iter().map(|it| files.current(it).as_yaml()).collect();
             return play(&|_, look| {
                 for file in &current {
                     let sources = &|range| vec![Span::new(file, range)];
@@ -155,7 +160,7 @@ pub type Player<'p> = dyn Fn(&Scenario, &mut dyn FnMut(Printed)) -> Evaluation +
 
 fn show(render: &Render, minor: u8, look: &mut dyn FnMut(Printed)) {
     for file in render.files.iter().filter(|file| !file.template.is_notes()) {
-        let Some(output) = file.output else { continue };
+        let Some(output) = render.output(file) else { continue };
         let sources = &|range| {
             let strands = trace(output, range).into_iter();
             let places = strands.flat_map(|it| {

@@ -111,7 +111,10 @@ pub fn lint(
     };
     match input {
         Input::Chart { path, within } => chart::lint(path, within, options, on_render),
-        Input::Manifests(files) => Ok(lint_manifests(&current(files), options)),
+        Input::Manifests(files) => Ok(lint_manifests(
+            &current(files).iter().map(SourceFile::as_yaml).collect::<Vec<_>>(),
+            options,
+        )),
         Input::Built(cluster) => Ok(lint_built(cluster, options)),
         Input::Releases { releases, neighbours, destinations } => {
             Ok(releases::lint(releases, neighbours, destinations, options, on_render))

@@ -50,7 +50,7 @@ fn find(cx: &Context) -> Option<Fix> {
         return Some(Fix::new("Remove the copy", true, delete(gone.clone())));
     }
     let line = outline.extent(&(second..second + 1));
-    let is_next = outline.lines[outline.block(first).end..second].iter().all(|it| !it.is_text);
+    let is_next = outline.lines.get(outline.block(first).end..second)?.iter().all(|it| !it.is_text);
     let is_bare =
         outline.text(&line).trim_end().ends_with(':') && outline.lines[first].opens_block();
     (is_next && is_bare && implies(&other, &one))

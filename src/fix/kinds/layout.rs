@@ -43,7 +43,13 @@ pub fn mend(cx: &Context) -> Vec<Fix> {
     let suspects = suspects(cx, cx.sighting.places());
     let any = &|_| true;
     let of_actions = suspects.iter().flat_map(|it| [it.widths(any), it.line_breaks()].concat());
-    of_actions.chain(suspects.iter().take(2).flat_map(|it| it.shifts(any))).collect()
+    // Bare text would only come to continue the value above it, whichever of the two is moved.
+    let is_bare = |it: &Suspect| {
+        let line = &it.outline.lines[it.index];
+        line.is_text && line.key.is_none() && !line.is_item()
+    };
+    let movable = if suspects.first().is_some_and(is_bare) { 0 } else { 2 };
+    of_actions.chain(suspects.iter().take(movable).flat_map(|it| it.shifts(any))).collect()
 }
 
 /// For a block that is a list where a map belongs, or the reverse.
@@ -208,7 +214,6 @@ impl Suspect<'_> {
     fn shifts(&self, fits: &dyn Fn(usize) -> bool) -> Vec<Fix> {
         let Self { outline, index, .. } = self;
         let line = &outline.lines[*index];
-        // Bare text that is moved in would only continue the value above it.
         let is_entry = line.key.is_some() || line.is_item();
         let mut columns = outline.slots(*index);
         columns.retain(|&column| {

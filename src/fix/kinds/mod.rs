@@ -4,6 +4,7 @@
 mod api_version;
 mod dot;
 mod duplicate;
+mod function;
 mod helper;
 mod kube_version;
 mod layout;
@@ -24,13 +25,18 @@ use super::{Edit, Edits, Fix};
 use crate::diagnostic::{Confidence, Finding};
 use crate::evaluate::Slip;
 use crate::rules::api::{missing_field, unknown_field};
-use crate::rules::templates::{duplicate_key, invalid_yaml, render_error, undefined_helper};
+use crate::rules::templates::{
+    duplicate_key, invalid_yaml, render_error, template_syntax, undefined_helper,
+};
+use crate::rules::values::unknown_value;
 use crate::rules::{Claim, Remedy, Rule};
 
 type Kind = fn(&Context) -> Vec<Fix>;
 
 /// The kinds that need no word from the rule, as the text at the finding tells all.
-const BY_RULE: [(&Rule, &[Kind]); 5] = [
+const BY_RULE: [(&Rule, &[Kind]); 7] = [
+    (&unknown_value::RULE, &[value::respell_given]),
+    (&template_syntax::RULE, &[function::rename]),
     (&undefined_helper::RULE, &[helper::rename]),
     (
         &render_error::RULE,

@@ -3,9 +3,10 @@
 use bstr::ByteSlice;
 use template::ast::{Node, Operand};
 
-use super::Context;
+use super::{Context, word};
 use crate::fix::script::{Action, Script, function_of, overlap};
 use crate::fix::{Edit, Fix};
+use crate::rules::Slip;
 
 /// One name, such as `enabled`, stands in too many maps to say which was meant.
 const MIN_SHARED_NAMES: usize = 2;
@@ -27,8 +28,10 @@ pub fn rename(cx: &Context, wrong: &[String], meant: &[String], is_sure: bool) -
         }
         Some(edits).filter(|edits| !edits.is_empty())
     };
+    let reads =
+        cx.sites().into_iter().filter(|it| **it != cx.finding().span || cx.script(it).is_some());
     // Half a renaming would leave a guard and its block at odds.
-    let edits: Option<Vec<Vec<Edit>>> = cx.sites().into_iter().map(edits_at).collect();
+    let edits: Option<Vec<Vec<Edit>>> = reads.map(edits_at).collect();
     let title = format!("Read `{}`", meant.join(".").replace(".*", "[]"));
     edits.map(|edits| Fix::new(title, is_sure, edits.concat())).into_iter().collect()
 }
@@ -54,6 +57,18 @@ fn may_remove_object(script: &Script, action: &Action, operand: &Operand) -> boo
         && control.condition.commands.len() == 1
         && holders.map(function_of).all(|function| matches!(function, "" | "and" | "or"));
     !only_adds && script.file.bytes[block].contains_str("\nkind:")
+}
+
+/// For a given key whose label is the chart's key that is close, if no other one there is as close.
+pub fn respell_given(cx: &Context) -> Vec<Fix> {
+    let find = || {
+        let close = &cx.finding().labels.first()?.span;
+        let (values, index) = cx.outline(close);
+        let siblings = values.siblings(index).into_iter().map(|it| values.key(it));
+        let slip = Slip::among(cx.finding().span.text().to_str().ok()?, siblings)?;
+        (slip.meant.as_bytes() == close.text()).then(|| word::replace(cx, &slip))
+    };
+    find().unwrap_or_default()
 }
 
 /// For a read that fails, where one key of the values ends in the same names.

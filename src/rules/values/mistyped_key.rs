@@ -45,9 +45,17 @@ pub fn check(reading: &Reading, key: KeyId) -> Option<Finding> {
         keys.own_path(mistyped),
         keys.own_path(key)
     );
+    // Keys start in lower case, and users have set the one that values.yaml shows.
+    let own = keys[mistyped].name;
+    let (help, remedy) = match name.starts_with(char::is_uppercase)
+        && own.starts_with(char::is_lowercase)
+    {
+        true => (format!("read `{own}` in the templates"), Remedy::fields(&[name], &[own], true)),
+        false => (format!("rename this key to `{name}`"), Remedy::word(own, name)),
+    };
     let finding = read_finding(rule, Severity::Warning, written.key_span(), message)
-        .with_remedy(Remedy::word(keys[mistyped].name, name))
-        .with_help(format!("rename this key to `{name}`"));
+        .with_remedy(remedy)
+        .with_help(help);
     Some(explained_by(finding, reads, &format!("this reads `{name}`")))
 }
 

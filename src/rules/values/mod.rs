@@ -10,7 +10,7 @@ mod narrow_guard;
 mod stray_field;
 pub mod twin;
 pub mod undefined_value;
-mod unknown_value;
+pub mod unknown_value;
 mod unused_value;
 mod wrong_default;
 
