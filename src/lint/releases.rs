@@ -23,7 +23,7 @@ use crate::rules::{Family, RuleId};
 use crate::triage::{self, Kept};
 
 /// What linting releases shows about the findings of other inputs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bearing {
     /// The charts that releases deploy, with their own subcharts.
     pub charts: BTreeSet<PathBuf>,
