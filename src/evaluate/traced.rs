@@ -36,13 +36,27 @@ pub fn given_settings(strands: &[Strand]) -> Vec<KeyPath> {
     given.map(|setting| setting.steps().into()).collect()
 }
 
+fn is_optional(strand: &Strand) -> bool {
+    let Some(action) = strand.way.last().and_then(|place| template::span_of(*place)) else {
+        return false;
+    };
+    let file = &action.file;
+    let above = file.line_around(file.line_around(action.range.start).start.saturating_sub(1));
+    let guard = file.bytes[above].trim_ascii_start();
+    let mut words = action.text().split(|byte| b" {}()|".contains(byte));
+    guard.starts_with(b"{{")
+        && words.any(|word| {
+            word.len() > 1 && word.contains(&b'.') && memchr::memmem::find(guard, word).is_some()
+        })
+}
+
 fn drawn_in(strands: &[Strand]) -> Vec<String> {
     let places = strands.iter().filter(|it| it.marks.has(Marks::RANDOM)).flat_map(|it| &it.way);
     places.filter_map(|place| Some(template::span_of(*place)?.file.path.clone())).collect()
 }
 
 fn makeup_of(strands: &[Strand]) -> Makeup {
-    let mut makeup = Makeup::default();
+    let mut makeup = Makeup { is_optional: strands.iter().any(is_optional), ..Makeup::default() };
     for strand in strands {
         makeup.uncertain |= strand.marks.has(Marks::RANDOM | Marks::CLUSTER);
         match strand.source {

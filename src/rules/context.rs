@@ -61,6 +61,8 @@ pub struct Makeup {
     pub formatted: Option<String>,
     /// It holds a chart's `version` or `appVersion`.
     pub chart_version: bool,
+    /// A guard right above its line tests the value that it prints, so the user can leave it out.
+    pub is_optional: bool,
 }
 
 impl Makeup {

@@ -23,7 +23,9 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
             let outer =
                 around.filter(|(_, rest)| !rest.is_empty()).min_by_key(|(_, rest)| rest.len());
             let Some((folder, _)) = outer else { continue };
-            if folder.sub_path.is_empty() && folder.name != file.name && has_files(&folder) {
+            // A blank path or `subPath` is still waiting for its value.
+            let is_whole = !folder.path.is_empty() && folder.node.get("subPath").is_absent();
+            if is_whole && folder.name != file.name && has_files(&folder) {
                 let message = format!(
                     "container `{}` mounts a file of `{}` inside the read-only volume `{}`, so it cannot start",
                     container.name, file.name, folder.name

@@ -27,8 +27,11 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
         if !workload.is_built_in()
             || workload.is_stored()
             || replicas.as_int().is_none_or(|count| count == 0)
-            || cx.makeup(replicas).uncertain
         {
+            continue;
+        }
+        let makeup = cx.makeup(replicas);
+        if makeup.uncertain {
             continue;
         }
         let message = format!(
@@ -36,6 +39,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
             workload.name
         );
         cx.report(&RULE, replicas.key(), message)
+            .severity(if makeup.is_optional { Severity::Note } else { RULE.severity })
             .label(target, "this scales it")
             .help("leave `replicas` out while the autoscaler is on");
     }

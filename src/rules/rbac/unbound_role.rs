@@ -4,7 +4,7 @@ use kube::{Object, Pod, Release};
 
 use super::{account, is_role};
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Context, Family, Rule};
+use crate::rules::{Check, Context, Family, Harm, Rule};
 
 pub static RULE: Rule = Rule {
     name: "unbound-role",
@@ -43,10 +43,10 @@ fn check_role<'a>(role: &Object<'a>, release: &Release<'a>, cx: &mut Context<'a>
     if role.node.get("rules").is_empty() || account::bindings(release).any(may_grant) {
         return;
     }
-    // A chart that makes no account for the role leaves both to the user.
+    // A Role that is named after no workload and no account of the chart is for users to bind.
     let is_served = |pod: &&Pod| {
         let name = account::of(pod).text();
-        pod.owner.chart == role.chart
+        [name, pod.owner.name].contains(&role.name)
             && release.find("ServiceAccount", role.namespace, name).is_some()
     };
     if !release.pods.iter().any(|pod| is_served(&pod)) {
@@ -55,6 +55,7 @@ fn check_role<'a>(role: &Object<'a>, release: &Release<'a>, cx: &mut Context<'a>
     let message = format!("no binding names Role `{}`, so it grants nothing", role.name);
     cx.report(&RULE, role.metadata().get("name"), message)
         .at_action()
+        .lacks("RoleBinding", Harm::PodFails)
         .help("create its RoleBinding under the same condition as the Role");
 }
 

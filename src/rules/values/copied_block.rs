@@ -157,10 +157,12 @@ impl<'r, 'a> Body<'r, 'a> {
     /// talks to the other reads its port or its name with reason.
     fn has_no_business_with(&self, keys: &Keys, fork: Fork) -> bool {
         fork.theirs.is_some_and(|theirs| {
-            self.below(keys, theirs).all(|(_, key)| {
-                let mut names = keys.names(theirs, key).into_iter();
-                names.try_fold(fork.ours, |map, name| keys.find(map, name)).is_some()
-            })
+            // A helper may be given the other's name, to read its values by that.
+            !self.script.mentions(&format!("\"{}\"", keys[theirs].name))
+                && self.below(keys, theirs).all(|(_, key)| {
+                    let mut names = keys.names(theirs, key).into_iter();
+                    names.try_fold(fork.ours, |map, name| keys.find(map, name)).is_some()
+                })
         })
     }
 }
