@@ -154,7 +154,7 @@ fn selector(outline: &Outline, spec: Option<usize>, is_template: bool) -> Option
     let is_steady = |&index: &usize| {
         let changes = CHANGING_LABELS.contains(&outline.key(index))
             || outline.value(index).contains("Version");
-        !outline.key(index).is_empty() && !(is_template && changes)
+        !(outline.key(index).is_empty() || (is_template && changes))
     };
     let entries = entries
         .filter(is_steady)

@@ -53,10 +53,10 @@ fn prefix_reads(cx: &Context, root: &str) -> Vec<Edit> {
             |it: &&Operand| matches!(it.term, Term::Dot) && root_field(&script, it).is_some();
         let failing = action
             .operands()
-            .filter(|it| is_read(&it))
+            .filter(is_read)
             .find(|it| overlap(&it.extent.range(), &site.range))?;
         let depth = root_field(&script, failing).filter(|depth| root == "$" || *depth == 0)?;
-        let reads = peers(&script, action).flat_map(Action::operands).filter(|it| is_read(&it));
+        let reads = peers(&script, action).flat_map(Action::operands).filter(is_read);
         let reads = reads.filter(|it| root_field(&script, it) == Some(depth));
         Some(
             reads
