@@ -32,6 +32,8 @@ pub struct Setup {
     pub deleted: Option<Vec<PathBuf>>,
     /// `None` to give findings no fixes.
     pub fixing: Option<Fixing>,
+    /// Fill in [`Report::fixers`].
+    pub keeps_fixers: bool,
 }
 
 pub enum Examined {
@@ -134,6 +136,10 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     };
     let reach = Reach::new(arguments, &paths, &jobs, &results);
     let offers = setup.fixing.as_ref().map(|fixing| Offers::prepare(fixing, &jobs, &results));
+    if setup.keeps_fixers {
+        let fixer = |(job, result): (&Job, &Result<_, _>)| Some(job.fixer(result.as_ref().ok()?));
+        report.fixers = jobs.iter().zip(&results).filter_map(fixer).collect();
+    }
     gather::into(
         &mut report,
         jobs.iter().zip(results),

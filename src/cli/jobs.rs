@@ -11,6 +11,7 @@ use crate::config::{Deployment, FailOn, Layer, Loader, Selection, helm_flags};
 use crate::diagnostic::Finding;
 use crate::discover::{Content, Subject};
 use crate::failure::Failure;
+use crate::fix::Fixer;
 use crate::lint::{self, Input, Options, Outcome};
 
 pub struct Job<'a> {
@@ -119,6 +120,12 @@ impl<'a> Job<'a> {
             *findings = findings.drain(..).filter_map(|it| self.selection.apply(it)).collect();
         }
         Ok(outcome)
+    }
+
+    /// For use after the run, so its proofs are neither narrowed nor cancelled.
+    pub fn fixer(&self, outcome: &Outcome) -> Arc<Fixer> {
+        let options = Options { focus: None, cancel: Default::default(), ..self.options.clone() };
+        Arc::new(Fixer::new(&self.input(), &options, outcome))
     }
 
     pub fn input(&self) -> Input {

@@ -21,7 +21,7 @@ mod reference;
 mod releases;
 mod render;
 mod settle;
-mod terminal;
+pub mod terminal;
 mod upgrades;
 mod upkeep;
 mod watch;

@@ -10,6 +10,7 @@ use lsp_types::{
 use source::{Span, real_path};
 
 use super::documents::{Documents, identity};
+use super::fixable::Fixable;
 use super::linter::{Depth, Linted, Task};
 use super::target::Target;
 use crate::diagnostic::{Finding, Severity};
@@ -19,11 +20,12 @@ use crate::suppress;
 
 pub const SOURCE: &str = "chartlint";
 
-struct Posted {
+pub struct Posted {
     /// By real path.
     file: PathBuf,
     uri: Uri,
-    diagnostic: Diagnostic,
+    pub diagnostic: Diagnostic,
+    pub fixable: Option<Fixable>,
     /// Only exploring shows it.
     needs_values: bool,
 }
@@ -52,12 +54,13 @@ impl Board {
     /// `home` is an open document of the target, for what has no other place.
     pub fn post(&mut self, task: &Task, linted: &Linted, home: &Path, documents: &Documents) {
         let poster = Poster { documents, home, target: &task.target };
-        let (entries, failures) = match linted {
-            Ok(report) => (report.shown().collect(), &report.failures[..]),
+        let (mut posted, failures) = match linted {
+            Ok(report) => (
+                report.shown().filter_map(|it| poster.entry(report, it)).collect(),
+                &report.failures[..],
+            ),
             Err(failure) => (Vec::new(), std::slice::from_ref(failure)),
         };
-        let mut posted: Vec<Posted> =
-            entries.into_iter().filter_map(|it| poster.entry(it)).collect();
         posted.extend(failures.iter().filter_map(|failure| poster.failure(failure)));
         let earlier = self.by_target.remove(&task.target).unwrap_or_default();
         // In the files that did not change, they would flicker with each keystroke.
@@ -82,7 +85,7 @@ impl Board {
         self.by_target
             .entry(target.clone())
             .or_default()
-            .extend(shown.filter_map(|it| poster.entry(it)));
+            .extend(shown.filter_map(|it| poster.entry(report, it)));
     }
 
     /// What the editor has yet to learn, now that `answered` has new findings.
@@ -130,8 +133,13 @@ impl Board {
     }
 
     /// Those that are known to hold for a file's present text.
-    pub fn of_file(&self, real: &Path) -> impl Iterator<Item = &Diagnostic> {
-        self.by_target.values().flatten().filter(move |it| it.file == real).map(|it| &it.diagnostic)
+    pub fn of_file(&self, real: &Path) -> impl Iterator<Item = &Posted> {
+        self.by_target.values().flatten().filter(move |it| it.file == real)
+    }
+
+    /// Whether an edit has yet to get its first findings.
+    pub fn is_behind(&self) -> bool {
+        !self.awaited.is_empty()
     }
 }
 
@@ -154,7 +162,8 @@ impl Poster<'_> {
         })
     }
 
-    fn entry(&self, Entry { finding, .. }: &Entry) -> Option<Posted> {
+    fn entry(&self, report: &Report, entry: &Entry) -> Option<Posted> {
+        let finding = &entry.finding;
         let mut places: Vec<&Span> = suppress::places(finding).collect();
         if let Target::Values { file, .. } = self.target {
             // It may be one of several files that are given together, so only its own text is judged.
@@ -188,7 +197,7 @@ impl Poster<'_> {
             ..Diagnostic::default()
         };
         let needs_values = finding.reproduce.as_ref().is_some_and(|flags| !flags.is_empty());
-        Some(Posted { file, uri, diagnostic, needs_values })
+        Some(Posted { file, uri, diagnostic, fixable: Fixable::of(report, entry), needs_values })
     }
 
     fn failure(&self, failure: &Failure) -> Option<Posted> {
@@ -203,7 +212,7 @@ impl Poster<'_> {
             source: Some(SOURCE.into()),
             ..Diagnostic::default()
         };
-        Some(Posted { file, uri, diagnostic, needs_values: false })
+        Some(Posted { file, uri, diagnostic, fixable: None, needs_values: false })
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Linter {
     running: Option<(Task, Cancel)>,
     /// The targets at which a keystroke first gets a glance.
     large: BTreeSet<Target>,
-    last_change: Instant,
+    pause_start: Instant,
     sender: Sender<Linted>,
     pub results: Receiver<Linted>,
 }
@@ -54,7 +54,7 @@ impl Linter {
             queue: VecDeque::new(),
             running: None,
             large: BTreeSet::new(),
-            last_change: Instant::now(),
+            pause_start: Instant::now(),
             sender,
             results,
         })
@@ -73,14 +73,19 @@ impl Linter {
         };
         let mut tasks: Vec<Task> = targets.iter().map(task).collect();
         tasks.sort_by_key(|task| (Some(&task.target) != first, task.depth == Depth::Explored));
-        (self.queue, self.last_change) = (tasks.into(), Instant::now());
+        (self.queue, self.pause_start) = (tasks.into(), Instant::now());
     }
 
     /// When the next task may start.
     pub fn next_start(&self) -> Option<Instant> {
         let task = self.queue.front().filter(|_| self.running.is_none())?;
         let is_quick = task.depth == Depth::Given && !self.is_large(&task.target);
-        Some(self.last_change + if is_quick { Duration::ZERO } else { PAUSE })
+        Some(self.pause_start + if is_quick { Duration::ZERO } else { PAUSE })
+    }
+
+    /// A pause counts from when the user has an answer, however long that took.
+    pub fn start_pause(&mut self) {
+        self.pause_start = Instant::now();
     }
 
     pub fn is_large(&self, target: &Target) -> bool {
@@ -95,7 +100,7 @@ impl Linter {
         let Some(task) = self.queue.pop_front() else { return };
         let mut arguments = task.target.arguments(usual);
         arguments.no_explore = task.depth == Depth::Given;
-        let setup = Setup { files: files.clone(), is_quiet: true, ..Setup::default() };
+        let setup = setup(files);
         self.running = Some((task, setup.cancel.clone()));
         let sender = self.sender.clone();
         self.pool.spawn(move || drop(sender.send(lint(arguments, &setup))));
@@ -120,8 +125,11 @@ impl Linter {
 /// A quick look at one file of a target, which waits for no other work.
 pub fn glance(target: &Target, file: &Path, files: &FileSystem, usual: &LintArguments) -> Linted {
     let arguments = LintArguments { no_explore: true, ..target.arguments(usual) };
-    let (files, focus) = (files.clone(), Some(file.to_owned()));
-    lint(arguments, &Setup { files, focus, is_quiet: true, ..Setup::default() })
+    lint(arguments, &Setup { focus: Some(file.to_owned()), ..setup(files) })
+}
+
+fn setup(files: &FileSystem) -> Setup {
+    Setup { files: files.clone(), is_quiet: true, keeps_fixers: true, ..Setup::default() }
 }
 
 fn lint(mut arguments: LintArguments, setup: &Setup) -> Linted {

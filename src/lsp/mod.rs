@@ -6,6 +6,7 @@ mod board;
 mod charts;
 mod complete;
 mod documents;
+mod fixable;
 mod hover;
 mod index;
 mod linter;
@@ -17,8 +18,8 @@ mod requests;
 mod server;
 mod suppression;
 mod target;
+mod transport;
 
-use lsp_server::Connection;
 use serde_json::json;
 
 use crate::cli::LintArguments;
@@ -26,16 +27,16 @@ use crate::failure::Failure;
 
 /// Serves one editor on standard input and output. Says whether it asked for a shutdown first.
 pub fn serve(arguments: LintArguments) -> Result<bool, Failure> {
-    let broken = |error: &dyn std::fmt::Display| {
-        Failure::new(format!("the editor broke the protocol: {error}"))
-    };
-    let (connection, threads) = Connection::stdio();
-    let (id, _) = connection.initialize_start().map_err(|error| broken(&error))?;
+    let (connection, writer) = transport::stdio();
+    let started = connection.initialize_start();
+    let (id, _) =
+        started.map_err(|error| Failure::new(format!("no editor began a session: {error}")))?;
     let info = json!({"name": "chartlint", "version": env!("CARGO_PKG_VERSION")});
     let answer = json!({"capabilities": requests::capabilities(), "serverInfo": info});
     // The notification `initialized` follows, and needs nothing done.
     drop(connection.sender.send(lsp_server::Response::new_ok(id, answer).into()));
     let was_shut_down = server::Server::new(connection, arguments)?.run();
-    threads.join().map_err(|error| broken(&error))?;
+    // An editor that has gone needs no last words.
+    drop(writer.join());
     Ok(was_shut_down)
 }

@@ -6,6 +6,7 @@ use std::time::Instant;
 use crossbeam_channel::{at, never, select_biased};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use lsp_types::notification::{self as notice, Notification as Notice};
+use lsp_types::request::{CodeActionRequest, Request as _, Shutdown};
 use lsp_types::{LogMessageParams, MessageType};
 use rayon::ThreadPool;
 
@@ -30,6 +31,8 @@ pub struct Server {
     glance: Option<(Target, PathBuf)>,
     /// Requests have threads of their own, so that they never wait for exploring.
     pool: ThreadPool,
+    /// The requests for code actions that wait for the findings of the latest edit.
+    waiting: Vec<Request>,
     watcher: Option<Watcher>,
     is_watcher_behind: bool,
     is_shut_down: bool,
@@ -46,6 +49,7 @@ impl Server {
             linter: Linter::new()?,
             glance: None,
             pool: workers::pool()?,
+            waiting: Vec::new(),
             watcher: None,
             is_watcher_behind: false,
             is_shut_down: false,
@@ -96,14 +100,30 @@ impl Server {
         self.log(format!("changes on disk show only after the next edit or save: {error}"));
     }
 
-    fn on_request(&mut self, Request { id, method, params }: Request) {
+    fn on_request(&mut self, request: Request) {
+        if request.method == CodeActionRequest::METHOD
+            && self.board.is_behind()
+            && !self.is_shut_down
+        {
+            return self.waiting.push(request);
+        } else if request.method == Shutdown::METHOD {
+            self.answer_waiting();
+        }
+        self.answer(request);
+    }
+
+    fn answer_waiting(&mut self) {
+        std::mem::take(&mut self.waiting).into_iter().for_each(|request| self.answer(request));
+    }
+
+    fn answer(&mut self, Request { id, method, params }: Request) {
         if self.is_shut_down {
             return self.send(Response::new_err(
                 id,
                 ErrorCode::InvalidRequest as i32,
                 "the server is shut down".into(),
             ));
-        } else if method == "shutdown" {
+        } else if method == Shutdown::METHOD {
             (self.is_shut_down, self.glance) = (true, None);
             self.linter.restart(None, &[]);
             return self.send(Response::new_ok(id, ()));
@@ -204,6 +224,7 @@ impl Server {
             self.board.post_glance(&target, &report, &path, &self.documents);
             self.publish(Some(&target));
         }
+        self.linter.start_pause();
     }
 
     fn on_linted(&mut self, linted: &Linted) {
@@ -227,6 +248,9 @@ impl Server {
     fn publish(&mut self, answered: Option<&Target>) {
         for news in self.board.news(answered, &self.documents) {
             self.notify::<notice::PublishDiagnostics>(news);
+        }
+        if !self.board.is_behind() {
+            self.answer_waiting();
         }
     }
 }

@@ -22,6 +22,7 @@ mod text;
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 pub use escape::shell_word;
@@ -39,7 +40,7 @@ pub use text::{failure, lone_finding, warning};
 use crate::config::{FailOn, Format};
 use crate::diagnostic::{Finding, Severity};
 use crate::failure::Failure;
-use crate::fix::Fix;
+use crate::fix::{Fix, Fixer};
 use crate::rules::PodSecurityLevel;
 
 #[derive(Default)]
@@ -59,6 +60,8 @@ pub struct Report {
     /// How many of the baseline's findings are gone.
     pub mended: usize,
     pub fixed: Vec<Fixed>,
+    /// One for each input, if fixes are to be asked for later.
+    pub fixers: Vec<Arc<Fixer>>,
     /// More findings may have fixes than those that say so.
     pub has_untried_fixes: bool,
     /// The folder at which paths start for a code host.

@@ -1,7 +1,7 @@
 //! A client of the language server. In its text, `^` marks the cursor.
 
 use std::collections::BTreeMap;
-use std::io::BufReader;
+use std::io::{BufReader, Write};
 use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
@@ -72,6 +72,10 @@ impl<'p> Editor<'p> {
 
     pub fn tell(&mut self, method: &str, params: Json) {
         Message::from(Notification::new(method.into(), params)).write(&mut self.input).unwrap();
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
+        self.input.write_all(bytes).unwrap();
     }
 
     fn receive(&mut self) -> Message {

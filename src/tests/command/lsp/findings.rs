@@ -101,3 +101,14 @@ fn a_large_chart_answers_with_the_faults_of_single_objects_first() {
         editor.shows(name, &["unknown-field", "undefined-value"]);
     }
 }
+
+#[test]
+fn code_actions_fix_unsaved_text() {
+    let project = shop();
+    let (mut editor, saved) = (Editor::new(&project), project.read(CONFIG));
+    editor.open(CONFIG).replace(CONFIG, "é {{ include \"shop.name", "é {{ include \"shop.nam");
+    editor.act(CONFIG, "^shop.nam\"", "`shop.name`");
+    assert_eq!(editor.text(CONFIG), saved);
+    editor.write("new.yaml", &pod("web", "v1").replace("image:", "imgae:"));
+    assert_eq!(editor.act("new.yaml", "^imgae", "`image`").text("new.yaml"), pod("web", "v1"));
+}

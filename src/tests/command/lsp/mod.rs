@@ -104,6 +104,7 @@ fn bad_requests_get_errors_and_the_server_goes_on() {
         "textDocument/didChange",
         json!({"textDocument": editor.document(VALUES), "contentChanges": []}),
     );
+    editor.send_bytes(b"Content-Length: 2\r\n\r\n{[");
     editor.write("notes.md", "{{ .Values. }}");
     let elsewhere =
         [editor.document("notes.md"), editor.document("absent.yaml"), json!({"uri": "untitled:1"})];
