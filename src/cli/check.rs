@@ -94,6 +94,9 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
             .map(Examined::Done);
     }
     let skipped = review_skipped(&mut found, arguments, changes.as_ref());
+    for folder in arguments.charts.iter().filter(|it| !it.exists() && !setup.is_quiet) {
+        terminal::warn(&format!("`--charts`: there is no folder `{}`", display_path(folder)));
+    }
     for warning in skipped.iter().filter(|_| !setup.is_quiet) {
         terminal::warn(&format!("not checked: {warning}"));
     }

@@ -16,7 +16,7 @@ use crate::rules::Rule;
 use crate::rules::api::{missing_field, unknown_field};
 use crate::rules::chart::values_schema;
 use crate::rules::templates::render_error;
-use crate::rules::values::undefined_value;
+use crate::rules::values::{undefined_value, unused_value};
 
 /// With how many of a chart's releases an explored finding is tried.
 const MOST_TRIED: usize = 3;
@@ -64,6 +64,8 @@ fn excuse(finding: &mut Finding, releases: &[&Release], bearing: &Bearing, optio
         && is_of(&[&render_error::RULE, &missing_field::RULE, &values_schema::RULE]);
     let is_spared = |release: &&Release| shows_in(release, finding, options) == Some(false);
     let level = match (is_of_defaults, is_shown) {
+        // Where a release gives that value, it is reported there.
+        _ if is_of(&[&unused_value::RULE]) => Severity::Note,
         (false, false) if !releases.is_empty() && releases.iter().all(is_spared) => Severity::Note,
         (false, _) => return,
         (true, true) if is_of(&[&unknown_field::RULE]) => return,

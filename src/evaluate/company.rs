@@ -27,8 +27,18 @@ pub struct Difference {
     pub new: Vec<(usize, Observation)>,
     /// What no longer holds, and of which object.
     pub gone: Vec<(Arc<Applied>, Finding)>,
-    /// What holds as before, without its place: the rule, and the kind and name of the object.
-    pub kept: Vec<(RuleId, String, String)>,
+    /// What holds as before.
+    pub kept: Vec<Kept>,
+}
+
+/// A report without its place.
+pub struct Kept {
+    pub rule: RuleId,
+    /// Of the object that it is on.
+    pub kind: String,
+    pub name: String,
+    /// It is more than a note, whatever the cluster gets that is not seen.
+    pub is_evident: bool,
 }
 
 pub struct Judge<'j> {
@@ -43,6 +53,11 @@ fn key(report: &Report) -> Key {
     let root = report.mark.node.document().root();
     let names = ["kind", "metadata.namespace", "metadata.name"].map(|it| root.at(it).text().into());
     (report.rule.id(), report.message.clone(), names)
+}
+
+fn add_texts<'a>(node: yaml::Node<'a>, texts: &mut Vec<&'a str>) {
+    texts.extend(node.as_str());
+    node.items().chain(node.entries().map(|it| it.1)).for_each(|it| add_texts(it, texts));
 }
 
 fn compares_objects(rule: &'static Rule) -> bool {
@@ -72,7 +87,12 @@ impl<'j> Judge<'j> {
                 // Whatever else comes to the cluster, a slip of a name is one.
                 Some(lacking) => {
                     let others = everything.iter().filter(|it| it.kind == lacking.kind);
-                    let others = others.map(|it| it.name).filter(|it| *it != lacking.name);
+                    let mut others: Vec<&str> = others.map(|it| it.name).collect();
+                    // An operator makes the object that one of its resources names.
+                    report.labels.iter().for_each(|it| {
+                        add_texts(it.0.node.document().root().get("spec"), &mut others)
+                    });
+                    others.retain(|it| *it != lacking.name);
                     !has_unseen || nearest(&lacking.name, others).is_some()
                 }
                 None if has_unseen && lack.is_some() && report.mark.node.is_map() => false,
@@ -142,9 +162,10 @@ fn difference(
     let (was, is) = (levels(&before), levels(&after));
     let mut difference = Difference::default();
     for mut report in before {
-        if is(&report).is_some() {
+        if let Some(level) = is(&report) {
             let (rule, _, [kind, _, name]) = key(&report);
-            difference.kept.push((rule, kind, name));
+            let is_evident = level > Severity::Note && is_evident(&report);
+            difference.kept.push(Kept { rule, kind, name, is_evident });
         } else if let Some((_, object)) = built.find(report.mark.node.document()) {
             report.labels.clear();
             let gone = locate::observation(report, built);

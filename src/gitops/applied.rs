@@ -1,6 +1,8 @@
 //! One object on its way to a cluster, and the way back to the text that a person would edit.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use source::{SourceFile, Span};
@@ -24,6 +26,8 @@ pub struct Delivery {
     /// It is made anew where the server refuses a change.
     pub replaces: bool,
     pub is_server_side: bool,
+    /// The files that decide how it comes out, whether any of its text is theirs or not.
+    pub files: Arc<BTreeSet<PathBuf>>,
 }
 
 /// Finds the place of a range of a document's source, when that is asked for.
@@ -122,6 +126,12 @@ impl Applied {
 
     pub fn span(&self, node: Node) -> Span {
         self.locate(node.range())
+    }
+
+    /// The files that decide how it comes out.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let own = source::normalize(self.span(self.root()).file.path.as_ref());
+        self.delivery.files.iter().cloned().chain([own])
     }
 
     /// A copy of a part of it that keeps its places.

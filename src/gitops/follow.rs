@@ -79,6 +79,7 @@ impl<'r> Followed<'r> {
             }
             Start::Kustomization => {
                 let objects = cluster.absorb(repository.build(&seed.folder, None, false));
+                let delivery = Delivery { files: Arc::new(cluster.files.clone()), ..delivery };
                 let objects = objects.into_iter();
                 cluster
                     .objects

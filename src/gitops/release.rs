@@ -214,6 +214,22 @@ impl Release {
         self.values.iter().any(|values| values.holds(place))
     }
 
+    /// The place of the only string of its values that can print a text, as it is or through `tpl`.
+    pub fn place_of(&self, text: &str) -> Option<Span> {
+        let mut places = Vec::new();
+        for values in &self.values {
+            let Ok(document) = yaml::parse_first(&values.file.bytes) else { continue };
+            let mut pending = vec![document.root()];
+            while let Some(node) = pending.pop() {
+                pending.extend(node.items().chain(node.entries().map(|(_, value)| value)));
+                if node.as_str().is_some_and(|it| may_print(it, text)) {
+                    places.extend(values.locate(&Span::new(&values.file, node.range())));
+                }
+            }
+        }
+        places.pop().filter(|_| places.is_empty())
+    }
+
     pub fn has_in_state(&self, place: &Span) -> bool {
         self.state.iter().any(|values| values.holds(place))
     }
@@ -247,7 +263,11 @@ impl Release {
 
     /// Releases with one identity give the same findings.
     pub(super) fn identity(&self) -> impl Ord + use<> {
-        (self.entry.clone(), self.is_uncertain, self.content(), self.files())
+        let places = self.values.iter().filter_map(|it| it.printed.as_ref());
+        let places = places.flat_map(|it| it.origins()).map(|(_, span)| &span.file.path);
+        let files: BTreeSet<String> =
+            places.chain(self.values.iter().map(|it| &it.file.path)).cloned().collect();
+        (self.entry.clone(), self.is_uncertain, self.content(), files)
     }
 
     /// All that Helm is given.
@@ -257,4 +277,12 @@ impl Release {
         let texts: Vec<Vec<u8>> = values.chain(patches).collect();
         (self.chart.clone(), self.name.clone(), self.namespace.clone(), texts, self.sets.clone())
     }
+}
+
+/// Whether a text has the start and the end that a template writes out.
+fn may_print(template: &str, text: &str) -> bool {
+    let ends = template.split_once("{{").zip(template.rsplit_once("}}"));
+    ends.map_or(template == text, |((start, _), (_, end))| {
+        start.len() + end.len() > 0 && text.starts_with(start) && text.ends_with(end)
+    })
 }

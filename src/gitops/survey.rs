@@ -88,7 +88,10 @@ impl Survey {
             release.addresses.iter().for_each(|it| *counts.entry(it.clone()).or_insert(0) += 1);
             let place = *places.entry(release.identity()).or_insert(self.releases.len());
             match self.releases.get_mut(place) {
-                Some(first) => first.addresses.append(&mut release.addresses),
+                Some(first) => {
+                    first.addresses.append(&mut release.addresses);
+                    first.shape_by(release.files());
+                }
                 None => self.releases.push(release),
             }
         }

@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::Options;
 use super::rendering::{is_same_slip, objects_of, place};
-use crate::diagnostic::Finding;
-use crate::evaluate::company::{Judge, Part};
+use crate::diagnostic::{Finding, Severity};
+use crate::evaluate::Observation;
+use crate::evaluate::company::{Judge, Kept, Part};
 use crate::gitops::{Applied, Destination, Release};
-use crate::rules::RuleId;
 
 #[derive(Default)]
 pub struct Checked {
@@ -19,22 +19,42 @@ pub struct Checked {
     pub findings: Vec<Finding>,
     /// What an object lacks in its own part, and another part supplies.
     pub answered: Vec<(Arc<Applied>, Finding)>,
-    /// The rules that still report on an object, with its kind and name.
-    unanswered: Vec<(RuleId, String, String)>,
+    unanswered: Vec<Kept>,
+    has_unseen: bool,
 }
 
 impl Checked {
-    /// Whether a finding on a release is answered wherever the release goes.
-    pub fn answers(all: &[&Self], finding: &Finding) -> bool {
-        let answers = |own: &Self| own.answered.iter().any(|(_, it)| is_same_slip(finding, it));
-        let still_has = |own: &Self| {
-            let object = finding.resource.as_ref().map(|it| (&it.kind, &it.name));
-            own.unanswered
-                .iter()
-                .any(|(rule, kind, name)| (*rule, Some((kind, name))) == (finding.rule, object))
-        };
-        all.iter().any(|it| answers(it)) && all.iter().all(|it| answers(it) || !still_has(it))
+    fn answers(&self, finding: &Finding) -> bool {
+        self.answered.iter().any(|(_, it)| is_same_slip(finding, it))
     }
+
+    fn still_has(&self, finding: &Finding) -> impl Iterator<Item = &Kept> {
+        let object = finding.resource.as_ref().map(|it| (&it.kind, &it.name));
+        let is_alike =
+            move |it: &&Kept| (it.rule, Some((&it.kind, &it.name))) == (finding.rule, object);
+        self.unanswered.iter().filter(is_alike)
+    }
+}
+
+/// What is left of a finding on a release, given `all` the destinations that it goes to.
+pub fn weigh(mut finding: Finding, release: &Release, all: &[&Checked]) -> Option<Finding> {
+    let (answering, others): (Vec<&Checked>, Vec<_>) =
+        all.iter().partition(|it| it.answers(&finding));
+    let left = others.iter().flat_map(|it| it.still_has(&finding));
+    let are_evident: Vec<bool> = left.map(|it| it.is_evident).collect();
+    if !answering.is_empty() && are_evident.is_empty() {
+        return None;
+    }
+    let is_doubtful = !are_evident.is_empty() && !are_evident.contains(&true);
+    // A chart knows the names that it builds, but one that the user writes may mean any object.
+    if is_doubtful
+        && finding.severity == Severity::Warning
+        && others.iter().all(|it| it.has_unseen)
+        && release.gives(&finding.span)
+    {
+        finding.lower(Severity::Note, "it may come from a chart or a source that is not seen here");
+    }
+    Some(finding)
 }
 
 /// `releases` are those of all destinations.
@@ -64,16 +84,34 @@ pub fn check(destination: &Destination, releases: &[&Release], options: &Options
         drop_alternatives(&mut members);
     }
     let (releases, parts): (Vec<_>, Vec<_>) = members.into_iter().unzip();
-    if parts.len() < 2 {
+    if parts.len() < 2 && releases.iter().all(Option::is_none) {
         return Checked::default();
     }
     let judge = Judge { targets: super::targets_of(options), settings: &options.settings };
     let difference = judge.together(&parts, has_unseen);
     let findings = difference.new.into_iter().filter_map(|(part, seen)| match releases[part] {
-        Some(release) => place(seen.finding, release),
+        Some(release) => place_lack(seen, release),
         None => Some(seen.finding),
     });
-    Checked { findings: findings.collect(), answered: difference.gone, unanswered: difference.kept }
+    Checked {
+        findings: findings.collect(),
+        answered: difference.gone,
+        unanswered: difference.kept,
+        has_unseen,
+    }
+}
+
+/// A library chart may pass values through so much that their trail is lost.
+fn place_lack(
+    Observation { mut finding, claim, .. }: Observation,
+    release: &Release,
+) -> Option<Finding> {
+    let lacking = claim.lack().and_then(|lack| lack.object.as_ref());
+    let is_lost = !release.gives(&finding.span) && !release.patches_with(&finding.span);
+    if let Some(written) = lacking.filter(|_| is_lost).and_then(|it| release.place_of(&it.name)) {
+        finding.move_to(written, "it shows here");
+    }
+    place(finding, release)
 }
 
 /// Leaves out the parts that have an object of a namespace in common.

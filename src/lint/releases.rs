@@ -59,10 +59,8 @@ pub fn lint(
         let around = destinations.iter().zip(&checked);
         let around = around.filter(|(it, _)| release.addresses.contains(&it.address));
         let around: Vec<&Checked> = around.map(|(_, checked)| checked).collect();
-        let counts = |finding: &&Finding| {
-            !Checked::answers(&around, finding) && holds_for_all(finding, &all, &results)
-        };
-        findings.extend(own.findings.iter().filter(counts).cloned());
+        let holding = own.findings.iter().filter(|it| holds_for_all(it, &all, &results));
+        findings.extend(holding.filter_map(|it| destinations::weigh(it.clone(), release, &around)));
     }
     let mut bearing = Bearing::default();
     for own in results {
@@ -119,7 +117,9 @@ fn is_slip(finding: &Finding) -> bool {
 /// values. `None` if they set more than values.
 pub fn shows_in(release: &Release, finding: &Finding, options: &Options) -> Option<bool> {
     let mut release = release.clone();
-    for flag in finding.reproduce.as_ref()?.chunks(2) {
+    let flags = finding.reproduce.as_ref()?.chunks(2);
+    // The release has a name and a namespace of its own.
+    for flag in flags.filter(|it| !matches!(&*it[0], "--name-template" | "--namespace")) {
         let kinds = [SetKind::Json, SetKind::Typed, SetKind::String, SetKind::Literal];
         let kind = kinds.into_iter().find(|kind| kind.flag() == flag[0])?;
         release.sets.push((kind, flag.get(1)?.clone()));

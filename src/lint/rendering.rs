@@ -37,9 +37,11 @@ pub fn post_render(release: &Release, options: &Options, findings: &mut Vec<Find
 /// Whether a finding is what its rule `saw` in the same object. It may have been moved since.
 pub fn is_same_slip(finding: &Finding, saw: &Finding) -> bool {
     let object = |it: &Finding| it.resource.as_ref().map(|it| (it.kind.clone(), it.name.clone()));
+    let touches =
+        |it: &Span| it.file.path == saw.span.file.path && it.range.contains(&saw.span.range.start);
     finding.rule == saw.rule
         && object(finding) == object(saw)
-        && (finding.message == saw.message || finding.spans().any(|span| *span == saw.span))
+        && (finding.message == saw.message || finding.spans().any(touches))
 }
 
 /// Moves a finding on one of these objects to text that the user can edit. Where values are not

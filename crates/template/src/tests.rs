@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use proptest::prelude::*;
 use source::SourceFile;
-use value::{Arena, Origin, Unit, Value};
+use value::{Arena, Unit, Value};
 
-use super::function::{Environment, Outcome};
+use super::function::Environment;
 use super::*;
 
 struct NoHost;

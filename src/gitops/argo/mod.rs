@@ -54,6 +54,7 @@ impl Application {
             prunes: policy.at("automated.prune").is_true(),
             replaces: has_option("Force=true"),
             is_server_side: has_option("ServerSideApply=true"),
+            files: Arc::default(),
         }
     }
 
@@ -189,7 +190,9 @@ fn build(followed: &mut Followed, application: &Application, source: Node, folde
     followed.reached.extend(build.folders.iter().cloned());
     // Other Applications may go to the same cluster.
     let mut cluster = Cluster { has_unseen: true, ..Cluster::at(folder) };
-    let (objects, delivery) = (cluster.absorb(build).into_iter(), application.delivery());
+    cluster.shaped_by.extend(object.files());
+    let objects = cluster.absorb(build).into_iter();
+    let delivery = Delivery { files: Arc::new(cluster.files.clone()), ..application.delivery() };
     cluster.objects.extend(objects.filter_map(|it| Applied::built(it, Variables::Open, &delivery)));
     cluster.files.insert(source::real_path(span.file.path.as_ref()));
     let destination = application.destination(followed);

@@ -37,9 +37,7 @@ pub fn add(followed: &mut Followed, application: &Application, source: Node, cha
             if parameter.get("forceString").is_true() { SetKind::String } else { SetKind::Typed };
         release.set(kind, name, value);
     }
-    // The lines of a rendered Application may all come from values.
-    release
-        .shape_by(followed.clusters[0].shaped_by.iter().filter(|_| followed.is_presumed).cloned());
+    release.shape_by(object.files());
     release.addresses.insert(application.destination(followed).address.clone());
     followed.releases.push(release);
 }

@@ -65,6 +65,8 @@ pub fn install(followed: &mut Followed, chart: &Path, values: Option<&Path>) {
 pub fn applications(repository: &Repository, release: &Release, chart: &Path) -> Vec<Arc<Applied>> {
     let helm = Helm { files: &repository.files, usual: &Install::default(), target: None };
     let output = may_render_applications(helm.files, chart).then(|| Output::of(release, helm));
+    let files = Arc::new(release.files().into_iter().chain([chart.join("values.yaml")]).collect());
+    let delivery = Delivery { files, ..Delivery::default() };
     let read = |Printed { document, output, offset, .. }: Printed| {
         let kind = document.root().get("kind").text();
         if !matches!(kind, "Application" | "ApplicationSet") || document.has_unknown() {
@@ -75,7 +77,7 @@ pub fn applications(repository: &Repository, release: &Release, chart: &Path) ->
         let locate = move |range: Range<usize>| {
             places[places.partition_point(|(start, _)| *start <= range.start) - 1].1.clone()
         };
-        Some(Applied::rendered(document, &Delivery::default(), Box::new(locate)))
+        Some(Applied::rendered(document, &delivery, Box::new(locate)))
     };
     output.flatten().and_then(|output| output.map(read)).unwrap_or_default()
 }

@@ -163,7 +163,12 @@ fn apply(
     let cluster = &mut followed.clusters[0];
     let definitions = Definitions::of(kustomization, objects);
     let [prunes, replaces] = ["prune", "force"].map(|key| kustomization.spec().get(key).is_true());
-    let delivery = Delivery { prunes, replaces, is_server_side: true, ..Delivery::default() };
+    let holders = kustomization.spec().at("postBuild.substituteFrom").items();
+    let holders = holders.filter_map(|entry| Ref::of(kustomization, entry).find(objects));
+    let mut files = build.files.clone();
+    files.extend(holders.map(Arc::as_ref).chain([kustomization]).flat_map(Applied::files));
+    let (namespace, files) = (String::new(), Arc::new(files));
+    let delivery = Delivery { namespace, prunes, replaces, is_server_side: true, files };
     let mut applied = Vec::new();
     for object in cluster.absorb(build) {
         applied.extend(match &definitions {

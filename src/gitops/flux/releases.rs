@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use source::normalize;
-
 use super::sources::{self, Ref};
 use crate::gitops::follow::Followed;
 use crate::gitops::post_render::PostRenderer;
@@ -64,14 +62,9 @@ pub fn read(
         release.is_uncertain |= renderer.is_none();
         release.post_renderers.extend(renderer.map(Arc::new));
     }
-    // Its version, or that of its source, is often patched in another file.
-    let source = Ref::of(object, reference).find(objects);
-    let versions = source.map(|it| (&**it, it.spec().at("ref.tag")));
-    let versions =
-        versions.into_iter().chain(holder.map(|(it, chart, _)| (it, chart.get("version"))));
-    release.shape_by(
-        versions.map(|(it, version)| normalize(it.span(version.nearest()).file.path.as_ref())),
-    );
+    let named = spec.get("valuesFrom").items().chain([reference]);
+    let named = named.filter_map(|entry| Ref::of(object, entry).find(objects));
+    release.shape_by(named.map(Arc::as_ref).chain([object]).flat_map(Applied::files));
     for name in holder.into_iter().flat_map(|(_, chart, _)| chart.get("valuesFiles").items()) {
         // They take the place of the chart's values.yaml, where `-f` only adds to it.
         release.is_uncertain = true;

@@ -212,6 +212,10 @@ impl<'s> State<'s> {
             }
             return vec![Layer::Unknown];
         }
+        // Helmfile lets a pattern match several files only for an environment.
+        if release.is_some() && paths.len() > 1 {
+            return vec![Layer::Unknown];
+        }
         paths.into_iter().filter_map(|path| self.layer(path, fields)).collect()
     }
 

@@ -120,7 +120,10 @@ fn report<'a>(
     let makeup = cx.makeup(mark.clone());
     // A default of one line for a whole file says what the user is to put there.
     let is_placeholder = makeup.default_value && !makeup.literal && !text.trim_end().contains('\n');
-    if makeup.uncertain || is_placeholder {
+    // One bare line in a Secret is the file's address in a vault, or the file encoded once more.
+    let is_stand_in =
+        object.kind == "Secret" && !text.contains(['{', '[', '"']) && !text.trim().contains('\n');
+    if makeup.uncertain || is_placeholder || is_stand_in {
         return;
     }
     // A parser's words may quote the text.

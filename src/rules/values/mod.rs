@@ -11,7 +11,7 @@ mod stray_field;
 pub mod twin;
 pub mod undefined_value;
 pub mod unknown_value;
-mod unused_value;
+pub mod unused_value;
 mod wrong_default;
 
 use super::Rule;

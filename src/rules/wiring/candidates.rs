@@ -46,7 +46,14 @@ impl<'r, 'a> Candidates<'r, 'a> {
         let objects = self.neighbours(kind, name).into_iter().chain(of_other_kinds);
         let objects =
             objects.map(|object| Candidate { kind: object.kind, name: object.name, object });
-        let created = suppliers.all_created().take(MOST_CANDIDATES).filter(|it| it.kind == kind);
+        let created = suppliers.all_created().take(MOST_CANDIDATES * MOST_CANDIDATES);
+        let created = created.filter(|it| {
+            it.kind == kind && self.release.is_same_namespace(it.cause.namespace, namespace)
+        });
+        // A slip is about as long, so of a whole cluster's those come first.
+        let mut created: Vec<_> = created.collect();
+        created.sort_by_key(|it| (it.name.len().abs_diff(name.len()), &it.name));
+        let created = created.into_iter().take(MOST_CANDIDATES);
         let created = created.map(|it| Candidate { kind, name: &it.name, object: &it.cause });
         let mut candidates: Vec<Candidate> = objects
             .chain(created)

@@ -113,6 +113,25 @@ fn a_deleted_file_is_a_change_to_what_used_it() {
 }
 
 #[test]
+fn a_changed_variable_reaches_the_releases_that_use_it() {
+    let Some(project) = fleet() else { return };
+    let source = "sourceRef: {kind: GitRepository, name: flux-system}";
+    let apps = |name| {
+        format!(
+            "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: apps}}\n\
+             spec: {{path: apps, {source}, postBuild: {{substitute: {{NAME: {name}}}}}}}\n"
+        )
+    };
+    let release = format!(
+        "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: web}}\n\
+         spec: {{chart: {{spec: {{chart: web, {source}}}}}, values: {{name: '${{NAME}}'}}}}\n"
+    );
+    project.write("apps/web.yaml", release).write("cluster/apps.yaml", apps("web")).commit();
+    project.write("cluster/apps.yaml", apps("Web_"));
+    project.run("--changed-since HEAD").ends(1, "`Web_` is not a valid Pod name");
+}
+
+#[test]
 fn the_hook_judges_a_chart_with_the_values_of_its_releases() {
     let Some(project) = fleet() else { return };
     project.run("--pre-commit web/templates/pod.yaml").ends(0, "1 chart, 1 release");

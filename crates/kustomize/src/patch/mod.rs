@@ -148,7 +148,8 @@ impl Step<'_, '_> {
     /// Logs whether a selector matched.
     pub fn note_selection(&mut self, selector: &Node, idle: Option<RemarkKind>) {
         if !selector.entries().iter().any(|field| self.builder.is_opaque(field.value.text())) {
-            self.note_effect(selector.span_at("name"), idle);
+            let field = if selector.given("name").is_some() { "name" } else { "kind" };
+            self.note_effect(selector.span_at(field), idle);
         }
     }
 
