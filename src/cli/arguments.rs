@@ -43,6 +43,8 @@ const CHECK_FLAGS: &[&str] = &[
     "api_versions",
     "is_upgrade",
     "helm",
+    "skip_tests",
+    "third_party",
 ];
 
 impl Arguments {
@@ -161,6 +163,10 @@ pub struct LintArguments {
     /// Lint again after each change to a file, until interrupted.
     #[arg(long, conflicts_with_all = ["write_baseline", "missing_charts", "pre_commit", "fix", "diff"])]
     pub watch: bool,
+
+    /// The charts are someone else's: check them only as your values configure them.
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = "Checks")]
+    pub third_party: Option<bool>,
 
     /// Check only the given values.
     #[arg(long, overrides_with = "explore", help_heading = "Checks")]

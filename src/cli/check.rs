@@ -11,7 +11,7 @@ use super::offers::{Fixing, Offers};
 use super::reach::Reach;
 use super::{
     Status, gather, hook, jobs, known, mend, output, overwrite, progress, releases, settle,
-    terminal, upgrades, upkeep,
+    terminal, together, upgrades, upkeep,
 };
 use crate::config::{Configs, FailOn, Loader, PolicyFiles, RunOptions, has_yaml_extension};
 use crate::discover::{self, Cause, Changes, Found, common_ancestor};
@@ -93,6 +93,7 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
         return releases::print_missing(&found.subjects, &arguments.charts, &loader.shelf)
             .map(Examined::Done);
     }
+    together::forget_strays(&mut found, arguments);
     let skipped = review_skipped(&mut found, arguments, changes.as_ref());
     for folder in arguments.charts.iter().filter(|it| !it.exists() && !setup.is_quiet) {
         terminal::warn(&format!("`--charts`: there is no folder `{}`", display_path(folder)));
@@ -116,6 +117,7 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     for job in &mut jobs {
         (job.options.cancel, job.options.focus) = (setup.cancel.clone(), setup.focus.clone());
     }
+    together::add_manifests(&mut jobs, &found.subjects, arguments);
     upkeep::add(&mut jobs, unmatched, changes.as_ref())?;
     upgrades::plan(&mut jobs, arguments, place, found.surveyed.as_deref())?;
     let mut results: Vec<_> = progress::show(jobs.len(), |progress| {
@@ -126,6 +128,8 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
         jobs.par_iter().with_max_len(1).map(run).collect()
     });
     settle::by_releases(&jobs, &mut results);
+    together::excuse_shared_values(&jobs, &mut results);
+    together::report_collisions(&jobs, &mut results);
 
     let mut report = Report {
         failures: found.failures,

@@ -76,6 +76,9 @@ pub fn into<'j>(
         let mut entry = |mut finding: Finding| {
             let mut hidden = mask.finding(&mut finding);
             hidden.extend(install.iter().flat_map(|_| releases::secrets_near(&finding)));
+            if !job.options.settings.manifests.is_empty() {
+                hidden.extend(releases::secrets_near(&finding));
+            }
             let flags = finding.reproduce.as_deref().unwrap_or_default();
             let snippet = Snippet::of(flags, &job.options.install);
             let sighting = sighting(report.inputs.len(), &finding);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::arguments::LintArguments;
 use super::progress::Progress;
-use super::workers;
+use super::{together, workers};
 use crate::config::{Deployment, FailOn, Layer, Loader, Selection, helm_flags};
 use crate::diagnostic::Finding;
 use crate::discover::{Content, Subject};
@@ -36,7 +36,11 @@ pub fn plan<'a>(
     let gives_values = arguments.layer.helm.gives_values();
     let mut jobs = Vec::new();
     for subject in subjects {
-        if wanted.is_empty() {
+        // Nobody installs a third party's defaults beside their own deployments.
+        let is_only_deployed = !gives_values
+            && together::is_third_party(subject, arguments)
+            && subject.config.deployments_of(&subject.path).next().is_some();
+        if wanted.is_empty() && !is_only_deployed {
             jobs.push(Job::new(subject, None, arguments, loader)?);
         }
         // Values by flag ask about one deployment, which is not in the file.
@@ -82,7 +86,11 @@ impl<'a> Job<'a> {
         }
         layers.extend(deployment.map(|deployment| &deployment.layer));
         layers.push(&arguments.layer);
-        let (options, selection) = loader.options(&layers, subject.chart())?;
+        let (mut options, selection) = loader.options(&layers, subject.chart())?;
+        if together::is_third_party(subject, arguments) {
+            options.for_third_party();
+        }
+        options.settings.shares_cluster = deployment.is_some_and(|it| it.in_cluster.is_some());
         let fail_on = arguments.run.fail_on.or(subject.config.run.fail_on);
         Ok(Self {
             subject,

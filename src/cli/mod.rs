@@ -22,6 +22,7 @@ mod releases;
 mod render;
 mod settle;
 pub mod terminal;
+mod together;
 mod upgrades;
 mod upkeep;
 mod watch;

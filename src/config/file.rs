@@ -33,6 +33,10 @@ use crate::rules::own::ShortRule;
 pub struct Config {
     /// Globs of the charts, manifests and folders to leave out.
     pub exclude: Patterns,
+    /// Globs of the charts that are someone else's, which are checked only as your values configure
+    /// them.
+    #[serde(rename = "third-party")]
+    pub third_party: Patterns,
     #[serde(skip)]
     #[schemars(!skip, flatten)]
     pub run: RunOptions,
@@ -71,6 +75,9 @@ pub struct Deployment {
     pub name: String,
     /// Globs of the charts that it deploys. Default: all.
     pub paths: Option<Patterns>,
+    /// A name for its cluster. Two deployments of one cluster may not create the same object.
+    #[serde(rename = "in-cluster")]
+    pub in_cluster: Option<String>,
     #[serde(skip)]
     #[schemars(!skip, flatten)]
     pub layer: Layer,

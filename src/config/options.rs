@@ -132,7 +132,8 @@ pub struct CheckOptions {
     #[arg(long, value_name = "PATH")]
     pub policy: Vec<PathBuf>,
 
-    /// The Pod Security level to enforce. Default: `baseline`, with warnings only.
+    /// The Pod Security level to enforce. Default: what a pod's Namespace says, or else `baseline`
+    /// with warnings only.
     #[arg(long, value_name = "LEVEL")]
     pub pod_security: Option<PodSecurity>,
 
@@ -148,6 +149,10 @@ pub struct CheckOptions {
     /// The labels that the rule `missing-label` asks of each object.
     #[arg(long, value_name = "LABELS", value_delimiter = ',')]
     pub required_labels: Option<Vec<String>>,
+
+    /// Leave out the objects that only `helm test` creates.
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    pub skip_tests: Option<bool>,
 
     /// Try other values to reach every branch. Default: on, but not for a deployment or when
     /// values are given by flag.

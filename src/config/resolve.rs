@@ -64,6 +64,7 @@ impl Loader {
             settings: self.settings(&checks, &selection)?,
             install: self.install(&helms, chart)?,
             budget: explores.then(|| last(&checks, |layer| layer.budget).unwrap_or(DEFAULT_BUDGET)),
+            is_third_party: false,
             upgrade: upgrade::Options {
                 past: None,
                 deployed: None,
@@ -118,6 +119,9 @@ impl Loader {
             ),
             policies: policies.map(|rule| rule.name).filter(|name| selection.is_on(name)).collect(),
             required_labels: last(layers, |layer| layer.required_labels.clone()),
+            skips_tests: last(layers, |layer| layer.skip_tests).unwrap_or_default(),
+            manifests: Vec::new(),
+            shares_cluster: false,
             own: OwnRules::new(
                 self.policies.admission(&joined(layers, |layer| &layer.policy))?,
                 joined(&winner_first, |layer| &layer.rule),

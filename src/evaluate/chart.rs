@@ -12,6 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use template::{FaultKind, Mode};
 use value::Arena;
 
+use super::beside::{Beside, Owned};
 use super::crds::ChartCrds;
 use super::documents::Checks;
 use super::parsed::DocumentCache;
@@ -70,6 +71,7 @@ pub struct ChartEvaluator<'c> {
     files: FileCache,
     parsed: DocumentCache,
     crds: ChartCrds<'c>,
+    beside: Beside<'c>,
     /// What the rules on single documents found, by the hash of all that they read.
     checked: Mutex<FxHashMap<u64, Vec<Arc<Observation>>>>,
     evaluations: Mutex<FxHashMap<Asked, Remembered>>,
@@ -96,6 +98,7 @@ impl<'c> ChartEvaluator<'c> {
             files: FileCache::default(),
             parsed: DocumentCache::default(),
             crds: ChartCrds::new(&renderer.chart),
+            beside: Beside::new(&settings.manifests),
             checked: Mutex::default(),
             evaluations: Mutex::default(),
             renders: AtomicUsize::new(0),
@@ -254,6 +257,9 @@ impl<'c> ChartEvaluator<'c> {
     ) {
         let mut rendered = Rendered::new(render, &self.parsed, self.renderer.helm);
         let mut failures = failures::find(&rendered);
+        if self.settings.skips_tests {
+            rendered.documents.retain(|it| !it.objects("").iter().any(Object::is_test));
+        }
         let (crds, crds_hash) = self.crds.with(&rendered.documents);
         if is_given && self.focus.is_none() {
             let broken = self
@@ -267,6 +273,8 @@ impl<'c> ChartEvaluator<'c> {
         let on_targets = |it: Observation| Observation { finding: it.finding.on(targets), ..it };
         evaluation.observations.extend(failures.into_iter().map(on_targets).map(Arc::new));
 
+        let own = rendered.documents.len();
+        self.beside.add_to(&mut rendered);
         let objects = rendered.documents.iter().map(|placed| placed.objects(request.namespace));
         let objects: Vec<Vec<Object>> = objects.collect();
         let faults = render.faults.iter().filter(|fault| !blame::is_refusal(fault));
@@ -277,7 +285,10 @@ impl<'c> ChartEvaluator<'c> {
         evaluation.templates.extend(&rendered.templates);
         let is_first = evaluation.minors.is_empty();
         if is_first {
-            evaluation.objects = objects.iter().flatten().map(ObjectName::of).collect();
+            evaluation.objects = objects[..own].iter().flatten().map(ObjectName::of).collect();
+        }
+        if is_first && is_given && self.settings.shares_cluster {
+            evaluation.owned = Owned::all(objects[..own].iter().flatten(), &rendered, &crds);
         }
         if is_refused && !is_given {
             return;
@@ -285,7 +296,7 @@ impl<'c> ChartEvaluator<'c> {
 
         let (settings, wants_notes) = (self.settings, is_given);
         let checks = Checks { origins: &rendered, targets, settings, crds: &crds, wants_notes };
-        for (placed, objects) in rendered.documents.iter().zip(&objects) {
+        for (placed, objects) in rendered.documents.iter().zip(&objects[..own]) {
             let seen = (placed.parsed.hash, targets, crds_hash, request.namespace, wants_notes);
             let check = || checks.on_document(&placed.parsed.document, objects);
             evaluation.observations.extend(match self.focus {

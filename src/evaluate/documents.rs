@@ -106,6 +106,7 @@ impl<'a, O: Origins> Checks<'a, O> {
     /// The strictest level that admits all pods of a release, but for those of its tests.
     pub fn pod_security(&self, release: &Release) -> Option<PodSecurityLevel> {
         let pods = release.pods.iter().filter(|pod| !pod.is_embedded && !pod.owner.is_test());
+        let pods = pods.filter(|pod| !pod.owner.chart.is_empty());
         pods.map(|pod| strictest_level(pod, self.targets)).min()
     }
 }

@@ -3,6 +3,7 @@
 //! Exploring and triage both ask [`ChartEvaluator::evaluate`]. Nothing here judges whether a
 //! finding counts: it only notes what the finding rests on.
 
+mod beside;
 pub mod built;
 mod cancel;
 mod chart;
@@ -28,6 +29,7 @@ pub mod upgrade;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub use beside::Owned;
 pub use cancel::Cancel;
 pub use chart::{ChartEvaluator, Question, View};
 pub use coverage::{Branch, Coverage};
@@ -73,6 +75,8 @@ pub struct Evaluation {
     pub is_refused: bool,
     /// Those of its newest target.
     pub objects: Vec<ObjectName>,
+    /// Only the given values are asked for them, where the release shares its cluster.
+    pub owned: Vec<Owned>,
     /// The strictest level that admits all its pods. Only the given values are asked for it.
     pub pod_security: Option<PodSecurityLevel>,
     pub coverage: Coverage,

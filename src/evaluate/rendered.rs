@@ -25,7 +25,7 @@ use crate::rules::{Claim, Ingredients, Makeup, Mark};
 #[derive(Clone, Copy)]
 pub enum Holder<'a, 'r> {
     Output(&'r RenderedFile<'a>),
-    /// A file of `crds/`.
+    /// A file of `crds/`, or a manifest beside the chart.
     Verbatim(Value<'a>),
 }
 

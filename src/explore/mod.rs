@@ -24,6 +24,7 @@ pub use hints::Hints;
 pub use invent::{Inventor, is_collection};
 pub use samples::last_name;
 pub use shapes::other_guesses;
+pub use solve::{Solver, Want, Wish};
 pub use tested::TestedValues;
 
 use crate::evaluate::{Coverage, Evaluation, Scenario};

@@ -30,5 +30,5 @@ pub use output::{Helm, Output};
 pub use release::{ChartSource, Release, Wanted};
 pub use repository::Repository;
 pub use secrets::secrets_in;
-pub use shelf::Shelf;
+pub use shelf::{Shelf, helm_caches};
 pub use survey::{Inventory, Survey};

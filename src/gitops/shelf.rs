@@ -13,7 +13,7 @@ impl Shelf {
     /// `own` are the repository's charts. Helm's cache comes after the `folders`.
     pub fn new(own: &[&Path], folders: &[PathBuf]) -> Self {
         Self {
-            fetched: helm::Shelf::in_folders(folders.iter().cloned().chain(caches())),
+            fetched: helm::Shelf::in_folders(folders.iter().cloned().chain(helm_caches())),
             own: helm::Shelf::of(own.iter().map(|&it| source::real_path(it)).collect()),
         }
     }
@@ -34,7 +34,8 @@ impl Shelf {
     }
 }
 
-fn caches() -> impl Iterator<Item = PathBuf> {
+/// The folders in which Helm keeps the charts that it has fetched.
+pub fn helm_caches() -> impl Iterator<Item = PathBuf> {
     let variable = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
     let usual = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
     let base = variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(usual)));

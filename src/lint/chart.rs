@@ -3,17 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use helm::{Chart, Given, Loaded, Renderer, blame};
+use bstr::ByteSlice;
+use helm::{Chart, Given, Install, Loaded, Renderer, blame};
 use kube::{Minors, Targets};
 use source::SourceFile;
 use template::Mode;
 use value::Arena;
 
 use super::{Options, Outcome, glance, newest, versions};
+use crate::consumer::{self, Installer, Values};
 use crate::diagnostic::{Finding, Severity};
 use crate::evaluate::{ChartEvaluator, Evaluation, Focus, Question, Scenario, check_values};
 use crate::explore::{self, Explorer, Hints, Inventor, TestedValues};
-use crate::reading;
+use crate::reading::{self, Reading};
 use crate::rules::{self, Family};
 use crate::triage::{self, Listed, Triage, Triaged, Witnesses};
 use crate::upgrade::{Comparison, Explored, Predecessor};
@@ -39,15 +41,19 @@ pub fn lint(
         .unwrap_or_else(|| newest(if admitted.is_empty() { Minors::ALL } else { admitted }));
     let mut outcome = Outcome { targets: targets.minors, ..Outcome::default() };
     let mut triaged = Triaged::default();
-    if let Some(chart) = chart {
+    if let Some(mut chart) = chart {
+        if options.is_third_party {
+            disown(&mut chart);
+        }
         let renderer = Renderer::new(chart, given, options.install.helm);
         let run =
             Run { renderer: &renderer, path, options, targets: &targets, admitted, on_render, old };
         let read;
         (read, triaged) = run.check(&mut outcome);
         problems.extend(read);
-        let kept = triaged.kept.iter_mut().map(|kept| &mut kept.finding);
-        kept.chain(&mut problems).for_each(|finding| soften(&renderer.chart, finding));
+        let kept = triaged.kept.iter_mut().filter(|_| !options.is_third_party);
+        let findings = kept.map(|kept| &mut kept.finding).chain(&mut problems);
+        findings.for_each(|finding| soften(&renderer, finding));
         outcome.files = own_files(&renderer);
         rayon::spawn(|| drop(renderer));
     } else {
@@ -57,7 +63,8 @@ pub fn lint(
         .into_iter()
         .map(|it| if it.k8s.is_empty() { it.on(targets.minors) } else { it })
         .collect();
-    let findings = triage::group(triaged.kept, problems);
+    let mut findings = triage::group(triaged.kept, problems);
+    consumer::drop_repeated(&mut findings);
     Ok(Outcome { findings, dismissed: triaged.dismissed, ..outcome })
 }
 
@@ -78,10 +85,11 @@ impl Run<'_> {
     fn check(&self, outcome: &mut Outcome) -> (Vec<Finding>, Triaged) {
         let &Self { renderer, options, targets, on_render, .. } = self;
         if renderer.chart.metadata.is_library() {
-            return (self.read().0, Triaged::default());
+            return (self.read(|_, _| ()).0, Triaged::default());
         }
+        let install = self.install();
         let evaluator =
-            ChartEvaluator::new(renderer, &options.install, &options.settings, targets, on_render)
+            ChartEvaluator::new(renderer, &install, &options.settings, targets, on_render)
                 .until(&options.cancel);
         if let Some(file) = &options.focus {
             let focus = Focus::new(&renderer.chart, source::display_path(file));
@@ -99,16 +107,26 @@ impl Run<'_> {
             );
             (given, witnesses)
         };
-        let ((mut read, listed), (given, witnesses)) = rayon::join(|| self.read(), render);
+        let check_values = |reading: &Reading, findings: &mut Vec<Finding>| {
+            let values = Values::of(reading);
+            let is_whole = options.budget.is_none();
+            values.check(reading, &evaluator, &inventor, is_whole, findings);
+            (Listed::of(reading), values)
+        };
+        let ((mut read, (listed, values)), (mut given, witnesses)) =
+            rayon::join(|| self.read(check_values), render);
+        outcome.owned = std::mem::take(&mut given.owned);
         let explorer = Explorer { evaluator: &evaluator, inventor: &inventor, given: &given };
         let is_asked = options.targets.is_some();
-        let triaged = Triage {
+        let mut triaged = Triage {
             explorer,
             witnesses: &witnesses,
             listed: &listed,
             has_named_targets: is_asked,
         }
         .run();
+        let manifests = &options.settings.manifests;
+        Installer { explorer, values: &values, manifests }.review(&mut triaged.kept);
         read.extend(versions::check(
             &renderer.chart.metadata,
             targets,
@@ -128,7 +146,34 @@ impl Run<'_> {
         (read, triaged)
     }
 
-    fn read(&self) -> (Vec<Finding>, Listed) {
+    /// With the APIs that a third party's chart insists on.
+    fn install(&self) -> Install {
+        let &Self { renderer, options, targets, on_render, .. } = self;
+        let mut install = options.install.clone();
+        let asks = |chart: &&Chart| {
+            chart.templates.iter().any(|it| it.file.bytes.contains_str("APIVersions"))
+        };
+        if options.is_third_party
+            && !renderer.given.is_empty()
+            && renderer.chart.all().iter().any(asks)
+        {
+            let evaluator = ChartEvaluator::new(
+                renderer,
+                &options.install,
+                &options.settings,
+                targets,
+                on_render,
+            );
+            let given = Scenario::default();
+            install.api_versions.extend(
+                evaluator.inspect(Question::new(&given, targets.minors), consumer::insisted_on),
+            );
+        }
+        install
+    }
+
+    /// `go_on` is for what else needs the reading.
+    fn read<T>(&self, go_on: impl FnOnce(&Reading, &mut Vec<Finding>) -> T) -> (Vec<Finding>, T) {
         let Renderer { chart, given, .. } = self.renderer;
         let mut findings: Vec<Finding> =
             chart.own_templates().filter_map(blame::syntax_error).map(Finding::from).collect();
@@ -139,7 +184,8 @@ impl Run<'_> {
         let (arena, parsed) = (Arena::new(), reading::Parsed::default());
         let reading = reading::read(&arena, &parsed, self.renderer);
         findings.extend(rules::check_chart(&reading, &self.options.settings));
-        (findings, Listed::of(&reading))
+        let more = go_on(&reading, &mut findings);
+        (findings, more)
     }
 
     /// On the targets, on all that `kubeVersion` admits, and on any other minor that renders alike.
@@ -180,15 +226,21 @@ impl Run<'_> {
     }
 }
 
-/// What the user cannot mend, and what does not break the release, is only a note.
-fn soften(chart: &Chart, finding: &mut Finding) {
+fn disown(chart: &mut Chart) {
+    chart.is_own = false;
+    chart.templates.iter_mut().for_each(|template| template.first_guard = None);
+    chart.subcharts.iter_mut().for_each(disown);
+}
+
+/// What the user cannot mend, and what does not break the release, is only a note. A value that
+/// is given by flag has no place, and stands at the chart.
+fn soften(renderer: &Renderer, finding: &mut Finding) {
     let is_harmless =
         finding.severity == Severity::Warning && finding.rule.family != Family::Upgrade;
-    if is_harmless && !chart.owns(&finding.span) {
-        finding.lower(
-            Severity::Note,
-            "it is in a third party's chart, and does not break the release",
-        );
+    let is_given = renderer.given.files.iter().any(|it| it.file.path == finding.span.file.path)
+        || consumer::is_of_given_value(finding);
+    if is_harmless && !is_given && !renderer.chart.owns(&finding.span) {
+        finding.lower(Severity::Note, consumer::NOT_MINE);
     }
 }
 

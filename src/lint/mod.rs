@@ -19,7 +19,7 @@ pub use releases::{Bearing, needs_no_values, shows_in};
 use source::{FileSystem, SourceFile, Span};
 
 use crate::diagnostic::Finding;
-use crate::evaluate::{Cancel, built, manifests};
+use crate::evaluate::{Cancel, Owned, built, manifests};
 use crate::gitops::{Cluster, Destination, Release};
 use crate::rules::{PodSecurityLevel, Settings};
 use crate::triage::{self, Kept};
@@ -60,6 +60,15 @@ pub struct Options {
     pub cancel: Cancel,
     /// Take only a quick look at this file of a chart.
     pub focus: Option<PathBuf>,
+    /// The user cannot edit the chart.
+    pub is_third_party: bool,
+}
+
+impl Options {
+    /// Neither a branch that the release does not take nor a test breaks it.
+    pub fn for_third_party(&mut self) {
+        (self.is_third_party, self.budget, self.settings.skips_tests) = (true, None, true);
+    }
 }
 
 /// What `Options::budget` is unless the user says otherwise.
@@ -79,6 +88,8 @@ pub struct Outcome {
     /// The user's own files that were read, in which suppression comments may stand.
     pub files: Vec<Arc<SourceFile>>,
     pub objects: usize,
+    /// Listed only for a release that shares its cluster.
+    pub owned: Vec<Owned>,
     pub renders: usize,
     /// How many branches the user's own templates have.
     pub branches: usize,

@@ -12,6 +12,7 @@ use source::{Span, UNKNOWN, normalize, real_path};
 
 use super::destinations::{self, Checked};
 use super::{Options, Outcome, chart, redeploy, rendering, versions};
+use crate::consumer::is_of_idle_value;
 use crate::diagnostic::{Finding, Severity};
 use crate::gitops::{Applied, ChartSource, Destination, Release};
 use crate::rules::api::missing_field;
@@ -19,6 +20,7 @@ use crate::rules::chart::{chart_metadata, values_schema};
 use crate::rules::gitops::idle_entry;
 use crate::rules::gitops::not_followed::{self, Gap};
 use crate::rules::templates::template_syntax;
+use crate::rules::values::ineffective_value;
 use crate::rules::{Family, RuleId};
 use crate::triage::{self, Kept};
 
@@ -80,7 +82,7 @@ pub fn lint(
 /// those of the first releases.
 fn holds_for_all(finding: &Finding, releases: &[&Release], results: &[Linted]) -> bool {
     let is_of_patch = finding.rule == idle_entry::RULE.id();
-    if !is_of_patch && !is_of_unread_value(finding) {
+    if !is_of_patch && !is_of_idle_value(finding) {
         return true;
     }
     let file = normalize(finding.span.file.path.as_ref());
@@ -101,7 +103,7 @@ fn holds_for_all(finding: &Finding, releases: &[&Release], results: &[Linted]) -
     let agrees = |own: &Linted| {
         own.findings
             .iter()
-            .any(|it| (is_of_patch || is_of_unread_value(it)) && it.span == finding.span)
+            .any(|it| (is_of_patch || is_of_idle_value(it)) && it.span == finding.span)
     };
     releases.iter().enumerate().all(|(at, it)| results.get(at).is_some_and(agrees) || !shares(it))
 }
@@ -134,8 +136,9 @@ pub fn needs_no_values(finding: &Finding) -> bool {
     [&template_syntax::RULE, &chart_metadata::RULE].iter().any(|rule| finding.rule == rule.id())
 }
 
-fn is_of_unread_value(finding: &Finding) -> bool {
-    finding.rule.name == "unknown-value"
+/// Whether a value is wrong whatever the others are. They could only open a switch.
+fn stands_alone(finding: &Finding) -> bool {
+    finding.rule.family == Family::Values && finding.rule != ineffective_value::RULE.id()
 }
 
 fn lint_one(release: &Release, options: &Options, on_render: &(dyn Fn() + Sync)) -> Linted {
@@ -170,7 +173,10 @@ pub(super) fn lint_chart(
         ChartSource::Absent(wanted) => return Err(Gap::AbsentChart { chart: wanted.to_string() }),
     };
     let install = release.install(options.install.clone());
-    let options = Options { install, budget: None, ..options.clone() };
+    let mut options = Options { install, budget: None, ..options.clone() };
+    if matches!(release.chart, ChartSource::Fetched(_)) {
+        options.for_third_party();
+    }
     let outcome = chart::lint(path, path, &options, on_render);
     let mut outcome = outcome.map_err(|cause| Gap::UnreadableChart { cause })?;
     versions::presume_newest(&mut outcome, &options);
@@ -192,7 +198,7 @@ fn is_to_be_mended(finding: &Finding, release: &Release) -> bool {
     let is_certain = is_wrong_as_written
         || !release.is_uncertain
         || needs_no_values(finding)
-        || is_of_unread_value(finding);
+        || stands_alone(finding);
     let is_own = matches!(release.chart, ChartSource::Own(_));
     // What reading finds in a chart of one's own is reported with that chart.
     let is_of_release = is_in_values

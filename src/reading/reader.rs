@@ -98,7 +98,9 @@ fn read_into<'a>(
     };
     // What a third party's subchart reads matters only for the user's own values.
     let is_wanted = |scope: &ScopeId| {
-        reader.scopes[*scope].0.chart.is_own || wants_all || !renderer.given.is_empty()
+        let (instance, key) = reader.scopes[*scope];
+        let is_configured = reader.keys[key].written.iter().any(|written| written.is_own);
+        instance.chart.is_own || is_configured || wants_all || !renderer.given.is_empty()
     };
     let wanted: Vec<ScopeId> = (0..reader.scopes.len()).filter(is_wanted).collect();
     for scope in 0..reader.scopes.len() {
@@ -125,7 +127,7 @@ fn read_into<'a>(
     });
     let absent = seen.reads.iter().filter(|&&(key, _)| !keys[key].is_declared());
     let short: FxHashSet<KeyId> = absent.map(|&(key, _)| keys.scope_of(key)).collect();
-    if !short.is_empty() || !renderer.given.is_empty() {
+    if !short.is_empty() || wants_all || !renderer.given.is_empty() {
         keys.unfold_all();
         for (instance, scope) in scopes {
             if instance.chart.is_own || short.contains(&scope) {
@@ -151,7 +153,7 @@ impl<'a> Reader<'a> {
             if !file.is_partial() {
                 let unit = super::helpers::unit(self.arena, chart, file);
                 let root = Shape::Object(Object::Root, scope);
-                self.run(Frame::new(unit, scope, true), &file.parsed().body, root);
+                self.run(Frame::new(unit, scope, chart.is_own), &file.parsed().body, root);
             }
         }
     }

@@ -8,6 +8,7 @@ mod context;
 pub mod gitops;
 mod id;
 mod lifecycle;
+pub mod meaning;
 pub mod own;
 mod policy;
 mod rbac;
@@ -86,6 +87,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         values::RULES,
         api::RULES,
         wiring::RULES,
+        meaning::RULES,
         containers::RULES,
         security::RULES,
         rbac::RULES,

@@ -1,6 +1,9 @@
 //! What the user has told the rules.
 
+use std::sync::Arc;
+
 use kube::api::{Crds, FeatureGates};
+use source::SourceFile;
 
 use super::own::OwnRules;
 use super::{Family, Rule};
@@ -23,6 +26,12 @@ pub struct Settings {
     /// `None` when the user named no labels.
     pub required_labels: Option<Vec<String>>,
     pub own: OwnRules,
+    /// The objects of `helm test` are left out.
+    pub skips_tests: bool,
+    /// The manifests that are applied together with a chart.
+    pub manifests: Vec<Arc<SourceFile>>,
+    /// Other releases are in the same cluster, so the objects that this one owns are listed.
+    pub shares_cluster: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["evaluate"],
     &["explore"],
     &["triage"],
-    &["upgrade"],
+    &["upgrade", "consumer"],
     &["lint"],
 ];
 

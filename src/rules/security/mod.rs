@@ -2,6 +2,7 @@
 
 mod chown_without_root;
 mod conflicting_security_context;
+mod namespace_level;
 mod needs;
 mod ownership;
 pub mod pod_security;

@@ -1,5 +1,6 @@
 use kube::{Minors, Pod, Release};
 
+use super::namespace_level::{self, Mode};
 use super::needs;
 use super::standards::{Violation, violations};
 use crate::diagnostic::Severity;
@@ -23,16 +24,32 @@ pub fn strictest_level(pod: &Pod, minors: Minors) -> PodSecurityLevel {
 }
 
 fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    release.pods.iter().for_each(|pod| check_pod(release, pod, cx));
+    for pod in &release.pods {
+        let is_named = cx.settings.pod_security.is_some();
+        let modes = if is_named { Vec::new() } else { namespace_level::modes(release, pod) };
+        if modes.is_empty() {
+            check_pod(release, pod, None, cx);
+        }
+        modes.iter().for_each(|mode| check_pod(release, pod, Some(mode), cx));
+    }
 }
 
-fn check_pod<'a>(release: &Release<'a>, pod: &Pod<'a>, cx: &mut Context<'a>) {
-    let enforced = cx.settings.pod_security;
-    let level = enforced.unwrap_or(PodSecurityLevel::Baseline);
+fn check_pod<'a>(
+    release: &Release<'a>,
+    pod: &Pod<'a>,
+    mode: Option<&Mode<'a>>,
+    cx: &mut Context<'a>,
+) {
+    let named = mode.map(|it| it.level).or(cx.settings.pod_security);
+    let level = named.unwrap_or(PodSecurityLevel::Baseline);
+    let is_enforced = mode.map_or(named.is_some(), |it| it.is_enforced);
+    let (targets, version) = (cx.targets, mode.and_then(|it| it.version));
     let name = if level == PodSecurityLevel::Restricted { "restricted" } else { "baseline" };
     let standard = format!("the {name} Pod Security Standard");
-    let severity = if enforced.is_some() { Severity::Error } else { Severity::Warning };
-    for Violation { node, what, lacking_in, minors } in violations(pod, level, cx.targets) {
+    let severity = if is_enforced { Severity::Error } else { Severity::Warning };
+    for Violation { node, what, lacking_in, minors } in
+        violations(pod, level, version.unwrap_or(targets))
+    {
         let report = match lacking_in {
             Some(container) => cx
                 .report(
@@ -47,8 +64,11 @@ fn check_pod<'a>(release: &Release<'a>, pod: &Pod<'a>, cx: &mut Context<'a>) {
                  level with `--pod-security`",
             ),
         };
-        report.severity(severity).on(minors).by_choice();
-        if enforced.is_none()
+        report.severity(severity).on(version.map_or(minors, |_| targets)).by_choice();
+        if let Some(mode) = mode {
+            report.label(mode.label, "its namespace sets the level here");
+        }
+        if named.is_none()
             && let Some(reason) = needs::reason(release, pod, node)
         {
             let help = format!("{reason}, so give its namespace the `privileged` level");

@@ -2,8 +2,10 @@
 
 mod copied_block;
 pub mod hole;
+pub mod ineffective_value;
 mod lost_option;
 mod mismatched_guard;
+pub mod misread_value;
 mod misspelt;
 pub mod mistyped_key;
 mod narrow_guard;
@@ -11,6 +13,7 @@ mod stray_field;
 pub mod twin;
 pub mod undefined_value;
 pub mod unknown_value;
+pub mod unmatched_value;
 pub mod unused_value;
 mod wrong_default;
 
@@ -24,4 +27,7 @@ pub static RULES: &[&Rule] = &[
     &mismatched_guard::RULE,
     &copied_block::RULE,
     &narrow_guard::RULE,
+    &ineffective_value::RULE,
+    &misread_value::RULE,
+    &unmatched_value::RULE,
 ];

@@ -98,6 +98,15 @@ impl<'r, 'a> Evidence<'r, 'a> {
         let place = missing.namespace_mark.clone().filter(|_| namespace != from.namespace);
         let place = place.map(|mark| cx.makeup(mark)).unwrap_or_default();
         let author = self.author(missing, cx);
+        // A name of the user's may be any in the cluster, unless it just misses one that is here.
+        let is_mistyped = |near: &&Candidate| {
+            !missing.is_guess && (near.name == name || likeness::is_slip(name, near.name))
+        };
+        let mistyped = near.filter(is_mistyped).filter(|_| author == Author::User);
+        if let Some(near) = mistyped.filter(|_| !cx.makeup(missing.name_mark.clone()).uncertain) {
+            let help = self.help(missing, &[near], true);
+            self.describe(rule, missing, &[near], cx).by_choice().help(help);
+        }
         if author == Author::User || place.is_chosen() {
             return;
         }

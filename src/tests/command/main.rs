@@ -16,6 +16,7 @@ mod readme;
 mod saved_files;
 mod secrets;
 mod suppressions;
+mod together;
 mod untrusted;
 mod upgrades;
 mod watch;

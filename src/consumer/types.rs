@@ -1,0 +1,82 @@
+//! A value whose type makes the templates take it for something else than it says.
+
+use helm::KeyPath;
+use serde_json::Value as Json;
+use source::Span;
+
+use super::Subject;
+use super::lab::{Lab, Sight};
+use super::leaves::Leaf;
+use crate::diagnostic::Finding;
+use crate::rules::values::misread_value::RULE;
+
+/// A text such as `"false"` where a boolean would take another branch.
+pub fn check_boolean(subject: &Subject, lab: &Lab, given: &Sight, leaf: &Leaf) -> Option<Finding> {
+    let text = leaf.value.as_str()?;
+    let meant = match &*text.to_lowercase() {
+        "true" | "yes" | "on" => true,
+        "false" | "no" | "off" | "0" => false,
+        _ => return None,
+    };
+    let usage = given.flow.usage(&leaf.path);
+    // A chart that prints only what is set takes the text so that it can print `false`.
+    let is_only_tested = usage.is_some_and(|it| {
+        it.is_deciding
+            && !it.is_printed
+            && !it.is_carried
+            && !it.is_examined
+            && it.comparisons.is_empty()
+    });
+    let is_switch =
+        leaf.default.as_ref().is_some_and(Json::is_boolean) || subject.is_condition(&leaf.path);
+    if !is_switch && !is_only_tested {
+        return None;
+    }
+    let other = lab.see(&leaf.changed_to(meant))?;
+    if other.branches == given.branches
+        || other.output == given.output
+        || (other.has_faults && !given.has_faults)
+    {
+        return None;
+    }
+    let message = format!(
+        "`{}` is the text \"{text}\", which the chart does not take for {meant}",
+        leaf.path
+    );
+    Some(
+        subject.finding(&RULE, leaf, message).with_help(format!("write `{meant}`, without quotes")),
+    )
+}
+
+/// A version such as `1.20`, which YAML reads as the number 1.2.
+pub fn check_number(subject: &Subject, given: &Sight, leaf: &Leaf) -> Option<Finding> {
+    let number =
+        leaf.value.as_f64().filter(|_| leaf.text.contains('.') && leaf.text.ends_with('0'))?;
+    // An amount is the same in either form.
+    let is_amount = leaf.names().any(|name| name == "requests" || name == "limits");
+    let is_text = leaf.default.as_ref().is_some_and(Json::is_string) && !is_amount;
+    if !is_text || !given.flow.usage(&leaf.path)?.is_printed {
+        return None;
+    }
+    let message =
+        format!("`{}` is a number, so the chart prints `{}` as `{number}`", leaf.path, leaf.text);
+    Some(subject.finding(&RULE, leaf, message).with_help(format!("write `\"{}\"`", leaf.text)))
+}
+
+/// A collection or a large number that an action prints as Go does.
+pub fn check_misprint(subject: &Subject, path: &KeyPath, action: &Span) -> Option<Finding> {
+    let mut inside = subject.leaves.iter().filter(|leaf| leaf.path.0.starts_with(&path.0));
+    let leaf = inside.find(|leaf| leaf.default.as_ref() != Some(&leaf.value))?;
+    let (what, printed, help) = match leaf.path.0.get(path.0.len()) {
+        Some(helm::Key::Name(_)) => ("a map", "`map[...]`", "give a single value there"),
+        Some(helm::Key::Index(_)) => {
+            ("a list", "`[...]`, with no commas", "give a single value there")
+        }
+        None => ("a large number", "a power of ten, as in `1e+06`", "put it in quotes"),
+    };
+    let message = format!("`{path}` is {what}, which the chart prints as {printed}");
+    let mut finding = subject.finding(&RULE, leaf, message).with_help(help);
+    finding.span = leaf.keys[path.0.len().checked_sub(1)?].clone().unwrap_or(finding.span);
+    finding.topic = path.to_string();
+    Some(finding.with_label(action.clone(), "it is printed here"))
+}
