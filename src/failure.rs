@@ -4,9 +4,11 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
+use helm::{FlagError, LoadError};
 use source::{Span, display_path};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
 pub struct Failure {
     pub message: String,
     pub span: Option<Span>,
@@ -31,5 +33,17 @@ impl Failure {
 
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+}
+
+impl From<LoadError> for Failure {
+    fn from(error: LoadError) -> Self {
+        Self::new(error)
+    }
+}
+
+impl From<FlagError> for Failure {
+    fn from(error: FlagError) -> Self {
+        Self::new(error)
     }
 }

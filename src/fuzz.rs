@@ -60,7 +60,7 @@ pub fn set(text: &[u8]) {
         for given in read(kind, text).unwrap_or_default() {
             let plain = Assignment::plain(given.path, given.value);
             let [_, argument] = plain.to_flag();
-            assert_eq!(read(plain.kind, &argument), Ok(vec![plain]));
+            assert_eq!(read(plain.kind, &argument).ok(), Some(vec![plain]));
         }
     }
 }

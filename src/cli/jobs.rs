@@ -107,7 +107,6 @@ impl<'a> Job<'a> {
     pub fn run(&self, progress: &Progress) -> Result<Outcome, Failure> {
         let outcome = workers::contain(&format!("`{}`", self.subject.name), || {
             lint::lint(&self.input(), &self.options, &|| progress.count_render())
-                .map_err(Failure::new)
         });
         progress.count_input();
         let mut outcome = outcome?;

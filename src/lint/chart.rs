@@ -15,6 +15,7 @@ use crate::consumer::{self, Installer, Values};
 use crate::diagnostic::{Finding, Severity};
 use crate::evaluate::{ChartEvaluator, Evaluation, Focus, Question, Scenario, check_values};
 use crate::explore::{self, Explorer, Hints, Inventor, TestedValues};
+use crate::failure::Failure;
 use crate::reading::{self, Reading};
 use crate::rules::{self, Family};
 use crate::triage::{self, Listed, Triage, Triaged, Witnesses};
@@ -25,13 +26,13 @@ pub fn lint(
     within: &Path,
     options: &Options,
     on_render: &(dyn Fn() + Sync),
-) -> Result<Outcome, String> {
+) -> Result<Outcome, Failure> {
     options.install.check_release_name()?;
     let (loaded, old) = rayon::join(
         || helm::load_for(&options.files, path, within, &options.install),
         || options.upgrade.predecessor(path, &options.install),
     );
-    let (Loaded { chart, mut problems }, old) = (loaded?, old.map_err(|it| it.message)?);
+    let (Loaded { chart, mut problems }, old) = (loaded?, old?);
     let given = Given::new(&options.install, &mut problems)?;
     let mut problems: Vec<Finding> = problems.into_iter().map(Finding::from).collect();
     let admitted = chart.as_ref().map_or(Minors::ALL, |chart| versions::admitted(&chart.metadata));

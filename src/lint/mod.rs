@@ -20,6 +20,7 @@ use source::{FileSystem, SourceFile, Span};
 
 use crate::diagnostic::Finding;
 use crate::evaluate::{Cancel, Owned, built, manifests};
+use crate::failure::Failure;
 use crate::gitops::{Cluster, Destination, Release};
 use crate::rules::{PodSecurityLevel, Settings};
 use crate::triage::{self, Kept};
@@ -106,7 +107,7 @@ pub fn lint(
     input: &Input,
     options: &Options,
     on_render: &(dyn Fn() + Sync),
-) -> Result<Outcome, String> {
+) -> Result<Outcome, Failure> {
     // Another thread is idle while the input is read.
     rayon::spawn(|| {
         kube::api::prepare();

@@ -178,7 +178,7 @@ pub(super) fn lint_chart(
         options.for_third_party();
     }
     let outcome = chart::lint(path, path, &options, on_render);
-    let mut outcome = outcome.map_err(|cause| Gap::UnreadableChart { cause })?;
+    let mut outcome = outcome.map_err(|it| Gap::UnreadableChart { cause: it.message })?;
     versions::presume_newest(&mut outcome, &options);
     Ok(outcome)
 }

@@ -259,7 +259,7 @@ impl Walk<'_> {
             && let Err(reason) =
                 template::functions::Pattern::cached(pattern.inner().as_bytes(), b"")
         {
-            return Err(self.error(*id, reason));
+            return Err(self.error(*id, reason.to_string()));
         }
         for part in it.target.as_deref_mut().into_iter().chain(&mut it.args) {
             self.fit(part, depth)?;

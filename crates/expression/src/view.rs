@@ -35,12 +35,12 @@ pub struct Trail<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Reader<'v, 'a> {
+struct InputAccess<'v, 'a> {
     trail: &'v Mutex<Trail<'a>>,
     is_subject: bool,
 }
 
-impl<'v, 'a> Reader<'v, 'a> {
+impl<'v, 'a> InputAccess<'v, 'a> {
     fn trail(self) -> MutexGuard<'v, Trail<'a>> {
         self.trail.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -160,7 +160,7 @@ impl<'v> InputsView<'v, '_> {
         let name = name_in(key);
         let input = self.inputs.iter().find(|input| input.name == name);
         let input = input.ok_or_else(|| ExecutionError::undeclared_reference(name))?;
-        Reader { trail: self.trail, is_subject: input.is_subject }.read(input.data)
+        InputAccess { trail: self.trail, is_subject: input.is_subject }.read(input.data)
     }
 }
 
@@ -173,7 +173,7 @@ struct MapView<'v, 'a> {
     fields: &'v Fields<'a>,
     place: Option<Node<'a>>,
     keys: OnceLock<CelList<'v>>,
-    reader: Reader<'v, 'a>,
+    reader: InputAccess<'v, 'a>,
 }
 
 impl<'v, 'a> MapView<'v, 'a> {
@@ -273,7 +273,7 @@ impl Zeroer for MapView<'_, '_> {
 struct ListView<'v, 'a> {
     shown: CelList<'v>,
     data: &'v Data<'a>,
-    reader: Reader<'v, 'a>,
+    reader: InputAccess<'v, 'a>,
 }
 
 impl<'v> ListView<'v, '_> {

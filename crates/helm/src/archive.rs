@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use source::SourceFile;
 
-use super::files::{Files, MAX_FILE_BYTES, MAX_FILES, MAX_UNPACKED_BYTES, Reader, too_large};
+use super::error::ArchiveError;
+use super::files::{FileLoader, Files, MAX_FILE_BYTES, MAX_FILES, MAX_UNPACKED_BYTES};
 
 /// Helm's own limit.
 const MAX_ARCHIVE_BYTES: u64 = 100 << 20;
 
-impl Reader {
+impl FileLoader {
     /// The files of a `.tgz`, without their top folder. A broken archive has none.
     pub fn unpack(&mut self, archive: &Arc<SourceFile>) -> Files {
         let before = self.unpacked_bytes;
@@ -20,15 +21,14 @@ impl Reader {
         });
         let (files, size) = Arc::unwrap_or_clone(unpacked);
         self.unpacked_bytes = before + size;
-        files.unwrap_or_else(|message| {
-            self.refuse(archive.path.clone(), message);
+        files.unwrap_or_else(|error| {
+            self.refuse(archive.path.clone(), error.to_string());
             Files::new()
         })
     }
 
-    fn entries(&mut self, archive: &SourceFile) -> Result<Files, String> {
-        let broken =
-            |error: std::io::Error| format!("this is not a gzipped chart archive: {error}");
+    fn entries(&mut self, archive: &SourceFile) -> Result<Files, ArchiveError> {
+        let broken = |error: std::io::Error| ArchiveError::Broken(error.to_string());
         // Headers count too, or an archive of nothing but long names would have no end.
         let mut tar = tar::Archive::new(
             flate2::read::MultiGzDecoder::new(&archive.bytes[..]).take(2 * MAX_ARCHIVE_BYTES),
@@ -41,20 +41,17 @@ impl Reader {
                 continue;
             }
             let path = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
-            let name = inner_name(&path)
-                .ok_or_else(|| format!("`{path}` lies outside the archive's chart folder"))?;
+            let name = inner_name(&path).ok_or_else(|| ArchiveError::Escapes(path.clone()))?;
             if entry.size() > MAX_FILE_BYTES {
-                return Err(format!("`{path}` is over Helm's limit of 5 MiB"));
+                return Err(ArchiveError::FileTooLarge(path));
             }
             total += entry.size();
             self.unpacked_bytes += entry.size() + 512;
             if total > MAX_ARCHIVE_BYTES || files.len() >= MAX_FILES {
-                return Err(format!(
-                    "the archive passes the limit of 100 MiB or {MAX_FILES} files"
-                ));
+                return Err(ArchiveError::TooLarge);
             }
             if self.unpacked_bytes > MAX_UNPACKED_BYTES {
-                return Err(too_large());
+                return Err(ArchiveError::ChartTooLarge);
             }
             let mut bytes = Vec::with_capacity(entry.size() as usize);
             entry.read_to_end(&mut bytes).map_err(broken)?;
@@ -65,7 +62,7 @@ impl Reader {
                 ));
             }
         }
-        if files.is_empty() { Err("this archive holds no chart".into()) } else { Ok(files) }
+        if files.is_empty() { Err(ArchiveError::Empty) } else { Ok(files) }
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 use value::{Data, Importer, ListType, Map, MapType, Origin, Step, Value};
 
 use super::SetKind;
+use super::error::FlagError;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Key {
@@ -66,7 +67,11 @@ pub struct Assignment {
 type Parent<'a> = Option<(&'a Origin<'a>, Step<'a>)>;
 
 impl Assignment {
-    pub fn apply<'a>(&'a self, values: &'a Map<'a>, importer: Importer<'a>) -> Result<(), String> {
+    pub fn apply<'a>(
+        &'a self,
+        values: &'a Map<'a>,
+        importer: Importer<'a>,
+    ) -> Result<(), FlagError> {
         self.put(Some(values.into()), &self.path.0, None, importer).map(drop)
     }
 
@@ -77,7 +82,7 @@ impl Assignment {
         rest: &'a [Key],
         parent: Parent<'a>,
         importer: Importer<'a>,
-    ) -> Result<Value<'a>, String> {
+    ) -> Result<Value<'a>, FlagError> {
         let Some((key, rest)) = rest.split_first() else {
             return Ok(self.import(&self.value, parent, importer));
         };
@@ -86,7 +91,7 @@ impl Assignment {
             .filter(|value| !in_list || value.as_list().is_some() || value.as_map().is_some());
         let origin =
             present.and_then(|value| value.origin).unwrap_or_else(|| importer.origin(parent, None));
-        let clash = || format!("`{}` leads through a value of another type", self.path);
+        let clash = || FlagError::Clash(self.path.clone());
         match key {
             Key::Name(name) => {
                 let map = present

@@ -52,7 +52,7 @@ pub fn syntax_error(template: &TemplateFile) -> Option<Problem> {
 
 pub fn bad_values(chart: &Chart, error: &BadValues) -> Problem {
     match error {
-        BadValues::Flag(message) => Problem::metadata(chart.metadata.span.clone(), message),
+        BadValues::Flag(error) => Problem::metadata(chart.metadata.span.clone(), error.to_string()),
         BadValues::Subchart(clash) => {
             let span = setting_of(clash.value)
                 .and_then(setting_span)

@@ -2,7 +2,9 @@
 
 use std::hash::{Hash, Hasher};
 
-use value::{Arena, Builtin, Cause, Data, Field, ListType, Marks, Origin, Struct, Value};
+use value::{
+    Arena, Builtin, CallError, Cause, Data, Field, ListType, Marks, Origin, Struct, Value,
+};
 
 use super::HelmVersion;
 use super::objects::{field, structure};
@@ -186,7 +188,7 @@ fn kube_version_method<'a>(
     this: &'a Struct<'a>,
     name: &str,
     arguments: &[Value<'a>],
-) -> Option<Result<Value<'a>, String>> {
+) -> Option<Result<Value<'a>, CallError>> {
     let version = match name {
         "GitVersion" => this.field("Version"),
         "String" => this.field("normalizedVersion").or_else(|| this.field("Version")),
@@ -195,7 +197,7 @@ fn kube_version_method<'a>(
     Some(if arguments.is_empty() {
         Ok(version)
     } else {
-        Err(format!("`.{name}` takes no arguments"))
+        Err(CallError::Argument(format!("`.{name}` takes no arguments")))
     })
 }
 

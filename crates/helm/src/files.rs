@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use source::{FileSystem, MAX_BYTES, SourceFile, Span, display_path, repository_root};
 
+use super::error::LoadError;
 use super::ignore::Ignore;
 use crate::Problem;
 
@@ -15,14 +16,14 @@ pub(super) const MAX_FILE_BYTES: u64 = 5 << 20;
 
 pub(super) const MAX_FILES: usize = 100_000;
 /// Links to folders that hold such links multiply the ways to one file.
-const MAX_FOLDER_LINKS: usize = 1000;
+pub(super) const MAX_FOLDER_LINKS: usize = 1000;
 /// What one chart may hold, with all its archives unpacked.
 pub(super) const MAX_UNPACKED_BYTES: u64 = 400 << 20;
 
 /// Files by their path in the chart, in the order in which Helm finds them.
 pub type Files = Vec<(String, Arc<SourceFile>)>;
 
-pub struct Reader {
+pub struct FileLoader {
     pub file_system: FileSystem,
     /// The path that the user gave. Links may not leave it, or the git repository around it.
     pub within: PathBuf,
@@ -53,14 +54,14 @@ struct Walk {
     files: Files,
 }
 
-impl Reader {
+impl FileLoader {
     pub fn new(file_system: &FileSystem, within: &Path) -> Self {
         let (file_system, within) = (file_system.clone(), within.to_owned());
         Self { file_system, within, problems: Vec::new(), unpacked_bytes: 0 }
     }
 
     /// An error means that the path cannot be read at all.
-    pub fn read(&mut self, path: &Path) -> Result<Files, String> {
+    pub fn read(&mut self, path: &Path) -> Result<Files, LoadError> {
         let shown = display_path(path);
         if !path.is_dir() {
             let archive = self.file_system.file(path, shown, MAX_BYTES);
@@ -81,7 +82,7 @@ impl Reader {
         Ok(walk.files)
     }
 
-    fn add_unsaved(&mut self, folder: &Path, walk: &mut Walk) -> Result<(), String> {
+    fn add_unsaved(&mut self, folder: &Path, walk: &mut Walk) -> Result<(), LoadError> {
         for inner in self.file_system.unsaved_in(folder) {
             let name = inner.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             let mut holders = name.match_indices('/').map(|(end, _)| &name[..end]);
@@ -95,13 +96,13 @@ impl Reader {
         Ok(())
     }
 
-    fn add_file(&mut self, path: &Path, name: String, walk: &mut Walk) -> Result<(), String> {
+    fn add_file(&mut self, path: &Path, name: String, walk: &mut Walk) -> Result<(), LoadError> {
         let shown = || format!("{}{name}", walk.shown_root);
         match self.file_system.file(path, shown(), MAX_FILE_BYTES) {
             Ok(file) => {
                 self.unpacked_bytes += file.bytes.len() as u64;
                 if self.unpacked_bytes > MAX_UNPACKED_BYTES {
-                    return Err(format!("{}: {}", file.path, too_large()));
+                    return Err(LoadError::TooLarge(file.path.clone()));
                 }
                 walk.files.push((name, file));
             }
@@ -128,7 +129,7 @@ impl Reader {
         self.problems.push(Problem::metadata(whole_file(path), message));
     }
 
-    fn walk(&mut self, folder: &Path, prefix: &str, walk: &mut Walk) -> Result<(), String> {
+    fn walk(&mut self, folder: &Path, prefix: &str, walk: &mut Walk) -> Result<(), LoadError> {
         let mut entries = fs::read_dir(folder)
             .and_then(Iterator::collect::<Result<Vec<_>, _>>)
             .map_err(|error| unreadable(folder, error))?;
@@ -148,7 +149,7 @@ impl Reader {
             }
             walk.entries += 1;
             if walk.entries > MAX_FILES {
-                return Err(format!("{shown}: the chart passes the limit of {MAX_FILES} files"));
+                return Err(LoadError::TooManyFiles(shown));
             }
             let links = walk.links.len();
             if file_type.is_symlink() {
@@ -170,9 +171,7 @@ impl Reader {
                     fs::metadata(&path).map_err(|error| unreadable(&path, error))?.file_type();
                 walk.folder_links += usize::from(file_type.is_dir());
                 if walk.folder_links > MAX_FOLDER_LINKS {
-                    return Err(format!(
-                        "{shown}: the chart passes the limit of {MAX_FOLDER_LINKS} links to folders"
-                    ));
+                    return Err(LoadError::TooManyLinks(shown));
                 }
             }
             if file_type.is_dir() {
@@ -188,13 +187,6 @@ impl Reader {
     }
 }
 
-pub(super) fn too_large() -> String {
-    format!(
-        "the chart with its archives unpacked passes the limit of {} MiB",
-        MAX_UNPACKED_BYTES >> 20
-    )
-}
-
-fn unreadable(path: &Path, error: std::io::Error) -> String {
-    format!("cannot read {}: {error}", display_path(path))
+fn unreadable(path: &Path, error: std::io::Error) -> LoadError {
+    LoadError::Unreadable(display_path(path), error)
 }

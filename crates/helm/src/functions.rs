@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use template::Library;
-use template::function::{Function, Param};
-use value::{Map, Marks};
+use template::function::{Call, Function, Param};
+use value::{CallError, Map, Marks};
 
 use super::cluster::{self, Lookup};
 use super::{HelmVersion, serializers};
@@ -14,16 +14,14 @@ pub const REFUSALS: [&str; 2] = ["required", "fail"];
 
 static REQUIRED: Function = Function::new("required", &[Param::Str, Param::Any], |call| {
     let value = call.any(1);
-    if value.is_nil() || value.as_bytes() == Some(b"") {
-        Err(String::from_utf8_lossy(call.bytes(0)).into_owned())
-    } else {
-        Ok(value)
-    }
+    if value.is_nil() || value.as_bytes() == Some(b"") { Err(refusal(call)) } else { Ok(value) }
 });
 
-static FAIL: Function = Function::new("fail", &[Param::Str], |call| {
-    Err(String::from_utf8_lossy(call.bytes(0)).into_owned())
-});
+static FAIL: Function = Function::new("fail", &[Param::Str], |call| Err(refusal(call)));
+
+fn refusal(call: &Call) -> CallError {
+    CallError::Refusal(String::from_utf8_lossy(call.bytes(0)).into_owned())
+}
 
 /// Without a cluster it finds nothing.
 static LOOKUP: Function = Function::new("lookup", &[Param::Str; 4], |call| {

@@ -1,11 +1,10 @@
 //! The values that the user gives with `-f` and `--set`.
 
-use std::fmt::Display;
-
 use serde_json::Value as Json;
 use value::{Arena, Giver, Importer, Map, MapType, Written};
 
 use super::assignment::Assignment;
+use super::error::FlagError;
 use super::values_file::{ValuesFile, overlay};
 use super::{Install, SetKind, set};
 use crate::Problem;
@@ -17,7 +16,7 @@ pub struct Given {
 
 impl Given {
     /// A broken file is a problem, and a broken flag an error.
-    pub fn new(install: &Install, problems: &mut Vec<Problem>) -> Result<Self, String> {
+    pub fn new(install: &Install, problems: &mut Vec<Problem>) -> Result<Self, FlagError> {
         let files = install
             .values_files
             .iter()
@@ -25,13 +24,10 @@ impl Given {
             .collect();
         let mut assignments = Vec::new();
         for (kind, text) in &install.sets {
-            // The flag's value is left out, since it may be a secret.
-            let in_flag = |message: &dyn Display| format!("{}: {message}", kind.flag());
-            for mut assignment in
-                set::parse(*kind, text, install.helm).map_err(|it| in_flag(&it))?
-            {
+            let in_flag = |error| FlagError::Set { flag: kind.flag(), error };
+            for mut assignment in set::parse(*kind, text, install.helm).map_err(in_flag)? {
                 if *kind == SetKind::File {
-                    read_files(&mut assignment.value).map_err(|it| in_flag(&it))?;
+                    read_files(&mut assignment.value)?;
                 }
                 assignments.push(assignment);
             }
@@ -50,7 +46,7 @@ impl Given {
         &'a self,
         arena: &'a Arena,
         invented: &'a [Assignment],
-    ) -> Result<&'a Map<'a>, String> {
+    ) -> Result<&'a Map<'a>, FlagError> {
         let importer =
             |giver| Importer { arena, written: arena.alloc(Written { giver, file: None }) };
         let (user, explorer) = (importer(Giver::User), importer(Giver::Explorer));
@@ -73,12 +69,12 @@ impl Given {
     }
 }
 
-fn read_files(paths: &mut Json) -> Result<(), String> {
+fn read_files(paths: &mut Json) -> Result<(), FlagError> {
     match paths {
         Json::Array(paths) => paths.iter_mut().try_for_each(read_files),
         Json::String(path) if !path.is_empty() => {
             let bytes = source::read_file(path.as_ref())
-                .map_err(|error| format!("cannot read {path}: {error}"))?;
+                .map_err(|error| FlagError::Unreadable(path.clone(), error))?;
             *path = String::from_utf8_lossy(&bytes).into_owned();
             Ok(())
         }

@@ -4,7 +4,7 @@ use base64::Engine;
 use template::Host;
 use template::function::Outcome;
 use value::encode::{self, YamlStyle};
-use value::{Arena, Data, IntType, ListType, Map, MapType, Origin, Step, Value, limits};
+use value::{Arena, CallError, Data, IntType, ListType, Map, MapType, Origin, Step, Value, limits};
 
 use super::capabilities::Capabilities;
 use super::glob::{Dialect, Glob};
@@ -87,12 +87,12 @@ impl<'a> Host<'a> for Helm<'a> {
         let text = match (name, arguments) {
             ("AsConfig" | "AsSecrets" | "AsMap" | "YAML", []) => "",
             ("AsConfig" | "AsSecrets" | "AsMap" | "YAML", _) => {
-                return Err(format!("`.{name}` takes no arguments"));
+                return Err(CallError::Argument(format!("`.{name}` takes no arguments")));
             }
             (_, [argument]) if argument.as_bytes().is_some() => {
                 argument.as_str().unwrap_or_default()
             }
-            _ => return Err(format!("`.{name}` takes one string")),
+            _ => return Err(CallError::Argument(format!("`.{name}` takes one string"))),
         };
         match receiver.data {
             Data::Map(files @ Map { map_type: MapType::Files, .. }) => {
@@ -151,7 +151,9 @@ impl<'a> Helm<'a> {
                     .iter()
                     .map(|&byte| Value::new(Data::Int(byte.into(), IntType::Uint8))),
             )),
-            "Lines" if content() == Some(b"") => Err("`.Lines` fails on an empty file".into()),
+            "Lines" if content() == Some(b"") => {
+                Err(CallError::argument("`.Lines` fails on an empty file"))
+            }
             "Lines" => {
                 let lines = content().into_iter().flat_map(|text| {
                     text.strip_suffix(b"\n").unwrap_or(text).split(|&byte| byte == b'\n')
@@ -186,10 +188,10 @@ impl<'a> Helm<'a> {
             "Table" => found()
                 .and_then(Value::as_map)
                 .map(|table| table.viewed_as(self.arena, values.map_type).into())
-                .ok_or_else(|| format!("`{path}` is not a map")),
+                .ok_or_else(|| CallError::Argument(format!("`{path}` is not a map"))),
             _ => found()
                 .filter(|value| value.as_map().is_none())
-                .ok_or_else(|| format!("`{path}` is not a value")),
+                .ok_or_else(|| CallError::Argument(format!("`{path}` is not a value"))),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use source::SourceFile;
 
 use super::Shelf;
+use super::error::FlagError;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum HelmVersion {
@@ -45,7 +46,7 @@ impl Install {
         self.release_name.as_deref().unwrap_or("release-name")
     }
 
-    pub fn check_release_name(&self) -> Result<(), String> {
+    pub fn check_release_name(&self) -> Result<(), FlagError> {
         let name = self.release_name();
         let is_plain =
             |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
@@ -55,9 +56,7 @@ impl Install {
         if name.len() <= 53 && name.split('.').all(is_label) {
             return Ok(());
         }
-        Err(format!(
-            "Helm refuses the release name `{name}`: use at most 53 lower-case letters, digits, `-` and `.`"
-        ))
+        Err(FlagError::ReleaseName(name.to_owned()))
     }
 
     pub fn namespace(&self) -> &str {

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use source::Severity;
 use source::{FileSystem, SourceFile, Span, display_path, normalize};
 
-use super::files::{Files, Reader, misnamed, whole_file};
+use super::error::LoadError;
+use super::files::{FileLoader, Files, misnamed, whole_file};
 use super::metadata::{Dependency, Lock, Metadata};
 use super::schema::Schema;
 use super::tree::{Chart, TemplateFile};
@@ -82,7 +83,7 @@ pub fn load(
     path: &Path,
     within: &Path,
     helm: HelmVersion,
-) -> Result<Loaded, String> {
+) -> Result<Loaded, LoadError> {
     load_for(files, path, within, &Install { helm, ..Install::default() })
 }
 
@@ -92,8 +93,9 @@ pub fn load_for(
     path: &Path,
     within: &Path,
     install: &Install,
-) -> Result<Loaded, String> {
-    let (reader, helm, shelf) = (Reader::new(files, within), install.helm, install.shelf.clone());
+) -> Result<Loaded, LoadError> {
+    let (reader, helm, shelf) =
+        (FileLoader::new(files, within), install.helm, install.shelf.clone());
     let mut loader = Loader { reader, helm, shelf, folders: Vec::new(), charts: 0, values: 0 };
     let mut chart = loader.at(path, 0)?;
     chart.iter_mut().for_each(|chart| chart.claim(true));
@@ -119,7 +121,7 @@ fn no_definition(files: &Files, shown: String, depth: usize) -> Problem {
 }
 
 struct Loader {
-    reader: Reader,
+    reader: FileLoader,
     helm: HelmVersion,
     shelf: Shelf,
     /// The charts that are being loaded, so that none becomes its own dependency.
@@ -129,7 +131,7 @@ struct Loader {
 }
 
 impl Loader {
-    fn at(&mut self, path: &Path, depth: usize) -> Result<Option<Chart>, String> {
+    fn at(&mut self, path: &Path, depth: usize) -> Result<Option<Chart>, LoadError> {
         let files = self.reader.read(path)?;
         if files.is_empty() && !path.is_dir() {
             return Ok(None);

@@ -1,5 +1,6 @@
 //! What `helm template` prints.
 
+use std::error::Error;
 use std::path::Path;
 
 use source::Severity;
@@ -9,6 +10,7 @@ use value::Arena;
 
 use super::capabilities::Capabilities;
 use super::documents::{self, Role};
+use super::error::FlagError;
 use super::files::whole_file;
 use super::given::Given;
 use super::glob::{Dialect, Glob};
@@ -86,11 +88,13 @@ pub fn template(
     kube_version: Option<&str>,
     options: &OutputOptions,
 ) -> Result<Printed, Vec<Problem>> {
-    let general =
-        |message: String| vec![Problem::metadata(whole_file(display_path(path)), message)];
+    let general = |error: &dyn Error| {
+        vec![Problem::metadata(whole_file(display_path(path)), error.to_string())]
+    };
     let load::Loaded { chart, mut problems } =
-        load::load_for(&source::FileSystem::default(), path, path, install).map_err(general)?;
-    let given = Given::new(install, &mut problems).map_err(general)?;
+        load::load_for(&source::FileSystem::default(), path, path, install)
+            .map_err(|it| general(&it))?;
+    let given = Given::new(install, &mut problems).map_err(|it| general(&it))?;
     let declared = |problem: &Problem| {
         chart
             .iter()
@@ -121,7 +125,7 @@ pub fn template(
             message,
         )]);
     }
-    install.check_release_name().map_err(general)?;
+    install.check_release_name().map_err(|it| general(&it))?;
     let (renderer, arena) = (Renderer::new(chart, given, install.helm), Arena::new());
     let request = Request {
         release_name: install.release_name(),
@@ -142,7 +146,7 @@ pub fn template(
     let text = if options.show_only.is_empty() {
         text
     } else {
-        only(&text, &options.show_only, install.helm).map_err(general)?
+        only(&text, &options.show_only, install.helm).map_err(|it| general(&it))?
     };
     Ok(Printed { text, has_stand_in: render.used_stand_in })
 }
@@ -222,7 +226,7 @@ fn print(render: &Render, entries: &[Entry], options: &OutputOptions) -> Vec<u8>
 }
 
 /// The documents of the templates that `patterns` name.
-fn only(text: &[u8], patterns: &[String], helm: HelmVersion) -> Result<Vec<u8>, String> {
+fn only(text: &[u8], patterns: &[String], helm: HelmVersion) -> Result<Vec<u8>, FlagError> {
     let mut shown = Vec::new();
     for pattern in patterns {
         let (glob, before) = (Glob::new(pattern, Dialect::Path), shown.len());
@@ -236,7 +240,7 @@ fn only(text: &[u8], patterns: &[String], helm: HelmVersion) -> Result<Vec<u8>, 
             }
         }
         if shown.len() == before {
-            return Err(format!("no template `{pattern}` gives any output"));
+            return Err(FlagError::ShowOnly(pattern.clone()));
         }
     }
     Ok(shown)

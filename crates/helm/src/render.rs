@@ -13,6 +13,7 @@ use super::blame::helper_names;
 use super::cache::{CacheView, FileCache, hash_branches};
 use super::capabilities::Capabilities;
 use super::cluster::{Cluster, Connection};
+use super::error::FlagError;
 use super::given::Given;
 use super::host::Helm;
 use super::instance::Instance;
@@ -110,7 +111,7 @@ impl<'a> Render<'a> {
 
 /// Why the values could not be put together.
 pub enum BadValues<'a> {
-    Flag(String),
+    Flag(FlagError),
     Subchart(NotAMap<'a>),
 }
 

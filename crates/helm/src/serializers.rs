@@ -5,8 +5,8 @@
 use template::function::Param::{Any, Str};
 use template::function::{Body, Call, Function, Outcome};
 use template::functions::{or_empty, read_json, to_json, toml_time};
-use value::encode::{self, JsonStyle, TomlStyle, YamlStyle};
-use value::{Arena, Data, ListType, Map, MapType, Value, limits};
+use value::encode::{self, EncodeError, JsonStyle, TomlStyle, YamlStyle};
+use value::{Arena, CallError, Data, ListType, Map, MapType, Value, limits};
 
 use super::HelmVersion;
 
@@ -45,19 +45,26 @@ fn to_yaml<'a>(call: &Call<'a, '_>, style: YamlStyle) -> Outcome<'a> {
 }
 
 fn not_nil<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
-    if call.any(0).is_nil() { Err("TOML cannot hold nil".to_owned()) } else { Ok(call.any(0)) }
+    if call.any(0).is_nil() {
+        Err(CallError::argument("TOML cannot hold nil"))
+    } else {
+        Ok(call.any(0))
+    }
 }
 
 fn to_toml<'a>(call: &Call<'a, '_>, style: TomlStyle) -> Outcome<'a> {
     match encode::toml(not_nil(call)?, style) {
-        Err(error) if error.starts_with("toml: ") => call.string(error),
+        Err(error @ (EncodeError::TomlWithoutTable | EncodeError::NilInTomlArray)) => {
+            call.string(error.to_string())
+        }
         written => call.string(written?),
     }
 }
 
 fn read_yaml<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
-    let document = yaml::parse_first(call.bytes(0))
-        .map_err(|error| format!("error converting YAML to JSON: yaml: {}", error.message))?;
+    let document = yaml::parse_first(call.bytes(0)).map_err(|error| {
+        CallError::Decode(format!("error converting YAML to JSON: yaml: {}", error.message))
+    })?;
     Ok(value::from_yaml(call.arena, document.root()))
 }
 
@@ -96,7 +103,7 @@ fn as_map<'a>(call: &Call<'a, '_>, read: Body, format: Format) -> Outcome<'a> {
             Format::Json => Map::of(call.arena, MapType::Nil, None, []).into(),
         },
         Ok(value) => error_map(call.arena, &wrong_type(value, MapType::Any.name(), format)),
-        Err(error) => error_map(call.arena, &error),
+        Err(error) => error_map(call.arena, &error.to_string()),
     })
 }
 
@@ -109,7 +116,7 @@ fn as_list<'a>(call: &Call<'a, '_>, read: Body, format: Format) -> Outcome<'a> {
             Format::Json => return call.list(ListType::Nil, []),
         },
         Ok(value) => wrong_type(value, "[]interface {}", format),
-        Err(error) => error,
+        Err(error) => error.to_string(),
     };
     call.list(ListType::Any, [call.string(error)?])
 }

@@ -117,10 +117,10 @@ pub fn parse(kind: SetKind, text: &str, helm: HelmVersion) -> Result<Vec<Assignm
         flatten(object, &mut Vec::new(), &mut assignments);
         return Ok(assignments);
     }
-    let mut reader = Reader { kind, rest: text };
-    while !reader.rest.is_empty() {
+    let mut parser = FlagParser { kind, rest: text };
+    while !parser.rest.is_empty() {
         let (path, value) =
-            reader.assignment().map_err(|fault| Error { fault, earlier: assignments.len() })?;
+            parser.assignment().map_err(|fault| Error { fault, earlier: assignments.len() })?;
         if path.0[0] != Key::Name(String::new()) {
             assignments.push(Assignment { kind, path, value });
         }
@@ -143,12 +143,12 @@ fn flatten(json: Json, path: &mut Vec<Key>, assignments: &mut Vec<Assignment>) {
     }
 }
 
-struct Reader<'t> {
+struct FlagParser<'t> {
     kind: SetKind,
     rest: &'t str,
 }
 
-impl Reader<'_> {
+impl FlagParser<'_> {
     /// Reads up to one of `stops`, which is passed too.
     fn until(&mut self, stops: &str) -> (String, Option<char>) {
         let (mut text, mut characters) = (String::new(), self.rest.chars());

@@ -76,5 +76,5 @@ fn links_that_multiply_reach_a_limit() {
     }
     let error =
         load(&Default::default(), chart.path(), chart.path(), HelmVersion::V4).err().unwrap();
-    assert!(error.contains("limit of 1000 links to folders"), "{error}");
+    assert!(error.to_string().contains("limit of 1000 links to folders"), "{error}");
 }

@@ -140,14 +140,14 @@ impl Targets {
         self.full_versions.get(&minor).cloned().unwrap_or_else(|| format!("v1.{minor}.0"))
     }
 
-    fn add(&mut self, text: &str) -> Result<u8, String> {
+    fn add(&mut self, text: &str) -> Result<u8, TargetError> {
         let bare = text.trim().trim_start_matches('v');
-        let invalid = || format!("`{text}` is not a Kubernetes version such as 1.28 or v1.28.12");
+        let invalid = || TargetError::Malformed(text.to_owned());
         let rest = bare.strip_prefix("1.").ok_or_else(invalid)?;
         let minor =
             rest.split('.').next().and_then(|digits| digits.parse().ok()).ok_or_else(invalid)?;
         if !(Minors::OLDEST..=Minors::NEWEST).contains(&minor) {
-            return Err(format!("Kubernetes 1.{minor} is not known: use {}", Minors::ALL));
+            return Err(TargetError::Unknown(minor));
         }
         if rest.contains('.') {
             semver::Version::parse(bare).map_err(|_| invalid())?;
@@ -164,16 +164,26 @@ impl From<Minors> for Targets {
     }
 }
 
-impl FromStr for Targets {
-    type Err = String;
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum TargetError {
+    #[error("`{0}` is not a Kubernetes version such as 1.28 or v1.28.12")]
+    Malformed(String),
+    #[error("Kubernetes 1.{0} is not known: use {all}", all = Minors::ALL)]
+    Unknown(u8),
+    #[error("the range `{0}` runs backwards")]
+    Backwards(String),
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for Targets {
+    type Err = TargetError;
+
+    fn from_str(text: &str) -> Result<Self, TargetError> {
         let mut targets = Self::default();
         for part in text.split(',') {
             let (first, last) = part.split_once("..").unwrap_or((part, part));
             let (first, last) = (targets.add(first)?, targets.add(last)?);
             if first > last {
-                return Err(format!("the range `{part}` runs backwards"));
+                return Err(TargetError::Backwards(part.to_owned()));
             }
             targets.minors |= Minors::between(first, last);
         }
@@ -195,8 +205,8 @@ mod tests {
 
     #[test]
     fn bad_versions_are_named() {
-        assert!("1.15".parse::<Targets>().unwrap_err().contains("1.15 is not known"));
-        assert!("latest".parse::<Targets>().unwrap_err().contains("`latest`"));
-        assert!("1.30..1.28".parse::<Targets>().unwrap_err().contains("backwards"));
+        assert!("1.15".parse::<Targets>().unwrap_err().to_string().contains("1.15 is not known"));
+        assert!("latest".parse::<Targets>().unwrap_err().to_string().contains("`latest`"));
+        assert!("1.30..1.28".parse::<Targets>().unwrap_err().to_string().contains("backwards"));
     }
 }

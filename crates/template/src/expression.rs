@@ -177,7 +177,7 @@ impl<'t> Parser<'t> {
             }
             b'"' | b'`' | b'\'' | b'.' | b'+' | b'-' | b'0'..=b'9' => {
                 let (term, end) = lexer::constant(self.text, start)
-                    .map_err(|message| self.error(start..start + 1, message))?;
+                    .map_err(|error| self.error(start..start + 1, error.to_string()))?;
                 self.at = end;
                 Ok(term)
             }

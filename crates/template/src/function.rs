@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use value::limits::MAX_LIST_ITEMS;
-use value::{Arena, Data, ListType, Map, Value, limits};
+use value::{Arena, CallError, Data, ListType, Map, Value, limits};
 
 /// A parameter's Go type. Go converts nothing but constants, so the evaluator refuses an
 /// argument of another type, and a function's body can rely on these.
@@ -26,7 +26,7 @@ pub enum Param {
     Struct(&'static str),
 }
 
-pub type Outcome<'a> = Result<Value<'a>, String>;
+pub type Outcome<'a> = Result<Value<'a>, CallError>;
 
 pub struct Function {
     pub name: &'static str,
@@ -67,9 +67,10 @@ pub struct Environment {
 }
 
 impl Environment {
-    pub fn fill_randomly(&self, bytes: &mut [u8]) -> Result<(), String> {
+    pub fn fill_randomly(&self, bytes: &mut [u8]) -> Result<(), CallError> {
         if self.fresh {
-            return getrandom::fill(bytes).map_err(|error| format!("no random numbers: {error}"));
+            return getrandom::fill(bytes)
+                .map_err(|error| CallError::Argument(format!("no random numbers: {error}")));
         }
         let mut generator = fastrand::Rng::with_seed(self.random.get());
         generator.fill(bytes);
@@ -108,9 +109,11 @@ impl<'a> Call<'a, '_> {
     }
 
     /// An argument of any type, which the function itself needs to be a list.
-    pub fn items(&self, index: usize) -> Result<&'a [Value<'a>], String> {
+    pub fn items(&self, index: usize) -> Result<&'a [Value<'a>], CallError> {
         let value = self.any(index);
-        value.as_list().ok_or_else(|| format!("expected a list, but got {}", value.type_name()))
+        value.as_list().ok_or_else(|| {
+            CallError::Argument(format!("expected a list, but got {}", value.type_name()))
+        })
     }
 
     /// A string result.

@@ -5,8 +5,24 @@ use source::Extent;
 
 use super::ast::Term;
 
+#[derive(Debug, thiserror::Error)]
+pub enum ConstantError {
+    #[error("single quotes hold one character: a string needs double quotes")]
+    LongCharacter,
+    #[error("this raw string is never closed")]
+    OpenRawString,
+    #[error("this quote is not closed on its line")]
+    OpenQuote,
+    #[error("`\\{0}` is not a valid escape: write a backslash as `\\\\`")]
+    Escape(char),
+    #[error("`-` is not a number: `{{{{-` and `-}}}}` need a space on their inner side")]
+    LoneMinus,
+    #[error("`{0}` is not a number")]
+    Number(String),
+}
+
 /// The constant that `text[start..]` begins with, and its end.
-pub fn constant(text: &[u8], start: usize) -> Result<(Term, usize), String> {
+pub fn constant(text: &[u8], start: usize) -> Result<(Term, usize), ConstantError> {
     match text[start] {
         b'`' => raw_string(text, start),
         b'"' => {
@@ -26,16 +42,15 @@ pub fn constant(text: &[u8], start: usize) -> Result<(Term, usize), String> {
             ) {
                 (&[byte], _) => Ok((Term::Int(byte.into()), end)),
                 (_, &[character]) => Ok((Term::Int(character as i64), end)),
-                _ => Err("single quotes hold one character: a string needs double quotes".into()),
+                _ => Err(ConstantError::LongCharacter),
             }
         }
         _ => number(text, start),
     }
 }
 
-fn raw_string(text: &[u8], start: usize) -> Result<(Term, usize), String> {
-    let length =
-        memchr::memchr(b'`', &text[start + 1..]).ok_or("this raw string is never closed")?;
+fn raw_string(text: &[u8], start: usize) -> Result<(Term, usize), ConstantError> {
+    let length = memchr::memchr(b'`', &text[start + 1..]).ok_or(ConstantError::OpenRawString)?;
     let content = start + 1..start + 1 + length;
     let term = match &text[content.clone()] {
         bytes if bytes.contains(&b'\r') => {
@@ -46,11 +61,11 @@ fn raw_string(text: &[u8], start: usize) -> Result<(Term, usize), String> {
     Ok((term, content.end + 1))
 }
 
-fn closing_quote(text: &[u8], start: usize) -> Result<usize, String> {
+fn closing_quote(text: &[u8], start: usize) -> Result<usize, ConstantError> {
     let mut at = start + 1;
     loop {
         match text.get(at) {
-            None | Some(b'\n') => return Err("this quote is not closed on its line".into()),
+            None | Some(b'\n') => return Err(ConstantError::OpenQuote),
             Some(b'\\') if text.get(at + 1) != Some(&b'\n') => at += 2,
             Some(&byte) if byte == text[start] => return Ok(at + 1),
             Some(_) => at += 1,
@@ -58,13 +73,12 @@ fn closing_quote(text: &[u8], start: usize) -> Result<usize, String> {
     }
 }
 
-fn unescape(mut rest: &[u8], quote: u8) -> Result<Vec<u8>, String> {
+fn unescape(mut rest: &[u8], quote: u8) -> Result<Vec<u8>, ConstantError> {
     let mut bytes = Vec::with_capacity(rest.len());
     while let Some(at) = memchr::memchr(b'\\', rest) {
         bytes.extend(&rest[..at]);
         let letter = rest.get(at + 1).copied().unwrap_or_default();
-        let invalid =
-            || format!("`\\{}` is not a valid escape: write a backslash as `\\\\`", letter as char);
+        let invalid = || ConstantError::Escape(letter.into());
         let (skipped, length, radix) = match letter {
             b'x' => (2, 2, 16),
             b'u' => (2, 4, 16),
@@ -97,7 +111,7 @@ fn unescape(mut rest: &[u8], quote: u8) -> Result<Vec<u8>, String> {
     Ok(bytes)
 }
 
-fn number(text: &[u8], start: usize) -> Result<(Term, usize), String> {
+fn number(text: &[u8], start: usize) -> Result<(Term, usize), ConstantError> {
     let mut end = start + 1;
     while text.get(end).is_some_and(|&byte| {
         byte.is_ascii_alphanumeric()
@@ -118,7 +132,9 @@ fn number(text: &[u8], start: usize) -> Result<(Term, usize), String> {
         }
         None => None,
     };
-    let hint =
-        if written == "-" { ": `{{-` and `-}}` need a space on their inner side" } else { "" };
-    Ok((term.ok_or_else(|| format!("`{written}` is not a number{hint}"))?, end))
+    match term {
+        Some(term) => Ok((term, end)),
+        None if written == "-" => Err(ConstantError::LoneMinus),
+        None => Err(ConstantError::Number(written.into_owned())),
+    }
 }

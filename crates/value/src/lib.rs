@@ -5,6 +5,7 @@
 
 mod convert;
 pub mod encode;
+mod error;
 pub mod limits;
 mod map;
 mod origin;
@@ -13,6 +14,7 @@ mod watch;
 
 pub use bumpalo::Bump as Arena;
 pub use convert::{Importer, bytes_of, from_json, from_yaml};
+pub use error::CallError;
 pub use map::{Map, MapType};
 pub use origin::{
     Builtin, Cause, Encoded, Giver, Layout, Marks, Origin, Piece, Place, Setting, Step, Unit,
@@ -84,8 +86,12 @@ pub struct Struct<'a> {
     pub methods: Option<Methods>,
 }
 
-pub type Methods =
-    for<'a> fn(&'a Arena, &'a Struct<'a>, &str, &[Value<'a>]) -> Option<Result<Value<'a>, String>>;
+pub type Methods = for<'a> fn(
+    &'a Arena,
+    &'a Struct<'a>,
+    &str,
+    &[Value<'a>],
+) -> Option<Result<Value<'a>, CallError>>;
 
 #[derive(Clone, Copy)]
 pub struct Field<'a> {

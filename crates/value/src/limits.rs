@@ -9,8 +9,17 @@ pub const MAX_LIST_ITEMS: usize = 2_000_000;
 /// How deep a function follows nested values, which may hold themselves.
 pub const MAX_VALUE_DEPTH: usize = 500;
 
-/// The error for a string of [`MAX_STRING_BYTES`] or more.
-pub const STRING_TOO_LONG: &str = "the result is longer than chartlint's limit of 64 MiB";
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum LimitError {
+    #[error("the result is longer than chartlint's limit of {} MiB", MAX_STRING_BYTES >> 20)]
+    Bytes,
+    #[error("this takes more than chartlint's limit of {MAX_LIST_ITEMS} items")]
+    Items,
+    #[error(
+        "the value holds itself, or is deeper than chartlint's limit of {MAX_VALUE_DEPTH} levels"
+    )]
+    Depth,
+}
 
 /// To visit a value takes about as long as to handle so many bytes.
 pub const BYTES_PER_VALUE: usize = 16;
@@ -27,36 +36,34 @@ pub fn effort() -> usize {
     EFFORT.get()
 }
 
-pub fn check_bytes(length: usize) -> Result<(), String> {
+pub fn check_bytes(length: usize) -> Result<(), LimitError> {
     if length > MAX_STRING_BYTES {
         // Some functions hide their errors, and could be called again and again.
         spend(MAX_STRING_BYTES);
-        return Err(STRING_TOO_LONG.to_owned());
+        return Err(LimitError::Bytes);
     }
     Ok(())
 }
 
-pub fn check_items(count: usize) -> Result<(), String> {
+pub fn check_items(count: usize) -> Result<(), LimitError> {
     if count > MAX_LIST_ITEMS {
-        return Err(format!("this takes more than chartlint's limit of {MAX_LIST_ITEMS} items"));
+        return Err(LimitError::Items);
     }
     Ok(())
 }
 
 /// Checks that text in YAML, JSON or TOML cannot hold too many values.
-pub fn check_parsable(text: &[u8]) -> Result<(), String> {
+pub fn check_parsable(text: &[u8]) -> Result<(), LimitError> {
     let separators = text.iter().filter(|byte| matches!(byte, b',' | b'\n' | b'[' | b'{')).count();
     spend(separators * 4 * BYTES_PER_VALUE);
     check_items(separators)
 }
 
 /// To be called for each value that a function follows.
-pub fn check_depth(depth: usize) -> Result<(), String> {
+pub fn check_depth(depth: usize) -> Result<(), LimitError> {
     spend(BYTES_PER_VALUE);
     if depth > MAX_VALUE_DEPTH {
-        return Err(format!(
-            "the value holds itself, or is deeper than chartlint's limit of {MAX_VALUE_DEPTH} levels"
-        ));
+        return Err(LimitError::Depth);
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use helm::{Given, HelmVersion, Install};
 use source::{SourceFile, Span, UNKNOWN};
 use template::function::{Call, Environment, Function, Param};
 use template::{Callee, Code, Evaluator, Expansions, Host, Library, Mode};
-use value::{Arena, Map, MapType, Marks, Origin, Step, Unit, Value};
+use value::{CallError, Arena, Map, MapType, Marks, Origin, Step, Unit, Value};
 
 use crate::gitops::release::Values;
 
@@ -37,7 +37,7 @@ static UNKNOWABLE: [Function; 13] = [
 static GETTERS: [Function; 2] = [
     Function::new("get", &[Param::Str, Param::Any], |call| match call.arguments {
         &[_, default, _] => Ok(at_path(call).unwrap_or(default)),
-        _ => at_path(call).ok_or_else(|| "there is no such value".into()),
+        _ => at_path(call).ok_or_else(|| CallError::argument("there is no such value")),
     })
     .variadic(Param::Any),
     Function::new("getOrNil", &[Param::Str, Param::Any], |call| {

@@ -31,6 +31,6 @@ fn found(args: &[CowVal], most: usize) -> Result<Vec<String>, ExecutionError> {
     let (content, source) = (text(&args[0])?, text(&args[1])?);
     cost::spend(content.len() + source.len())?;
     let pattern = Pattern::cached(source.as_bytes(), content.as_bytes());
-    let pattern = pattern.map_err(|reason| failure("matches", &reason))?;
+    let pattern = pattern.map_err(|error| failure("matches", &error.to_string()))?;
     Ok(pattern.find_all(content).take(most).map(|range| content[range].to_owned()).collect())
 }

@@ -2,6 +2,7 @@
 
 use semver::BuildMetadata;
 
+use super::VersionError;
 use super::{Version, split_suffixes};
 
 #[derive(Clone, Debug)]
@@ -47,10 +48,9 @@ struct Bound {
 }
 
 impl Constraint {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, VersionError> {
         let alternatives = text.split("||").map(read_bounds).collect::<Option<_>>();
-        let alternatives =
-            alternatives.ok_or_else(|| format!("`{text}` is not a version range"))?;
+        let alternatives = alternatives.ok_or_else(|| VersionError::Range(text.to_owned()))?;
         Ok(Self { alternatives })
     }
 

@@ -20,8 +20,9 @@ pub struct Version {
 
 impl Version {
     /// Also reads `v1.2`, `1` and `01.2.3`.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        Self::read(text.strip_prefix('v').unwrap_or(text)).ok_or_else(|| not_a_version(text))
+    pub fn parse(text: &str) -> Result<Self, VersionError> {
+        Self::read(text.strip_prefix('v').unwrap_or(text))
+            .ok_or_else(|| VersionError::Version(text.to_owned()))
     }
 
     fn read(text: &str) -> Option<Self> {
@@ -38,8 +39,12 @@ impl Version {
     }
 }
 
-fn not_a_version(text: &str) -> String {
-    format!("`{text}` is not a semantic version")
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum VersionError {
+    #[error("`{0}` is not a semantic version")]
+    Version(String),
+    #[error("`{0}` is not a version range")]
+    Range(String),
 }
 
 /// The parts of `core-prerelease+metadata`, or `None` where one is announced and empty.

@@ -100,34 +100,44 @@ fn known_names() -> impl Iterator<Item = &'static str> {
     GATES.iter().map(|gate| gate.name).chain(listed)
 }
 
-fn choice(text: &str) -> Result<(&'static str, bool), String> {
-    let (name, state) = text
-        .split_once('=')
-        .ok_or_else(|| format!("`{text}` lacks a value: write `{text}=true` or `{text}=false`"))?;
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum GateError {
+    #[error("`{0}` lacks a value: write `{0}=true` or `{0}=false`")]
+    NoValue(String),
+    #[error("the feature gate `{name}` is not known: did you mean `{near}`?")]
+    Misspelt { name: String, near: &'static str },
+    #[error("the feature gate `{0}` is not known: leave it out, as no check depends on it")]
+    Unknown(String),
+    #[error("the feature gate `{name}` must be `true` or `false`, not `{value}`")]
+    NoBoolean { name: &'static str, value: String },
+}
+
+fn choice(text: &str) -> Result<(&'static str, bool), GateError> {
+    let (name, state) = text.split_once('=').ok_or_else(|| GateError::NoValue(text.to_owned()))?;
     let name = match name.trim() {
         // Its name from 1.25 to 1.27.
         "UserNamespacesStatelessPodsSupport" => "UserNamespacesSupport",
         name => name,
     };
-    let known = known_names().find(|known| *known == name).ok_or_else(|| {
-        let advice = suggest::nearest(name, known_names()).map_or_else(
-            || "leave it out, as no check depends on it".to_owned(),
-            |near| format!("did you mean `{near}`?"),
-        );
-        format!("the feature gate `{name}` is not known: {advice}")
-    })?;
+    let known =
+        known_names().find(|known| *known == name).ok_or_else(|| {
+            match suggest::nearest(name, known_names()) {
+                Some(near) => GateError::Misspelt { name: name.to_owned(), near },
+                None => GateError::Unknown(name.to_owned()),
+            }
+        })?;
     // As Go's strconv.ParseBool.
     match state.trim() {
         "true" | "True" | "TRUE" | "t" | "T" | "1" => Ok((known, true)),
         "false" | "False" | "FALSE" | "f" | "F" | "0" => Ok((known, false)),
-        other => Err(format!("the feature gate `{name}` must be `true` or `false`, not `{other}`")),
+        other => Err(GateError::NoBoolean { name: known, value: other.to_owned() }),
     }
 }
 
 impl FromStr for FeatureGates {
-    type Err = String;
+    type Err = GateError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, GateError> {
         let given = text.split(',').map(str::trim).filter(|part| !part.is_empty());
         Ok(Self { choices: given.map(choice).collect::<Result<_, _>>()? })
     }
@@ -163,9 +173,11 @@ mod tests {
     #[test]
     fn bad_flags_are_named() {
         let error = |flag: &str| flag.parse::<FeatureGates>().err().unwrap();
-        assert!(error("SidecarContainer=true").contains("did you mean `SidecarContainers`"));
-        assert!(error("SidecarContainers").contains("lacks a value"));
-        assert!(error("SidecarContainers=yes").contains("not `yes`"));
+        assert!(
+            error("SidecarContainer=true").to_string().contains("did you mean `SidecarContainers`")
+        );
+        assert!(error("SidecarContainers").to_string().contains("lacks a value"));
+        assert!(error("SidecarContainers=yes").to_string().contains("not `yes`"));
     }
 
     #[test]

@@ -95,7 +95,7 @@ impl<'t> Text<'t> {
             if let Some(at) = document.ignored_from().filter(|_| document.root().is_list()) {
                 return Err(refuse(at, "this does not continue the list before it"));
             }
-            Ok(Reader::new(&document, dialect, &locate).node(document.root()))
+            Ok(TreeBuilder::new(&document, dialect, &locate).node(document.root()))
         });
         documents.filter(|document| !document.as_ref().is_ok_and(Node::is_null))
     }
@@ -138,7 +138,7 @@ fn line_ends(text: &[u8]) -> impl Iterator<Item = usize> {
 impl Node {
     /// A copy of parsed YAML. `locate` gives the place of a range of its document's source.
     pub fn from_yaml(node: yaml::Node, locate: &dyn Fn(Range<usize>) -> Span) -> Self {
-        Reader::new(node.document(), Dialect::Json, locate).node(node)
+        TreeBuilder::new(node.document(), Dialect::Json, locate).node(node)
     }
 
     /// The map that a string holds as YAML, with the places of its lines in that string.
@@ -147,14 +147,14 @@ impl Node {
     }
 }
 
-struct Reader<'r> {
+struct TreeBuilder<'r> {
     dialect: Dialect,
     locate: &'r dyn Fn(Range<usize>) -> Span,
     /// The value that a key hides, by where that key starts.
     hidden: FxHashMap<usize, yaml::Node<'r>>,
 }
 
-impl<'r> Reader<'r> {
+impl<'r> TreeBuilder<'r> {
     fn new(
         document: &'r yaml::Document,
         dialect: Dialect,

@@ -46,7 +46,7 @@ impl Node {
         let arena = Arena::new();
         encode::yaml(self.to_value(&arena), YamlStyle::Compact, &mut |_, _, _| {})
             .map(|text| String::from_utf8_lossy(&text).into_owned())
-            .map_err(|message| ProblemKind::Object.at(&self.span, message))
+            .map_err(|error| ProblemKind::Object.at(&self.span, error.to_string()))
     }
 
     /// With sorted keys.

@@ -126,7 +126,9 @@ impl<'a> Evaluator<'a> {
                 let result = self.result(function.name, arguments, marks, result);
                 Ok(if traits.parses { adopt(self.arena, result, result.origin) } else { result })
             }
-            Err(message) => self.fail(FaultKind::Call(function.name), place, arguments, message),
+            Err(error) => {
+                self.fail(FaultKind::Call(function.name), place, arguments, error.to_string())
+            }
         }
     }
 
@@ -248,9 +250,9 @@ impl<'a> Evaluator<'a> {
                 );
                 Ok(Some(self.result(name, all.as_list().unwrap_or_default(), marks, result)))
             }
-            Some(Err(message)) => {
-                self.fail(FaultKind::Type(Param::Str), place, arguments, message).map(Some)
-            }
+            Some(Err(error)) => self
+                .fail(FaultKind::Type(Param::Str), place, arguments, error.to_string())
+                .map(Some),
             None => Ok(None),
         }
     }

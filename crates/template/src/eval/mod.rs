@@ -15,7 +15,8 @@ pub use record::{Decision, Fault, FaultKind};
 use rustc_hash::FxHashMap;
 use source::{Extent, UNKNOWN};
 use value::{
-    Arena, Cause, Data, IntType, Marks, Origin, Piece, Place, ReadLog, Setting, Unit, Value, Watch,
+    Arena, CallError, Cause, Data, IntType, Marks, Origin, Piece, Place, ReadLog, Setting, Unit,
+    Value, Watch,
 };
 
 use super::ast::{Body, Node, Template};
@@ -32,7 +33,7 @@ pub trait Host<'a> {
     }
 
     fn call_method(&self, _receiver: Value<'a>, name: &str, _: &[Value<'a>]) -> Outcome<'a> {
-        Err(format!("there is no method `{name}`"))
+        Err(CallError::Argument(format!("there is no method `{name}`")))
     }
 
     /// Whether a template that is not defined could be, in something that is not at hand.
@@ -268,8 +269,8 @@ impl<'a> Evaluator<'a> {
             Data::Str(text) => self.output.extend_from_slice(text),
             Data::Missing | Data::Nil => self.output.extend_from_slice(include::NO_VALUE),
             _ => {
-                if let Err(message) = format::print(value, &mut self.output) {
-                    self.fail(FaultKind::Limit, place, &[], message)?;
+                if let Err(error) = format::print(value, &mut self.output) {
+                    self.fail(FaultKind::Limit, place, &[], error.to_string())?;
                 }
             }
         }

@@ -5,10 +5,11 @@ mod printf;
 mod verb;
 
 pub use printf::printf;
+use value::limits::LimitError;
 use value::{Data, IntType, Value};
 
 /// Go's `%v`.
-pub fn print(value: Value, out: &mut Vec<u8>) -> Result<(), String> {
+pub fn print(value: Value, out: &mut Vec<u8>) -> Result<(), LimitError> {
     match value.data {
         Data::Str(text) => out.extend_from_slice(text),
         Data::Int(number, IntType::Int | IntType::Int64) => go::number::write_int(out, number),

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use go::text;
+use value::limits::LimitError;
 use value::{Data, Value, limits};
 
 use super::verb::Verb;
@@ -18,9 +19,15 @@ pub fn printf(
     arguments: &[Value],
     out: &mut Vec<u8>,
     mark: &mut dyn FnMut(Range<usize>, Option<usize>, Range<usize>),
-) -> Result<(), String> {
-    let mut reader =
-        Reader { format, arguments, at: 0, next: 0, is_reordered: false, has_bad_index: false };
+) -> Result<(), LimitError> {
+    let mut reader = FormatParser {
+        format,
+        arguments,
+        at: 0,
+        next: 0,
+        is_reordered: false,
+        has_bad_index: false,
+    };
     while let Some(length) = memchr::memchr(b'%', &format[reader.at..]) {
         let start = reader.at + length;
         out.extend_from_slice(&format[reader.at..start]);
@@ -47,7 +54,7 @@ pub fn printf(
     Ok(())
 }
 
-struct Reader<'f, 'a> {
+struct FormatParser<'f, 'a> {
     format: &'f [u8],
     arguments: &'f [Value<'a>],
     at: usize,
@@ -57,9 +64,9 @@ struct Reader<'f, 'a> {
     has_bad_index: bool,
 }
 
-impl Reader<'_, '_> {
+impl FormatParser<'_, '_> {
     /// Writes what follows a `%`, and gives the index of the argument that it used.
-    fn directive(&mut self, out: &mut Vec<u8>) -> Result<Option<usize>, String> {
+    fn directive(&mut self, out: &mut Vec<u8>) -> Result<Option<usize>, LimitError> {
         self.has_bad_index = false;
         let mut verb = self.flags();
         let mut is_indexed = self.index();

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use go::text;
+use value::limits::LimitError;
 use value::{Data, IntType, ListType, Map, MapType, Struct, Value, limits};
 
 use super::integer_name;
@@ -23,7 +24,7 @@ pub struct Verb {
     pub field_names: bool,
 }
 
-type Written = Result<(), String>;
+type Written = Result<(), LimitError>;
 
 impl Verb {
     pub fn new(letter: char) -> Self {

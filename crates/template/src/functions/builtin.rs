@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use value::{Arena, Data, IntType, ListType, MapType, Value};
+use value::{Arena, CallError, Data, IntType, ListType, MapType, Value};
 
 use crate::format;
 use crate::function::Param::{Any, Str};
@@ -23,14 +23,14 @@ pub static FUNCTIONS: &[Function] = &[
     Function::new("println", &[], println).variadic(Any),
     Function::new("printf", &[Str], printf).variadic(Any),
     Function::new("call", &[Any], |call| {
-        Err(format!("{} is not a function", call.any(0).type_name()))
+        Err(CallError::Argument(format!("{} is not a function", call.any(0).type_name())))
     })
     .variadic(Any),
 ];
 
 fn eq<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     if call.arguments.len() < 2 {
-        return Err("there is nothing to compare with".to_owned());
+        return Err(CallError::argument("there is nothing to compare with"));
     }
     for other in &call.arguments[1..] {
         if equals(call.any(0), *other)? {
@@ -40,11 +40,11 @@ fn eq<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     Ok(false.into())
 }
 
-fn incomparable(left: Value, right: Value) -> String {
-    format!("cannot compare {} with {}", left.type_name(), right.type_name())
+fn incomparable(left: Value, right: Value) -> CallError {
+    CallError::Incomparable(left.type_name(), right.type_name())
 }
 
-fn equals(left: Value, right: Value) -> Result<bool, String> {
+fn equals(left: Value, right: Value) -> Result<bool, CallError> {
     match (left.data, right.data) {
         (Data::Str(left), Data::Str(right)) => Ok(left == right),
         (Data::Bool(left), Data::Bool(right)) => Ok(left == right),
@@ -75,7 +75,7 @@ fn widened(value: Value) -> i128 {
     }
 }
 
-fn order(call: &Call) -> Result<Option<Ordering>, String> {
+fn order(call: &Call) -> Result<Option<Ordering>, CallError> {
     let (left, right) = (call.any(0), call.any(1));
     match (left.data, right.data) {
         (Data::Int(..), Data::Int(..)) => Ok(Some(widened(left).cmp(&widened(right)))),
@@ -90,21 +90,23 @@ fn len<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
         Data::Str(text) => text.len(),
         Data::List(items, _) => items.len(),
         Data::Map(map) => map.len(),
-        _ => return Err(format!("{} has no length", call.any(0).type_name())),
+        _ => return Err(CallError::Argument(format!("{} has no length", call.any(0).type_name()))),
     };
     Ok(Value::int(length as i64))
 }
 
 fn index<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     if call.any(0).is_nil() {
-        return Err("cannot index nil".to_owned());
+        return Err(CallError::argument("cannot index nil"));
     }
     call.arguments[1..].iter().try_fold(call.any(0), |whole, key| element(call.arena, whole, *key))
 }
 
 fn element<'a>(arena: &'a Arena, whole: Value<'a>, key: Value<'a>) -> Outcome<'a> {
     let byte = |byte: &u8| Value::new(Data::Int((*byte).into(), IntType::Uint8));
-    let beyond = |at, length| format!("index {at} is out of range for a length of {length}");
+    let beyond = |at, length| {
+        CallError::Argument(format!("index {at} is out of range for a length of {length}"))
+    };
     match (whole.data, key.data) {
         (Data::Map(map), Data::Str(key)) => {
             let found = map.get_or_nil(arena, key);
@@ -122,13 +124,17 @@ fn element<'a>(arena: &'a Arena, whole: Value<'a>, key: Value<'a>) -> Outcome<'a
         (Data::Str(text), Data::Int(at, _)) => {
             text.get(at as usize).map(byte).ok_or_else(|| beyond(at, text.len()))
         }
-        (Data::Missing | Data::Nil, _) => Err("cannot index nil".to_owned()),
-        _ => Err(format!("cannot index {} with {}", whole.type_name(), key.type_name())),
+        (Data::Missing | Data::Nil, _) => Err(CallError::argument("cannot index nil")),
+        _ => Err(CallError::Argument(format!(
+            "cannot index {} with {}",
+            whole.type_name(),
+            key.type_name()
+        ))),
     }
 }
 
 /// Go's `Sprint`, which puts a space between two operands where neither is a string.
-pub(super) fn sprint(operands: &[Value]) -> Result<Vec<u8>, String> {
+pub(super) fn sprint(operands: &[Value]) -> Result<Vec<u8>, CallError> {
     let mut out = Vec::new();
     for (index, operand) in operands.iter().enumerate() {
         if index > 0 && operand.as_bytes().is_none() && operands[index - 1].as_bytes().is_none() {

@@ -1,7 +1,7 @@
 //! Conversions. Those to numbers follow spf13/cast, and give zero where they cannot convert.
 
 use go::{number, text};
-use value::{Arena, Data, IntType, ListType, Value, bytes_of};
+use value::{Arena, CallError, Data, IntType, ListType, Value, bytes_of};
 
 use crate::format;
 use crate::function::Param::{Any, Str};
@@ -20,7 +20,7 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 /// Sprig's text for any value: a `[]byte` gives its content, and the rest is `%v`.
-pub(super) fn to_text<'a>(arena: &'a Arena, value: Value<'a>) -> Result<&'a [u8], String> {
+pub(super) fn to_text<'a>(arena: &'a Arena, value: Value<'a>) -> Result<&'a [u8], CallError> {
     let mut out = Vec::new();
     match value.data {
         Data::Str(text) => return Ok(text),
@@ -35,7 +35,10 @@ fn as_string<'a>(arena: &'a Arena, value: Value<'a>) -> Outcome<'a> {
 }
 
 /// The text of each item but nil. A value that is no list counts as a list of one.
-pub(super) fn as_strings<'a>(arena: &'a Arena, value: Value<'a>) -> Result<Vec<Value<'a>>, String> {
+pub(super) fn as_strings<'a>(
+    arena: &'a Arena,
+    value: Value<'a>,
+) -> Result<Vec<Value<'a>>, CallError> {
     let items = value.as_list().unwrap_or(std::slice::from_ref(&value));
     let present = items.iter().filter(|item| !item.is_nil());
     present.map(|item| Ok(as_string(arena, *item)?.with_origin(item.origin))).collect()

@@ -7,7 +7,7 @@ use std::net::IpAddr;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bstr::ByteSlice;
-use value::{Data, Field, Struct, Value};
+use value::{CallError, Data, Field, Struct, Value};
 
 use super::encoding::decode_base64;
 use super::random;
@@ -99,17 +99,23 @@ fn counted(name: &[u8]) -> Vec<u8> {
 }
 
 /// Checks the lists of addresses and host names, and gives their size in a certificate.
-fn alternative_names(call: &Call) -> Result<usize, String> {
+fn alternative_names(call: &Call) -> Result<usize, CallError> {
     let mut size = 0;
     for index in [1, 2] {
         for name in call.items(index)? {
             let text = name.as_str();
-            let text = text.ok_or_else(|| format!("a name cannot be {}", name.type_name()))?;
+            let text = text.ok_or_else(|| {
+                CallError::Argument(format!("a name cannot be {}", name.type_name()))
+            })?;
             size += 2 + match (index, text.parse()) {
                 (1, Ok(IpAddr::V4(_))) => 4,
                 (1, Ok(IpAddr::V6(_))) => 16,
-                (1, Err(_)) => return Err(format!("`{text}` is not an IP address")),
-                _ if !text.is_ascii() => return Err(format!("the name `{text}` is not ASCII")),
+                (1, Err(_)) => {
+                    return Err(CallError::Argument(format!("`{text}` is not an IP address")));
+                }
+                _ if !text.is_ascii() => {
+                    return Err(CallError::Argument(format!("the name `{text}` is not ASCII")));
+                }
                 _ => text.len(),
             };
         }
@@ -130,7 +136,7 @@ fn issue<'a>(call: &Call<'a, '_>, length: usize, key: Option<usize>) -> Outcome<
     Ok(pair(call, stand_in(call, "CERTIFICATE", length + call.bytes(0).len())?, key))
 }
 
-fn check_pem(content: &[u8], label: &str) -> Result<(), String> {
+fn check_pem(content: &[u8], label: &str) -> Result<(), CallError> {
     let has_line = |start: &str| {
         content
             .lines()
@@ -140,7 +146,7 @@ fn check_pem(content: &[u8], label: &str) -> Result<(), String> {
     if has_line("-----BEGIN ") && has_line("-----END ") {
         return Ok(());
     }
-    Err(format!("the text holds no {} in PEM form", label.to_lowercase()))
+    Err(CallError::Argument(format!("the text holds no {} in PEM form", label.to_lowercase())))
 }
 
 fn custom<'a>(call: &Call<'a, '_>) -> Outcome<'a> {

@@ -1,6 +1,6 @@
 //! Making, reading and changing maps.
 
-use value::{Cause, ListType, Map, MapType, Origin, Step, Value};
+use value::{CallError, Cause, ListType, Map, MapType, Origin, Step, Value};
 
 use super::cast::to_text;
 use crate::function::Param::{Any, Map as Dict, Str};
@@ -64,7 +64,7 @@ pub(super) fn as_plain_map<'a>(call: &Call<'a, '_>, index: usize) -> Value<'a> {
 fn set<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let map = call.map(0);
     if map.map_type == MapType::Nil {
-        return Err("cannot set a key in a nil map".to_owned());
+        return Err(CallError::argument("cannot set a key in a nil map"));
     }
     map.insert(call.bytes(1), call.any(2));
     Ok(as_plain_map(call, 0))
@@ -93,7 +93,10 @@ fn dig<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
         return Err(too_few());
     }
     if let Some(key) = path.iter().find(|key| key.as_bytes().is_none()) {
-        return Err(format!("a key must be a string, but got {}", key.type_name()));
+        return Err(CallError::Argument(format!(
+            "a key must be a string, but got {}",
+            key.type_name()
+        )));
     }
     let mut keys = path.iter().filter_map(|key| key.as_bytes());
     let mut current = *start;
@@ -101,7 +104,11 @@ fn dig<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
         let map =
             current.as_map().filter(|map| matches!(map.map_type, MapType::Any | MapType::Nil));
         let map = map.ok_or_else(|| {
-            format!("expected {}, but got {}", MapType::Any.name(), current.type_name())
+            CallError::Argument(format!(
+                "expected {}, but got {}",
+                MapType::Any.name(),
+                current.type_name()
+            ))
         })?;
         let Some(next) = map.get(key) else {
             let step = |parent, key| Origin::absent(call.arena, parent, Step::Key(key));
@@ -113,6 +120,6 @@ fn dig<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     Ok(current)
 }
 
-fn too_few() -> String {
-    "it needs a key, a default and a map".to_owned()
+fn too_few() -> CallError {
+    CallError::argument("it needs a key, a default and a map")
 }

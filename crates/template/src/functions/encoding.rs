@@ -5,8 +5,9 @@ use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, STAN
 use data_encoding::{BASE32, HEXLOWER};
 use go::text;
 use sha2::Digest;
+use value::CallError;
 use value::encode::{self, JsonStyle};
-use value::limits;
+use value::limits::LimitError;
 
 use crate::function::Param::{Any, Str};
 use crate::function::{Call, Function, Outcome};
@@ -15,12 +16,12 @@ pub static FUNCTIONS: &[Function] = &[
     Function::new("b64enc", &[Str], |call| call.string(STANDARD.encode(call.bytes(0)))),
     // An error is the result of these two.
     Function::new("b64dec", &[Str], |call| {
-        call.string(decode_base64(call.bytes(0)).unwrap_or_else(String::into_bytes))
+        call.string(decode_base64(call.bytes(0)).unwrap_or_else(|it| it.to_string().into_bytes()))
     }),
     Function::new("b32enc", &[Str], |call| call.string(BASE32.encode(call.bytes(0)))),
     Function::new("b32dec", &[Str], |call| {
         let decoded = decode_base32(call.bytes(0));
-        call.string(decoded.unwrap_or_else(|at| illegal("base32", at).into_bytes()))
+        call.string(decoded.unwrap_or_else(|at| illegal("base32", at).to_string().into_bytes()))
     }),
     Function::new("sha1sum", &[Str], hash::<sha1::Sha1>),
     Function::new("sha256sum", &[Str], hash::<sha2::Sha256>),
@@ -48,12 +49,14 @@ pub fn read_json<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     value::limits::check_parsable(call.bytes(0))?;
     match serde_json::from_str(&call.text(0)) {
         Ok(json) => Ok(value::from_json(call.arena, &json)),
-        Err(error) if error.is_eof() => Err("unexpected end of JSON input".to_owned()),
+        Err(error) if error.is_eof() => {
+            Err(CallError::Decode("unexpected end of JSON input".into()))
+        }
         Err(error) => {
             let line =
                 call.bytes(0).split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1));
             let found = line.and_then(|line| line.get(error.column().checked_sub(1)?));
-            Err(go_wording(&error.to_string(), found.copied()))
+            Err(CallError::Decode(go_wording(&error.to_string(), found.copied())))
         }
     }
 }
@@ -83,18 +86,18 @@ fn go_wording(message: &str, found: Option<u8>) -> String {
 /// Hides an encoder's error as Helm does, unless it is a limit that only chartlint has.
 pub fn or_empty(outcome: Outcome) -> Outcome {
     outcome
-        .or_else(|error| if error == limits::STRING_TOO_LONG { Err(error) } else { Ok("".into()) })
+        .or_else(|error| if error == LimitError::Bytes.into() { Err(error) } else { Ok("".into()) })
 }
 
-fn illegal(encoding: &str, at: usize) -> String {
-    format!("illegal {encoding} data at input byte {at}")
+fn illegal(encoding: &str, at: usize) -> CallError {
+    CallError::Decode(format!("illegal {encoding} data at input byte {at}"))
 }
 
 fn is_line_break(byte: &u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
-pub(super) fn decode_base64(encoded: &[u8]) -> Result<Vec<u8>, String> {
+pub(super) fn decode_base64(encoded: &[u8]) -> Result<Vec<u8>, CallError> {
     const LENIENT: GeneralPurpose = GeneralPurpose::new(
         &base64::alphabet::STANDARD,
         GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),

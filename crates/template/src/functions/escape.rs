@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use go::text;
+use value::CallError;
 
 use super::builtin::sprint;
 use go::url::{Part, escape};
@@ -17,7 +18,7 @@ pub static FUNCTIONS: &[Function] = &[
         .variadic(Any),
 ];
 
-fn printed(call: &Call) -> Result<Vec<u8>, String> {
+fn printed(call: &Call) -> Result<Vec<u8>, CallError> {
     let operands = call.arguments.iter();
     let shown = operands.map(|value| if value.is_nil() { "<no value>".into() } else { *value });
     sprint(&shown.collect::<Vec<_>>())

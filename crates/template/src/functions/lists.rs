@@ -1,7 +1,7 @@
 //! Lists. Each `must` form differs from its twin only in the wording of Go's error.
 
 use rustc_hash::FxHashSet;
-use value::{Data, ListType, Value};
+use value::{CallError, Data, ListType, Value};
 
 use super::cast::{as_strings, to_int};
 use super::types::Walk;
@@ -120,15 +120,16 @@ fn slice<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let bound = |index: usize| call.arguments.get(index).copied().map(to_int);
     let (start, end) = (bound(1).unwrap_or(0), bound(2).unwrap_or(items.len() as i64));
     let part = items.get(start as usize..end as usize);
-    let part =
-        part.ok_or_else(|| format!("{start}:{end} is out of range for {} items", items.len()))?;
+    let part = part.ok_or_else(|| {
+        CallError::Argument(format!("{start}:{end} is out of range for {} items", items.len()))
+    })?;
     Ok(Value::new(Data::List(part, list_type)))
 }
 
 fn chunk<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let (size, items) = (call.int(0), call.items(1)?);
     if size < 1 {
-        return Err(format!("a chunk cannot have {size} items"));
+        return Err(CallError::Argument(format!("a chunk cannot have {size} items")));
     }
     call.list(ListType::Lists, items.chunks(size as usize).map(|chunk| list_or_nil(Some(chunk))))
 }

@@ -2,7 +2,7 @@
 
 use bigdecimal::{BigDecimal, RoundingMode, Zero};
 use go::number;
-use value::{ListType, Value, limits};
+use value::{CallError, ListType, Value, limits};
 
 use super::cast::{to_float, to_int};
 use crate::function::Param::{Any, Float, Int};
@@ -47,11 +47,7 @@ fn integers<'a>(call: &Call<'a, '_>, combine: fn(i64, i64) -> i64) -> Outcome<'a
 }
 
 fn divide<'a>(call: &Call<'a, '_>, combine: fn(i64, i64) -> i64) -> Outcome<'a> {
-    if to_int(call.any(1)) == 0 { Err(by_zero()) } else { integers(call, combine) }
-}
-
-fn by_zero() -> String {
-    "division by zero".to_owned()
+    if to_int(call.any(1)) == 0 { Err(CallError::DivisionByZero) } else { integers(call, combine) }
 }
 
 fn decimals<'a>(
@@ -62,11 +58,11 @@ fn decimals<'a>(
         let number = to_float(*operand);
         number::scientific(number, None)
             .parse::<BigDecimal>()
-            .map_err(|_| format!("{number} is not finite"))
+            .map_err(|_| CallError::Argument(format!("{number} is not finite")))
     });
     let first = decimals.next().unwrap_or_else(|| Ok(BigDecimal::zero()))?;
-    let result =
-        decimals.try_fold(first, |total, next| combine(total, next?).ok_or_else(by_zero))?;
+    let result = decimals
+        .try_fold(first, |total, next| combine(total, next?).ok_or(CallError::DivisionByZero))?;
     let (digits, places) = result.into_bigint_and_exponent();
     Ok(format!("{digits}e{}", -places).parse::<f64>().unwrap_or(f64::NAN).into())
 }
@@ -93,7 +89,7 @@ fn round<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
 }
 
 /// From `start` up to `stop`, which is left out. It is empty where `step` leads away.
-fn steps(start: i64, stop: i64, step: i64) -> Result<impl Iterator<Item = i64>, String> {
+fn steps(start: i64, stop: i64, step: i64) -> Result<impl Iterator<Item = i64>, CallError> {
     let leads_there = step != 0 && (stop < start) == (step < 0);
     let count = if leads_there { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
     limits::check_items(count as usize)?;

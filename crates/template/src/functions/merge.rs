@@ -1,6 +1,6 @@
 //! Merging maps as mergo does, and copying values.
 
-use value::{Arena, Data, Map, MapType, Value};
+use value::{Arena, CallError, Data, Map, MapType, Value};
 
 use super::dicts::as_plain_map;
 use super::types::Walk;
@@ -40,7 +40,7 @@ impl Merger {
         target: &Map<'a>,
         source: &Map<'a>,
         depth: usize,
-    ) -> Result<(), String> {
+    ) -> Result<(), CallError> {
         if target.is(source) || target.map_type == MapType::Nil {
             return Ok(());
         }
@@ -59,7 +59,10 @@ impl Merger {
                 continue;
             }
             if target.map_type == MapType::Strings && new.as_bytes().is_none() {
-                return Err(format!("a map of strings cannot hold {}", new.type_name()));
+                return Err(CallError::Argument(format!(
+                    "a map of strings cannot hold {}",
+                    new.type_name()
+                )));
             }
             target.insert(key, new);
         }
@@ -69,7 +72,7 @@ impl Merger {
 
 fn deep_copy<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     if call.any(0).is_nil() {
-        return Err("cannot copy nil".to_owned());
+        return Err(CallError::argument("cannot copy nil"));
     }
     copy(call.arena, call.any(0), &mut Walk::default(), 0)
 }

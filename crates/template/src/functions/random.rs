@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use data_encoding::HEXLOWER;
 use go::text;
-use value::{Value, limits};
+use value::{CallError, Value, limits};
 
 use crate::function::Param::{Int, Str};
 use crate::function::{Call, Function, Outcome};
@@ -17,14 +17,17 @@ pub static FUNCTIONS: &[Function] = &[
     Function::new("randAscii", &[Int], |call| drawn(call, "@\"'Q", |it| matches!(it, b' '..=b'~')))
         .random(),
     Function::new("randBytes", &[Int], |call| {
-        let count = usize::try_from(call.int(0)).map_err(|_| "the count is negative")?;
+        let count = usize::try_from(call.int(0))
+            .map_err(|_| CallError::argument("the count is negative"))?;
         call.string(STANDARD.encode(bytes(call, count)?))
     })
     .random(),
     Function::new("randInt", &[Int, Int], |call| {
         let (low, high) = (call.int(0), call.int(1));
         if low >= high {
-            return Err(format!("there is no number from {low} to below {high}"));
+            return Err(CallError::Argument(format!(
+                "there is no number from {low} to below {high}"
+            )));
         }
         Ok(Value::int(generator(call)?.i64(low..high)))
     })
@@ -38,21 +41,21 @@ pub static FUNCTIONS: &[Function] = &[
     Function::new("uuidv4", &[], uuid).random(),
 ];
 
-pub(super) fn bytes(call: &Call, count: usize) -> Result<Vec<u8>, String> {
+pub(super) fn bytes(call: &Call, count: usize) -> Result<Vec<u8>, CallError> {
     limits::check_bytes(count)?;
     let mut bytes = vec![0; count];
     call.environment.fill_randomly(&mut bytes)?;
     Ok(bytes)
 }
 
-pub(super) fn array<const LENGTH: usize>(call: &Call) -> Result<[u8; LENGTH], String> {
+pub(super) fn array<const LENGTH: usize>(call: &Call) -> Result<[u8; LENGTH], CallError> {
     let mut bytes = [0; LENGTH];
     call.environment.fill_randomly(&mut bytes)?;
     Ok(bytes)
 }
 
 /// For the functions that Sprig does not make fit for secrets either.
-fn generator(call: &Call) -> Result<fastrand::Rng, String> {
+fn generator(call: &Call) -> Result<fastrand::Rng, CallError> {
     Ok(fastrand::Rng::with_seed(u64::from_le_bytes(array(call)?)))
 }
 

@@ -9,6 +9,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
 use rustc_hash::FxHashMap;
+use value::CallError;
 use value::limits;
 
 use super::encoding::decode_base64;
@@ -37,7 +38,7 @@ pub static FUNCTIONS: &[Function] = &[
     Function::new("decryptAES", &[Str, Str], decrypt),
 ];
 
-fn bcrypt(call: &Call, password: &[u8]) -> Result<String, String> {
+fn bcrypt(call: &Call, password: &[u8]) -> Result<String, CallError> {
     if password.len() > BCRYPT_MAX_BYTES {
         let reason = "bcrypt: password length exceeds 72 bytes";
         return Ok(format!("failed to encrypt string with bcrypt: {reason}"));
@@ -49,7 +50,7 @@ fn bcrypt(call: &Call, password: &[u8]) -> Result<String, String> {
     }
     limits::spend(BCRYPT_EFFORT);
     let hash = bcrypt::hash_with_salt(password, BCRYPT_COST, random::array(call)?);
-    Ok(hash.map_err(|error| error.to_string())?.format_for_version(bcrypt::Version::TwoA))
+    Ok(hash.map_err(CallError::argument)?.format_for_version(bcrypt::Version::TwoA))
 }
 
 fn aes_key(password: &[u8]) -> [u8; 32] {
@@ -65,7 +66,7 @@ fn encrypt<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let mut buffer = [plain, &[0; AES_BLOCK]].concat();
     let encrypted = cbc::Encryptor::<Aes256>::new(&aes_key(call.bytes(0)).into(), &vector.into())
         .encrypt_padded::<Pkcs7>(&mut buffer, plain.len())
-        .map_err(|_| "the text cannot be padded")?;
+        .map_err(|_| CallError::argument("the text cannot be padded"))?;
     call.string(STANDARD.encode([&vector, encrypted].concat()))
 }
 
@@ -81,7 +82,9 @@ fn decrypt<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
         // Sprig trusts the last byte, and checks no other of the padding.
         padded.get(..padded.len().checked_sub(usize::from(*padded.last()?))?)
     });
-    call.string(plain.ok_or("the text was not encrypted with this key")?)
+    call.string(
+        plain.ok_or_else(|| CallError::argument("the text was not encrypted with this key"))?,
+    )
 }
 
 fn shapes(kind: &[u8]) -> Option<&'static str> {
@@ -119,7 +122,7 @@ fn scoped(name: &[u8]) -> Vec<u8> {
 }
 
 /// Slow by design, so it is worked out once for all renders of a thread.
-fn master_key(password: &[u8], user: &[u8]) -> Result<[u8; 64], String> {
+fn master_key(password: &[u8], user: &[u8]) -> Result<[u8; 64], CallError> {
     thread_local!(static KEYS: RefCell<FxHashMap<Vec<u8>, [u8; 64]>> = RefCell::default());
     let salt = scoped(user);
     let both = [&salt, password].concat();
@@ -128,8 +131,8 @@ fn master_key(password: &[u8], user: &[u8]) -> Result<[u8; 64], String> {
     }
     limits::spend(SCRYPT_EFFORT);
     let mut key = [0; 64];
-    let cost = scrypt::Params::new(15, 8, 2).map_err(|error| error.to_string())?;
-    scrypt::scrypt(password, &salt, &cost, &mut key).map_err(|error| error.to_string())?;
+    let cost = scrypt::Params::new(15, 8, 2).map_err(CallError::argument)?;
+    scrypt::scrypt(password, &salt, &cost, &mut key).map_err(CallError::argument)?;
     KEYS.with_borrow_mut(|keys| keys.insert(both, key));
     Ok(key)
 }
@@ -139,7 +142,7 @@ fn derive_password<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
         return call.string([b"cannot find password template ", call.bytes(1)].concat());
     };
     let key = master_key(call.bytes(2), call.bytes(3))?;
-    let mut mac = Hmac::<sha2::Sha256>::new_from_slice(&key).map_err(|error| error.to_string())?;
+    let mut mac = Hmac::<sha2::Sha256>::new_from_slice(&key).map_err(CallError::argument)?;
     mac.update(&scoped(call.bytes(4)));
     mac.update(&(call.int(0) as u32).to_be_bytes());
     let seed = mac.finalize().into_bytes();

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use go::text;
-use value::{ListType, Map, MapType, Value, limits};
+use value::{CallError, ListType, Map, MapType, Value, limits};
 
 use super::cast::{as_strings, to_text};
 use crate::format;
@@ -34,7 +34,8 @@ pub static FUNCTIONS: &[Function] = &[
     }),
     Function::new("quote", &[], quote).variadic(Any),
     Function::new("squote", &[], squote).variadic(Any),
-    Function::new("cat", &[], |call| spaced(call, format::print)).variadic(Any),
+    Function::new("cat", &[], |call| spaced(call, |value, out| Ok(format::print(value, out)?)))
+        .variadic(Any),
     Function::new("indent", &[Int, Str], |call| indent(call, b"")),
     Function::new("nindent", &[Int, Str], |call| indent(call, b"\n")),
     Function::new("replace", &[Str, Str, Str], replace),
@@ -75,11 +76,14 @@ fn substr<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
         _ => content.get(start as usize..content.len().min(end as usize)),
     };
     let length = content.len();
-    part.map(Value::from).ok_or_else(|| format!("{start}:{end} is out of range for {length} bytes"))
+    part.map(Value::from).ok_or_else(|| {
+        CallError::Argument(format!("{start}:{end} is out of range for {length} bytes"))
+    })
 }
 
-fn count(call: &Call) -> Result<usize, String> {
-    usize::try_from(call.int(0)).map_err(|_| format!("the count {} is negative", call.int(0)))
+fn count(call: &Call) -> Result<usize, CallError> {
+    usize::try_from(call.int(0))
+        .map_err(|_| CallError::Argument(format!("the count {} is negative", call.int(0))))
 }
 
 fn repeat<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
@@ -91,7 +95,7 @@ fn repeat<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
 /// Writes each argument but nil, with spaces between.
 fn spaced<'a>(
     call: &Call<'a, '_>,
-    write: impl Fn(Value<'a>, &mut Vec<u8>) -> Result<(), String>,
+    write: impl Fn(Value<'a>, &mut Vec<u8>) -> Result<(), CallError>,
 ) -> Outcome<'a> {
     let mut out = Vec::with_capacity(64);
     for value in call.arguments.iter().filter(|value| !value.is_nil()) {
@@ -162,7 +166,7 @@ fn replace<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
 }
 
 /// Go's `SplitN`. An empty separator splits between characters, and a negative limit is none.
-fn split<'a>(content: &'a [u8], separator: &[u8], limit: i64) -> Result<Vec<&'a [u8]>, String> {
+fn split<'a>(content: &'a [u8], separator: &[u8], limit: i64) -> Result<Vec<&'a [u8]>, CallError> {
     let limit = (limit as usize).min(limits::MAX_LIST_ITEMS + 1);
     let mut parts = Vec::new();
     if separator.is_empty() {

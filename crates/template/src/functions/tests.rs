@@ -30,8 +30,8 @@ fn call<'a>(arena: &'a Arena, name: &str, arguments: &[Value<'a>]) -> Outcome<'a
 }
 
 fn assert_limit<'a>(arena: &'a Arena, name: &str, arguments: &[Value<'a>]) {
-    let error = call(arena, name, arguments).err().unwrap_or_default();
-    assert!(error.contains("limit of"), "{name} gives `{error}`");
+    let error = call(arena, name, arguments).err();
+    assert!(matches!(error, Some(value::CallError::Limit(_))), "{name} gives {error:?}");
 }
 
 #[test]

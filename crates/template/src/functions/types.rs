@@ -1,6 +1,6 @@
 //! Asking for a value's Go type, and comparing whole values.
 
-use value::{Data, IntType, Value, limits};
+use value::{CallError, Data, IntType, Value, limits};
 
 use crate::function::Function;
 use crate::function::Param::{Any, Str};
@@ -44,14 +44,14 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    pub fn enter(&mut self, depth: usize, items: usize) -> Result<(), String> {
+    pub fn enter(&mut self, depth: usize, items: usize) -> Result<(), CallError> {
         self.visited += items;
         limits::spend(items * limits::BYTES_PER_VALUE);
         limits::check_depth(depth)?;
-        limits::check_items(self.visited)
+        Ok(limits::check_items(self.visited)?)
     }
 
-    pub fn contains(&mut self, items: &[Value], wanted: Value) -> Result<bool, String> {
+    pub fn contains(&mut self, items: &[Value], wanted: Value) -> Result<bool, CallError> {
         let mut comparisons = items.iter().map(|item| self.equal(*item, wanted, 0));
         comparisons.find(|equal| *equal != Ok(false)).unwrap_or(Ok(false))
     }
@@ -60,7 +60,7 @@ impl Walk {
         &mut self,
         pairs: impl Iterator<Item = (Value<'a>, Value<'b>)>,
         depth: usize,
-    ) -> Result<bool, String> {
+    ) -> Result<bool, CallError> {
         for (left, right) in pairs {
             self.enter(depth, 1)?;
             if !self.equal(left, right, depth + 1)? {
@@ -70,7 +70,7 @@ impl Walk {
         Ok(true)
     }
 
-    fn equal(&mut self, left: Value, right: Value, depth: usize) -> Result<bool, String> {
+    fn equal(&mut self, left: Value, right: Value, depth: usize) -> Result<bool, CallError> {
         Ok(match (left.data, right.data) {
             (Data::Str(left), Data::Str(right)) => {
                 limits::spend(left.len().min(right.len()) / 8);
@@ -105,6 +105,6 @@ impl Walk {
 }
 
 /// Go's `reflect.DeepEqual`, for which values of two types always differ.
-pub(super) fn deep_equal(left: Value, right: Value) -> Result<bool, String> {
+pub(super) fn deep_equal(left: Value, right: Value) -> Result<bool, CallError> {
     Walk::default().equal(left, right, 0)
 }

@@ -1,7 +1,7 @@
 //! `urlParse` and `urlJoin`.
 
 use go::url::{Part, Url, escape};
-use value::{Map, MapType, Value};
+use value::{CallError, Map, MapType, Value};
 
 use crate::function::Param::{Map as Dict, Str};
 use crate::function::{Call, Function, Outcome};
@@ -9,7 +9,9 @@ use crate::function::{Call, Function, Outcome};
 pub static FUNCTIONS: &[Function] = &[
     Function::new("urlParse", &[Str], |call| {
         let url = Url::parse(call.bytes(0));
-        let url = url.map_err(|reason| format!("`{}` is not a URL: {reason}", call.text(0)))?;
+        let url = url.map_err(|reason| {
+            CallError::Argument(format!("`{}` is not a URL: {reason}", call.text(0)))
+        })?;
         Ok(to_map(&url, call))
     }),
     Function::new("urlJoin", &[Dict], join),
@@ -34,11 +36,15 @@ fn to_map<'a>(url: &Url, call: &Call<'a, '_>) -> Value<'a> {
 
 fn join<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let field = |key: &str| match call.map(0).get(key) {
-        Some(value) => value.as_bytes().ok_or_else(|| format!("`{key}` must be a string")),
+        Some(value) => {
+            value.as_bytes().ok_or_else(|| CallError::Argument(format!("`{key}` must be a string")))
+        }
         None => Ok(&b""[..]),
     };
     let (scheme, opaque, host) = (field("scheme")?, field("opaque")?, field("host")?);
-    let user = Url::parse(&[b"x://", field("userinfo")?, b"@host"].concat())?.user;
+    let user = Url::parse(&[b"x://", field("userinfo")?, b"@host"].concat())
+        .map_err(CallError::argument)?
+        .user;
     let path = match field("path")? {
         b"*" => b"*".to_vec(),
         path => escape(path, Part::Path),

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use go::versions::{Constraint, Version};
-use value::{Arena, Data, Field, IntType, Struct, Value};
+use value::{Arena, CallError, Data, Field, IntType, Struct, Value};
 
 use crate::function::Param::Str;
 use crate::function::{Function, Outcome};
@@ -60,12 +60,12 @@ fn method<'a>(
         [Value { data: Data::Struct(other), .. }] if other.type_name == POINTER => {
             Ok(version.cmp(&Version::parse(original(other))?))
         }
-        _ => Err("it takes one version from `semver`".to_owned()),
+        _ => Err(CallError::argument("it takes one version from `semver`")),
     };
     let holds = |test: fn(Ordering) -> bool| order().map(|order| test(order).into());
     let text = || match arguments {
-        [text] => text.as_str().ok_or("it takes a string"),
-        _ => Err("it takes one string"),
+        [text] => text.as_str().ok_or_else(|| CallError::argument("it takes a string")),
+        _ => Err(CallError::argument("it takes one string")),
     };
     let without_arguments = match name {
         "Compare" => return Some(order().map(|order| Value::int(order as i64))),
@@ -75,10 +75,10 @@ fn method<'a>(
         "GreaterThan" => return Some(holds(Ordering::is_gt)),
         "GreaterThanEqual" => return Some(holds(Ordering::is_ge)),
         "SetPrerelease" => {
-            return Some(text().map_err(String::from).and_then(|new| rebuilt(new, metadata)));
+            return Some(text().and_then(|new| rebuilt(new, metadata)));
         }
         "SetMetadata" => {
-            return Some(text().map_err(String::from).and_then(|new| rebuilt(prerelease, new)));
+            return Some(text().and_then(|new| rebuilt(prerelease, new)));
         }
         "Major" => unsigned(major),
         "Minor" => unsigned(minor),
@@ -96,6 +96,6 @@ fn method<'a>(
     Some(if arguments.is_empty() {
         without_arguments
     } else {
-        Err("it takes no arguments".to_owned())
+        Err(CallError::argument("it takes no arguments"))
     })
 }

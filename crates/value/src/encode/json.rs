@@ -6,7 +6,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use go::{number, text};
 
-use super::Mark;
+use super::OnWritten;
+use crate::encode::EncodeError;
 use crate::{Data, IntType, ListType, MapType, Struct, Value, bytes_of, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +20,11 @@ pub enum JsonStyle {
     Pretty,
 }
 
-pub fn json<'a>(value: Value<'a>, style: JsonStyle, mark: Mark<'_, 'a>) -> Result<Vec<u8>, String> {
+pub fn json<'a>(
+    value: Value<'a>,
+    style: JsonStyle,
+    mark: OnWritten<'_, 'a>,
+) -> Result<Vec<u8>, EncodeError> {
     let mut writer = Writer { out: Vec::new(), style, mark };
     writer.value(value, false, 0)?;
     Ok(writer.out)
@@ -30,9 +35,9 @@ pub(super) fn fields<'a>(object: &Struct<'a>) -> impl Iterator<Item = (&'a [u8],
     object.fields.iter().filter_map(|field| Some((field.json_name?.as_bytes(), field.value)))
 }
 
-pub(super) fn write_float(out: &mut Vec<u8>, number: f64) -> Result<(), String> {
+pub(super) fn write_float(out: &mut Vec<u8>, number: f64) -> Result<(), EncodeError> {
     let _ = match number.abs() {
-        magnitude if !magnitude.is_finite() => return Err(format!("JSON cannot hold {number}")),
+        magnitude if !magnitude.is_finite() => return Err(EncodeError::NotFinite(number)),
         1.0..1e15 if number.fract() == 0.0 => write!(out, "{}", number as i64),
         0.0 | 1e-6..1e21 => write!(out, "{}", number::fixed(number, None)),
         1e21.. => write!(out, "{}", number::scientific(number, None)),
@@ -51,11 +56,11 @@ pub(super) fn write_integer(out: &mut Vec<u8>, number: i64, int_type: IntType) {
 struct Writer<'m, 'a> {
     out: Vec<u8>,
     style: JsonStyle,
-    mark: Mark<'m, 'a>,
+    mark: OnWritten<'m, 'a>,
 }
 
 impl<'a> Writer<'_, 'a> {
-    fn value(&mut self, value: Value<'a>, is_file: bool, depth: usize) -> Result<(), String> {
+    fn value(&mut self, value: Value<'a>, is_file: bool, depth: usize) -> Result<(), EncodeError> {
         limits::check_depth(depth)?;
         limits::check_bytes(self.out.len())?;
         let start = self.out.len();
@@ -84,7 +89,7 @@ impl<'a> Writer<'_, 'a> {
         Ok(())
     }
 
-    fn list(&mut self, items: &[Value<'a>], depth: usize) -> Result<(), String> {
+    fn list(&mut self, items: &[Value<'a>], depth: usize) -> Result<(), EncodeError> {
         for (index, item) in items.iter().enumerate() {
             self.out.push(if index == 0 { b'[' } else { b',' });
             self.new_line(depth + 1);
@@ -100,7 +105,7 @@ impl<'a> Writer<'_, 'a> {
         entries: impl Iterator<Item = (&'a [u8], Value<'a>)>,
         holds_files: bool,
         depth: usize,
-    ) -> Result<(), String> {
+    ) -> Result<(), EncodeError> {
         for (index, (key, value)) in entries.enumerate() {
             self.out.push(if index == 0 { b'{' } else { b',' });
             self.new_line(depth + 1);

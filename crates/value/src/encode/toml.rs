@@ -4,6 +4,7 @@ use std::io::Write;
 
 use go::{duration, number};
 
+use crate::encode::EncodeError;
 use crate::{Data, IntType, Struct, Value, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +16,7 @@ pub enum TomlStyle {
 }
 
 /// An error's text is the library's own, as `toToml` prints it in place of the result.
-pub fn toml(value: Value, style: TomlStyle) -> Result<Vec<u8>, String> {
+pub fn toml(value: Value, style: TomlStyle) -> Result<Vec<u8>, EncodeError> {
     let mut writer = Writer { out: Vec::new(), style, path: Vec::new() };
     writer.entry(value)?;
     Ok(writer.out)
@@ -56,7 +57,7 @@ fn entries(table: Value) -> Vec<Entry> {
 
 impl<'a> Writer<'a> {
     /// Writes the value at `path`.
-    fn entry(&mut self, value: Value<'a>) -> Result<(), String> {
+    fn entry(&mut self, value: Value<'a>) -> Result<(), EncodeError> {
         limits::check_depth(self.path.len())?;
         if is_table(value) {
             if self.path.len() == 1 {
@@ -67,7 +68,7 @@ impl<'a> Writer<'a> {
         }
         if let Some(tables) = as_tables(value) {
             if self.path.is_empty() {
-                return Err("toml: top-level values must be Go maps or structs".to_owned());
+                return Err(EncodeError::TomlWithoutTable);
             }
             return tables.iter().try_for_each(|table| {
                 self.blank_line();
@@ -84,7 +85,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn table(&mut self, table: Value<'a>) -> Result<(), String> {
+    fn table(&mut self, table: Value<'a>) -> Result<(), EncodeError> {
         limits::check_bytes(self.out.len())?;
         for (key, value) in entries(table).into_iter().filter(|entry| !entry.1.is_null()) {
             self.path.push(key);
@@ -125,13 +126,13 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn assignment(&mut self, (key, value): Entry<'a>, depth: usize) -> Result<(), String> {
+    fn assignment(&mut self, (key, value): Entry<'a>, depth: usize) -> Result<(), EncodeError> {
         self.key(key);
         self.out.extend(b" = ");
         self.inline(value, depth)
     }
 
-    fn inline(&mut self, value: Value<'a>, depth: usize) -> Result<(), String> {
+    fn inline(&mut self, value: Value<'a>, depth: usize) -> Result<(), EncodeError> {
         limits::check_depth(depth)?;
         limits::check_bytes(self.out.len())?;
         match value.data {
@@ -147,7 +148,7 @@ impl<'a> Writer<'a> {
                 self.out.push(b'[');
                 for (index, item) in items.iter().enumerate() {
                     if item.is_null() {
-                        return Err("toml: cannot encode array with nil element".to_owned());
+                        return Err(EncodeError::NilInTomlArray);
                     }
                     self.out.extend(if index == 0 { "" } else { ", " }.bytes());
                     self.inline(*item, depth + 1)?;

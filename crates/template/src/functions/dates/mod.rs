@@ -7,7 +7,7 @@ mod parse;
 use go::duration::{self, HOUR, MINUTE, SECOND};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
-use value::{Arena, Data, IntType, Value};
+use value::{Arena, CallError, Data, IntType, Value};
 
 use super::cast::saturating_decimal;
 use crate::format::integer_name;
@@ -61,10 +61,10 @@ fn local(call: &Call) -> TimeZone {
 }
 
 /// A time or a count of seconds. Sprig takes anything else, floats too, for the present.
-fn instant(call: &Call, index: usize) -> Result<Timestamp, String> {
+fn instant(call: &Call, index: usize) -> Result<Timestamp, CallError> {
     match call.any(index).data {
         Data::Int(seconds, IntType::Int | IntType::Int64) => {
-            Timestamp::from_second(seconds).map_err(|_| object::OUT_OF_RANGE.to_owned())
+            Timestamp::from_second(seconds).map_err(|_| CallError::argument(object::OUT_OF_RANGE))
         }
         _ => {
             Ok(object::read(call.any(index)).map_or(call.environment.now, |time| time.timestamp()))
@@ -87,10 +87,15 @@ fn date_in_zone<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
 
 fn modified<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let text = call.text(0);
-    let change = duration::parse(&text).ok_or_else(|| format!("`{text}` is not a duration"))?;
-    let time = object::read(call.any(1)).ok_or("expected a time")?;
+    let change = duration::parse(&text)
+        .ok_or_else(|| CallError::Argument(format!("`{text}` is not a duration")))?;
+    let time = object::read(call.any(1)).ok_or_else(|| CallError::argument("expected a time"))?;
     let later = time.checked_add(SignedDuration::from_nanos(change));
-    Ok(object::like(call.arena, &later.map_err(|_| object::OUT_OF_RANGE)?, call.any(1)))
+    Ok(object::like(
+        call.arena,
+        &later.map_err(|_| CallError::argument(object::OUT_OF_RANGE))?,
+        call.any(1),
+    ))
 }
 
 fn to_date<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
@@ -98,7 +103,7 @@ fn to_date<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let time = parse::parse(&layout, &text, local(call));
     Ok(object::new(
         call.arena,
-        &time.ok_or_else(|| format!("`{text}` is no time like `{layout}`"))?,
+        &time.ok_or_else(|| CallError::Argument(format!("`{text}` is no time like `{layout}`")))?,
     ))
 }
 
@@ -131,7 +136,7 @@ pub fn toml_time<'a>(call: &Call<'a, '_>, time: &toml::value::Datetime) -> Outco
     };
     let civil = format!("{date}T{clock}").parse::<jiff::civil::DateTime>();
     let zoned: Result<ZonedDateTime, _> = civil.and_then(|civil| civil.to_zoned_datetime(zone?));
-    zoned.map(|zoned| object::new(call.arena, &zoned)).map_err(|error| error.to_string())
+    zoned.map(|zoned| object::new(call.arena, &zoned)).map_err(CallError::argument)
 }
 
 /// A method of a duration, month or weekday that takes no arguments.

@@ -3,7 +3,7 @@
 use go::duration::SECOND;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Span, Timestamp, ZonedDateTime};
-use value::{Arena, Data, Field, IntType, Struct, Value};
+use value::{Arena, CallError, Data, Field, IntType, Struct, Value};
 
 use super::{duration_value, layout};
 use crate::function::Outcome;
@@ -107,7 +107,9 @@ fn method<'a>(
         "String" => this.text.map(Value::from).filter(|_| arguments.is_empty()),
         _ => Some(property(arena, &time, name)?).filter(|_| arguments.is_empty()),
     };
-    Some(result.ok_or_else(|| "the arguments do not fit this method of a time".to_owned()))
+    Some(
+        result.ok_or_else(|| CallError::argument("the arguments do not fit this method of a time")),
+    )
 }
 
 fn property<'a>(arena: &'a Arena, time: &ZonedDateTime, name: &str) -> Option<Value<'a>> {

@@ -9,7 +9,7 @@ use super::layout::{Token, tokens};
 
 /// `local` is the zone of a time that names none.
 pub fn parse(layout: &str, text: &str, local: TimeZone) -> Option<ZonedDateTime> {
-    let mut reader = Reader { rest: text, ..Reader::default() };
+    let mut reader = TimeParser { rest: text, ..TimeParser::default() };
     let mut tokens = tokens(layout).peekable();
     while let Some(token) = tokens.next() {
         match token {
@@ -39,7 +39,7 @@ pub fn parse(layout: &str, text: &str, local: TimeZone) -> Option<ZonedDateTime>
 }
 
 #[derive(Default)]
-struct Reader<'t> {
+struct TimeParser<'t> {
     rest: &'t str,
     year: i16,
     month: Option<i16>,
@@ -53,7 +53,7 @@ struct Reader<'t> {
     zone: Option<TimeZone>,
 }
 
-impl Reader<'_> {
+impl TimeParser<'_> {
     fn take(&mut self, prefix: &str) -> bool {
         self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
     }

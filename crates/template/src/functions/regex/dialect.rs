@@ -15,7 +15,7 @@ pub struct Translation {
 type Result<T> = std::result::Result<T, &'static str>;
 
 pub fn translate(pattern: &str) -> Result<Translation> {
-    let mut reader = Reader { rest: pattern, out: String::new(), names: Vec::new(), groups: 0 };
+    let mut reader = Translator { rest: pattern, out: String::new(), names: Vec::new(), groups: 0 };
     let mut is_repeated = false;
     while let Some(character) = reader.next() {
         let repetition = reader.repetition(character)?;
@@ -34,14 +34,14 @@ pub fn translate(pattern: &str) -> Result<Translation> {
     Ok(Translation { text: reader.out, names: reader.names })
 }
 
-struct Reader<'p> {
+struct Translator<'p> {
     rest: &'p str,
     out: String,
     names: Vec<(String, usize)>,
     groups: usize,
 }
 
-impl<'p> Reader<'p> {
+impl<'p> Translator<'p> {
     fn next(&mut self) -> Option<char> {
         let character = self.rest.chars().next()?;
         self.rest = &self.rest[character.len_utf8()..];

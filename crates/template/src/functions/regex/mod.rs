@@ -5,7 +5,7 @@ mod pattern;
 
 use pattern::Groups;
 pub use pattern::Pattern;
-use value::{ListType, Value, limits};
+use value::{CallError, ListType, Value, limits};
 
 use crate::function::Param::{Int, Str};
 use crate::function::{Call, Function, Outcome};
@@ -32,7 +32,7 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 /// The first matches of the first argument in the second. A negative limit is none.
-fn matches(call: &Call, limit: i64) -> Result<Vec<std::ops::Range<usize>>, String> {
+fn matches(call: &Call, limit: i64) -> Result<Vec<std::ops::Range<usize>>, CallError> {
     let (pattern, text) =
         (Pattern::cached(call.bytes(0), call.bytes(1))?, pattern::searchable(call.bytes(1)));
     let limit = (limit as usize).min(limits::MAX_LIST_ITEMS + 1);
@@ -107,7 +107,7 @@ fn expand(
     groups: &Groups,
     content: &[u8],
     out: &mut Vec<u8>,
-) -> Result<(), String> {
+) -> Result<(), CallError> {
     while let Some(dollar) = memchr::memchr(b'$', template) {
         out.extend_from_slice(&template[..dollar]);
         template = &template[dollar + 1..];

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use value::CallError;
 use value::limits;
 
 use super::dialect;
@@ -17,7 +18,20 @@ const MOST_COMPILING_EFFORT: usize = 4 << 20;
 const MAX_CACHED: usize = 100;
 
 pub type Groups = Vec<Option<Range<usize>>>;
-type Compiled = Result<Rc<Pattern>, String>;
+type Compiled = Result<Rc<Pattern>, PatternError>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("`{pattern}` is not a valid pattern: {reason}")]
+pub struct PatternError {
+    pattern: String,
+    reason: String,
+}
+
+impl From<PatternError> for CallError {
+    fn from(error: PatternError) -> Self {
+        Self::argument(error)
+    }
+}
 
 pub struct Pattern {
     engine: Engine,
@@ -65,18 +79,20 @@ impl Pattern {
             if cache.len() >= MAX_CACHED {
                 cache.clear();
             }
-            let compiled = Self::compile(source, is_demanding).map(Rc::new).map_err(|reason| {
-                format!("`{}` is not a valid pattern: {reason}", String::from_utf8_lossy(source))
-            });
+            let compiled = Self::compile(source, is_demanding).map(Rc::new);
             cache.entry(source.to_vec()).or_insert(compiled).clone()
         })
     }
 
-    fn compile(source: &[u8], is_demanding: bool) -> Result<Self, String> {
-        let source = str::from_utf8(source).map_err(|_| "it is not UTF-8")?;
+    fn compile(source: &[u8], is_demanding: bool) -> Result<Self, PatternError> {
+        let invalid = |reason: &str| PatternError {
+            pattern: String::from_utf8_lossy(source).into_owned(),
+            reason: reason.to_owned(),
+        };
+        let source = str::from_utf8(source).map_err(|_| invalid("it is not UTF-8"))?;
         let size = expanded_size(source);
         limits::spend(size * 16);
-        let translation = dialect::translate(source)?;
+        let translation = dialect::translate(source).map_err(invalid)?;
         let lite = (!is_demanding).then(|| regex_lite::Regex::new(&translation.text));
         let engine = match lite {
             Some(Ok(lite)) => Engine::Lite(lite),
@@ -85,8 +101,7 @@ impl Pattern {
                 let text = translation.text.replace(r"\b", r"(?-u:\b)").replace(r"\B", r"(?-u:\B)");
                 limits::spend((size * 4000).min(MOST_COMPILING_EFFORT));
                 Engine::Full(regex::Regex::new(&text).map_err(|error| {
-                    let error = error.to_string();
-                    error.rsplit("error: ").next().unwrap_or_default().to_owned()
+                    invalid(error.to_string().rsplit("error: ").next().unwrap_or_default())
                 })?)
             }
         };

@@ -11,7 +11,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use go::{duration, number, text};
 
-use super::{Mark, json};
+use super::{OnWritten, json};
+use crate::encode::EncodeError;
 use crate::{Data, IntType, ListType, MapType, Struct, Value, bytes_of, limits};
 
 /// A longer key is written after `?`.
@@ -26,7 +27,11 @@ pub enum YamlStyle {
 }
 
 /// The text ends with a newline.
-pub fn yaml<'a>(value: Value<'a>, style: YamlStyle, mark: Mark<'_, 'a>) -> Result<Vec<u8>, String> {
+pub fn yaml<'a>(
+    value: Value<'a>,
+    style: YamlStyle,
+    mark: OnWritten<'_, 'a>,
+) -> Result<Vec<u8>, EncodeError> {
     let mut writer = Writer { out: Vec::with_capacity(256), line_start: 0, depth: 0, style, mark };
     writer.node(value, Slot::Root, 0)?;
     writer.new_line(0);
@@ -53,12 +58,12 @@ struct Writer<'m, 'a> {
     line_start: usize,
     depth: usize,
     style: YamlStyle,
-    mark: Mark<'m, 'a>,
+    mark: OnWritten<'m, 'a>,
 }
 
 impl<'a> Writer<'_, 'a> {
     /// `outer` is the indent of the collection that holds the node.
-    fn node(&mut self, value: Value<'a>, slot: Slot, outer: usize) -> Result<(), String> {
+    fn node(&mut self, value: Value<'a>, slot: Slot, outer: usize) -> Result<(), EncodeError> {
         limits::check_bytes(self.out.len())?;
         let is_compact = self.style == YamlStyle::Compact;
         let indent = if slot == Slot::Root { 0 } else { outer + 2 };
@@ -95,7 +100,7 @@ impl<'a> Writer<'_, 'a> {
         Ok(())
     }
 
-    fn leaf(&mut self, value: Value<'a>, indent: usize) -> Result<(), String> {
+    fn leaf(&mut self, value: Value<'a>, indent: usize) -> Result<(), EncodeError> {
         let is_compact = self.style == YamlStyle::Compact;
         match value.data {
             Data::Missing | Data::Nil => self.out.extend(b"null"),
@@ -125,7 +130,7 @@ impl<'a> Writer<'_, 'a> {
         Ok(())
     }
 
-    fn float(&mut self, number: f64) -> Result<(), String> {
+    fn float(&mut self, number: f64) -> Result<(), EncodeError> {
         // JSON writes a whole number without an exponent, and YAML then reads an integer.
         let is_integer =
             number.fract() == 0.0 && number > -(2f64.powi(63)) && number < 2f64.powi(64);
@@ -141,7 +146,7 @@ impl<'a> Writer<'_, 'a> {
         Ok(())
     }
 
-    fn list(&mut self, items: &[Value<'a>], slot: Slot, indent: usize) -> Result<(), String> {
+    fn list(&mut self, items: &[Value<'a>], slot: Slot, indent: usize) -> Result<(), EncodeError> {
         self.depth += 1;
         limits::check_depth(self.depth)?;
         for (index, item) in items.iter().enumerate() {
@@ -159,7 +164,7 @@ impl<'a> Writer<'_, 'a> {
         holds_files: bool,
         slot: Slot,
         indent: usize,
-    ) -> Result<(), String> {
+    ) -> Result<(), EncodeError> {
         self.depth += 1;
         limits::check_depth(self.depth)?;
         for (index, entry) in entries.iter().enumerate() {
@@ -180,7 +185,7 @@ impl<'a> Writer<'_, 'a> {
     }
 
     /// Writes a key and its colon.
-    fn key(&mut self, entry: &Entry<'a>, indent: usize) -> Result<Slot, String> {
+    fn key(&mut self, entry: &Entry<'a>, indent: usize) -> Result<Slot, EncodeError> {
         let key = &*entry.key;
         let has_break = match key.is_ascii() {
             true => key.iter().any(|byte| matches!(byte, b'\n' | b'\r')),

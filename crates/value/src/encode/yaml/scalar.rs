@@ -8,6 +8,7 @@ use go::text;
 
 use super::style::{self, Quoting, is_break};
 use super::{Writer, YamlStyle};
+use crate::encode::EncodeError;
 
 /// A line folds at the first space past this column.
 const WIDTH: usize = 80;
@@ -15,7 +16,11 @@ const BINARY_WIDTH: usize = 70;
 
 impl Writer<'_, '_> {
     /// `indent` is that of further lines. A simple key has none, and stays on one line.
-    pub(super) fn string(&mut self, content: &[u8], indent: Option<usize>) -> Result<(), String> {
+    pub(super) fn string(
+        &mut self,
+        content: &[u8],
+        indent: Option<usize>,
+    ) -> Result<(), EncodeError> {
         if style::is_plain_word(content) {
             self.out.extend_from_slice(content);
             return Ok(());

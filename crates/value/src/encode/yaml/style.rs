@@ -6,6 +6,7 @@ use go::text;
 use yaml::{Plain, resolve_plain};
 
 use super::YamlStyle;
+use crate::encode::EncodeError;
 use crate::encode::{JsonStyle, json};
 
 /// The longest key that go-yaml reads in the JSON that `toYaml` goes through, with its quotes.
@@ -145,7 +146,7 @@ fn is_time(time: &str) -> bool {
 }
 
 /// What is left of a string once it was written as JSON and read back as YAML.
-pub(super) fn through_json(content: &[u8]) -> Result<Cow<'_, str>, String> {
+pub(super) fn through_json(content: &[u8]) -> Result<Cow<'_, str>, EncodeError> {
     let content = text::lossy(content);
     if content.bytes().all(|byte| byte < 0x7f) {
         return Ok(content);
@@ -153,7 +154,7 @@ pub(super) fn through_json(content: &[u8]) -> Result<Cow<'_, str>, String> {
     let is_refused =
         |c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}') && c != '\u{85}';
     if content.contains(is_refused) {
-        return Err("YAML does not allow control characters".to_owned());
+        return Err(EncodeError::ControlCharacter);
     }
     if !content.contains('\u{85}') {
         return Ok(content);
@@ -172,10 +173,10 @@ pub(super) fn through_json(content: &[u8]) -> Result<Cow<'_, str>, String> {
     Ok((folded + rest).into())
 }
 
-pub(super) fn check_json_key(key: &[u8]) -> Result<(), String> {
+pub(super) fn check_json_key(key: &[u8]) -> Result<(), EncodeError> {
     let written = json(key.into(), JsonStyle::Compact, &mut |_, _, _| {})?;
     if text::runes(&written).count() > MAX_JSON_KEY || text::runes(key).any(|c| c == '\u{85}') {
-        return Err("YAML needs a key on one line of at most 1024 characters".to_owned());
+        return Err(EncodeError::ComplexKey);
     }
     Ok(())
 }
