@@ -112,7 +112,7 @@ impl Config {
     pub fn read(path: &Path) -> Result<Self, Failure> {
         let source = SourceFile::read(path).map_err(|error| Failure::io("read", path, &error))?;
         let folder = normalize(path).parent().map(Path::to_path_buf).unwrap_or_default();
-        let config = Reader { source: &source, folder: &folder }.config()?;
+        let config = ConfigParser { source: &source, folder: &folder }.config()?;
         Ok(Self { folder, source: Some(source), ..config })
     }
 }
@@ -124,12 +124,12 @@ fn places(table: &Spanned<DeValue>, key: &str) -> Vec<Range<usize>> {
     items.map_or_else(|| vec![value.span()], |items| items.iter().map(Spanned::span).collect())
 }
 
-struct Reader<'a> {
+struct ConfigParser<'a> {
     source: &'a Arc<SourceFile>,
     folder: &'a Path,
 }
 
-impl Reader<'_> {
+impl ConfigParser<'_> {
     fn config(&self) -> Result<Config, Failure> {
         let text = std::str::from_utf8(&self.source.bytes).map_err(|error| {
             let at = error.valid_up_to();

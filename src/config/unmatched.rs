@@ -8,7 +8,7 @@ use source::Span;
 use super::options::in_chart;
 use super::{Config, Deployment};
 use crate::diagnostic::Finding;
-use crate::rules::suppression::UNMATCHED_DEPLOYMENT as RULE;
+use crate::rules::values::unmatched_deployment;
 
 impl Config {
     /// `charts` are all that this file configures under the folders that `was_searched`.
@@ -21,10 +21,8 @@ impl Config {
         let mut findings = Vec::new();
         for deployment in &self.deployments {
             let mut report = |(place, fault): (Range<usize>, String)| {
-                let message = format!("deployment `{}` is not checked: {fault}", deployment.name);
                 let span = Span::new(source, place).first_line();
-                let finding = Finding::new(RULE.id(), RULE.severity, span, message);
-                findings.push(finding.with_help("mend the path, or remove it"));
+                findings.push(unmatched_deployment::report(span, &deployment.name, &fault));
             };
             let Some(paths) = &deployment.paths else {
                 if was_searched(&self.folder) {

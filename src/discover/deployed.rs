@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use source::{FileSystem, SourceFile, display_path, normalize, real_path, top_of};
 
-use super::manifests::{self, Manifest, Verdict};
+use super::manifests::{self, FileKind, Manifest};
 use super::{Content, Finder, Subject, common_ancestor, walk};
 use crate::config::has_yaml_extension;
 use crate::failure::Failure;
@@ -33,9 +33,9 @@ fn add_folder(inventory: &mut Inventory, folder: &Path, file_system: &FileSystem
     let verdicts = listing.files.into_par_iter().flat_map(|it| manifests::read(file_system, it));
     for verdict in verdicts.collect::<Vec<_>>() {
         match verdict {
-            Verdict::Manifest(it) => inventory.manifests.extend([by_real_path(&it)]),
-            Verdict::Helmfile(it) => inventory.helmfiles.extend([by_real_path(&it)]),
-            Verdict::Skipped(_) | Verdict::Other => {}
+            FileKind::Manifest(it) => inventory.manifests.extend([by_real_path(&it)]),
+            FileKind::Helmfile(it) => inventory.helmfiles.extend([by_real_path(&it)]),
+            FileKind::Skipped(_) | FileKind::Other => {}
         }
     }
 }

@@ -42,7 +42,7 @@ pub struct Manifest {
     pub file: Arc<SourceFile>,
 }
 
-pub enum Verdict {
+pub enum FileKind {
     Manifest(Manifest),
     Helmfile(Manifest),
     Skipped(Skipped),
@@ -53,28 +53,28 @@ pub fn is_go_template(path: &Path) -> bool {
     path.extension().is_some_and(|end| end == "gotmpl")
 }
 
-pub fn read(files: &FileSystem, path: PathBuf) -> Result<Verdict, Failure> {
+pub fn read(files: &FileSystem, path: PathBuf) -> Result<FileKind, Failure> {
     let unreadable = |error| Failure::io("read", &path, &error);
     if !has_yaml_extension(&path)
         && !is_go_template(&path)
         && !starts_as_manifest(&path).map_err(unreadable)?
     {
-        return Ok(Verdict::Other);
+        return Ok(FileKind::Other);
     }
     let file = match files.text(&path) {
         Err(error) if error.kind() == ErrorKind::FileTooLarge && !looks_like_one(&path) => {
-            return Ok(Verdict::Skipped(Skipped { path, cause: Cause::TooLarge }));
+            return Ok(FileKind::Skipped(Skipped { path, cause: Cause::TooLarge }));
         }
         read => read.map_err(unreadable)?,
     };
     Ok(if is_helmfile(&file.bytes) {
-        Verdict::Helmfile(Manifest { path, file })
+        FileKind::Helmfile(Manifest { path, file })
     } else if is_go_template(&path) || !holds_objects(&file.bytes) {
-        Verdict::Other
+        FileKind::Other
     } else if is_template(&file) {
-        Verdict::Skipped(Skipped { path, cause: Cause::Template })
+        FileKind::Skipped(Skipped { path, cause: Cause::Template })
     } else {
-        Verdict::Manifest(Manifest { path, file })
+        FileKind::Manifest(Manifest { path, file })
     })
 }
 

@@ -17,7 +17,7 @@ use std::{fmt, fs};
 pub use changes::Changes;
 pub use charts::{document, is_foreign_archive, is_library, owner};
 pub use deployed::survey_folder;
-use manifests::{Manifest, Verdict};
+use manifests::{FileKind, Manifest};
 use rayon::prelude::*;
 use source::{FileSystem, MAX_BYTES, SourceFile, display_path, normalize};
 pub use strays::is_part as is_chart_part;
@@ -288,16 +288,16 @@ impl Finder<'_> {
         let mut has_any = self.kustomizations.len() > known;
         for verdict in read {
             match verdict {
-                Ok(Verdict::Manifest(manifest)) => {
+                Ok(FileKind::Manifest(manifest)) => {
                     has_any = true;
                     self.manifests.insert(manifest.path.clone().into(), manifest);
                 }
-                Ok(Verdict::Helmfile(helmfile)) => {
+                Ok(FileKind::Helmfile(helmfile)) => {
                     has_any = true;
                     self.helmfiles.push(helmfile);
                 }
-                Ok(Verdict::Skipped(skipped)) => self.found.skipped.push(skipped),
-                Ok(Verdict::Other) => {}
+                Ok(FileKind::Skipped(skipped)) => self.found.skipped.push(skipped),
+                Ok(FileKind::Other) => {}
                 Err(failure) => self.found.failures.push(failure),
             }
         }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{FileSystem, SourceFile, display_path};
 
-use super::manifests::{self, Manifest, Verdict};
+use super::manifests::{self, FileKind, Manifest};
 use super::{Content, Subject, common_ancestor};
 use crate::config::{Config, Configs, has_yaml_extension};
 use crate::failure::Failure;
@@ -106,7 +106,7 @@ fn neighbours(
     let candidates: Vec<_> = manifests::without_patches(paths)
         .into_par_iter()
         .filter_map(|path| match manifests::read(file_system, path) {
-            Ok(Verdict::Manifest(Manifest { file, .. })) => Some((identities(&file), file)),
+            Ok(FileKind::Manifest(Manifest { file, .. })) => Some((identities(&file), file)),
             _ => None,
         })
         .collect();

@@ -94,7 +94,7 @@ impl<'c> ChartEvaluator<'c> {
             on_render,
             cancel: Cancel::default(),
             focus: None,
-            capabilities: [const { [const { OnceLock::new() }; 2] }; _],
+            capabilities: std::array::from_fn(|_| Default::default()),
             files: FileCache::default(),
             parsed: DocumentCache::default(),
             crds: ChartCrds::new(&renderer.chart),

@@ -11,19 +11,19 @@ use super::rendered::{Broken, Rendered};
 use super::{Grounds, Observation, Use};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::is_in_call_of;
+use crate::rules::chart::values_schema;
+use crate::rules::templates::template_syntax;
 use crate::rules::{Claim, Refusal};
 
 pub fn find(rendered: &Rendered) -> Vec<Observation> {
     let render = rendered.render;
     let foreign = render.files.iter().filter(|file| !file.instance.chart.is_own);
-    let syntax = foreign.filter_map(|file| blame::syntax_error(file.template));
-    let instances = render.helm.root.all();
-    let schemas = instances.iter().filter_map(|it| it.chart.schema.as_ref()?.problem());
+    let syntax = foreign.filter_map(|file| template_syntax::check(file.template));
     let mut causes = FxHashSet::default();
     let is_first = |fault: &&Fault| shared_cause(fault).is_none_or(|cause| causes.insert(cause));
     syntax
-        .chain(schemas)
-        .map(|problem| Observation::plain(problem, Claim::Code))
+        .chain(values_schema::check_schemas(render))
+        .map(|finding| Observation::plain(finding, Claim::Code))
         .chain(of_violations(render))
         .chain(render.faults.iter().filter(is_first).map(|fault| of_fault(render, fault)))
         .chain(rendered.broken.iter().filter_map(|broken| of_broken(render, broken)))
@@ -40,14 +40,8 @@ fn observation(finding: Finding, claim: Claim, marked: Vec<Use>) -> Observation 
 }
 
 fn of_violations(render: &Render) -> impl Iterator<Item = Observation> {
-    render.violations.iter().map(|whole @ (_, _, values, violation)| {
-        let refusal = match blame::asks_for_value(*values, violation) {
-            true => Refusal::AsksForValues,
-            false => Refusal::OfValues,
-        };
-        let violator = blame::violator(*values, violation).and_then(blame::setting_of);
-        let marked = violator.map(Use::of).into_iter().collect();
-        observation(blame::violation(whole).into(), Claim::Refusal(refusal), marked)
+    values_schema::check_values(render).map(|(finding, refusal, violator)| {
+        observation(finding, Claim::Refusal(refusal), violator.map(Use::of).into_iter().collect())
     })
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use helm::{Chart, Given, Install, Loaded, Renderer, blame};
+use helm::{Chart, Given, Install, Loaded, Renderer};
 use kube::{Minors, Targets};
 use source::SourceFile;
 use template::Mode;
@@ -17,6 +17,7 @@ use crate::evaluate::{ChartEvaluator, Evaluation, Focus, Question, Scenario, che
 use crate::explore::{self, Explorer, Hints, Inventor, TestedValues};
 use crate::failure::Failure;
 use crate::reading::{self, Reading};
+use crate::rules::templates::template_syntax;
 use crate::rules::{self, Family};
 use crate::triage::{self, Listed, Triage, Triaged, Witnesses};
 use crate::upgrade::{Comparison, Explored, Predecessor};
@@ -177,7 +178,7 @@ impl Run<'_> {
     fn read<T>(&self, go_on: impl FnOnce(&Reading, &mut Vec<Finding>) -> T) -> (Vec<Finding>, T) {
         let Renderer { chart, given, .. } = self.renderer;
         let mut findings: Vec<Finding> =
-            chart.own_templates().filter_map(blame::syntax_error).map(Finding::from).collect();
+            chart.own_templates().filter_map(template_syntax::check).collect();
         let own = chart.all().into_iter().filter(|chart| chart.is_own);
         findings.extend(
             own.filter_map(|it| it.values.as_ref()).chain(&given.files).flat_map(check_values),

@@ -1,12 +1,12 @@
 //! A first look at one file of a chart: its syntax, one render for the newest target, and the
 //! rules on single objects. It takes a fraction of the time, and a whole run must follow it.
 
-use helm::blame;
 use template::Mode;
 
 use crate::diagnostic::Finding;
 use crate::evaluate::{ChartEvaluator, Evaluation, Focus, Question, Scenario, check_values};
 use crate::explore::{Explorer, Hints, Inventor};
+use crate::rules::templates::template_syntax;
 use crate::triage::{Listed, Triage, Triaged, Witnesses};
 
 /// What shows without a render, and what is left of what the render shows.
@@ -17,8 +17,7 @@ pub fn check(
 ) -> (Vec<Finding>, Triaged) {
     let evaluator = &evaluator.focused(focus);
     let (chart, given) = (&evaluator.renderer.chart, &evaluator.renderer.given);
-    let mut read: Vec<Finding> =
-        chart.own_templates().filter_map(blame::syntax_error).map(Finding::from).collect();
+    let mut read: Vec<Finding> = chart.own_templates().filter_map(template_syntax::check).collect();
     let values = chart
         .all()
         .into_iter()

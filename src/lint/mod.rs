@@ -3,6 +3,8 @@
 mod chart;
 mod destinations;
 mod glance;
+#[cfg(test)]
+mod outcome_tests;
 mod redeploy;
 mod releases;
 mod rendering;

@@ -20,6 +20,8 @@ mod retired;
 mod script;
 mod shape;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod uses;
 
 use std::sync::Arc;

@@ -6,7 +6,7 @@ use source::{SourceFile, Span};
 
 use super::*;
 use crate::diagnostic::Confidence;
-use crate::rules::suppression::UNUSED;
+use crate::rules::suppressions::unused_suppression::RULE as UNUSED;
 
 fn entry(input: usize, message: &str, reason: &str) -> Entry {
     let span = Span::new(&SourceFile::new("a.yaml", "a: b\n".into()), 3..4);

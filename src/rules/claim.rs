@@ -6,7 +6,7 @@ use super::api::{
     deprecated_api, duplicate_resource, gated_field, invalid_value, missing_field, pruned_field,
     sidecar_version, unavailable_api, unknown_field, wrong_type,
 };
-use super::containers::missing_env;
+use super::wiring::containers::missing_env;
 use super::{Family, Report, Rule};
 
 #[derive(Clone, Debug, PartialEq, Hash)]

@@ -3,7 +3,6 @@
 pub mod api;
 pub mod chart;
 mod claim;
-mod containers;
 mod context;
 pub mod gitops;
 mod id;
@@ -16,7 +15,7 @@ mod remedy;
 pub mod security;
 mod settings;
 mod sites;
-pub mod suppression;
+pub mod suppressions;
 pub mod templates;
 pub mod upgrade;
 pub mod values;
@@ -74,7 +73,7 @@ pub enum Check {
     Release(ReleaseCheck),
     /// What the templates of a chart do under any values.
     Chart(fn(&Reading, &mut Vec<Finding>)),
-    /// It is reported in the course of other work, such as rendering or another rule's pass.
+    /// Its file has a function that other work calls, such as an upgrade or another rule's pass.
     Elsewhere,
 }
 
@@ -87,14 +86,14 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         values::RULES,
         api::RULES,
         wiring::RULES,
+        wiring::containers::RULES,
         meaning::RULES,
-        containers::RULES,
         security::RULES,
         rbac::RULES,
         lifecycle::RULES,
         gitops::RULES,
         upgrade::RULES,
-        suppression::RULES,
+        suppressions::RULES,
         own::RULES,
         policy::RULES,
     ]

@@ -13,9 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use source::{SourceFile, Span, normalize};
 
 use crate::config::{Config, Patterns, Selection};
-use crate::diagnostic::{Finding, IGNORE_ANNOTATION};
-use crate::rules::Rule;
-use crate::rules::suppression::{INVALID, UNUSED};
+use crate::diagnostic::Finding;
+use crate::rules::suppressions::{invalid_suppression, unused_suppression};
 
 /// A rule of one suppression: its file, its line, and the rule.
 type Use = (String, usize, &'static str);
@@ -68,11 +67,10 @@ impl Suppressions {
         for Directive { span, rules, scope } in directive::find_all(file) {
             let scope = if scope.is_empty() { span.range.clone() } else { scope };
             match rules {
-                Err(fault) => findings.push(
-                    report(&INVALID, span, format!("this suppression has no effect, as {fault}"))
-                        .with_help(format!("write `{IGNORE_ANNOTATION}: RULE -- REASON`")),
-                ),
-                Ok(rules) if was_checked(scope) && !rules.contains(&UNUSED.name) => {
+                Err(fault) => findings.push(invalid_suppression::report(span, fault)),
+                Ok(rules)
+                    if was_checked(scope) && !rules.contains(&unused_suppression::RULE.name) =>
+                {
                     let judged = rules.into_iter().filter(|rule| selection.is_on(rule));
                     findings.extend(judged.filter_map(|rule| self.unused(&span, rule)));
                 }
@@ -92,7 +90,10 @@ impl Suppressions {
         let Some(source) = &config.source else { return Vec::new() };
         let judged = config.suppressions.iter().filter(|table| {
             table.paths.stems().all(|stem| was_linted(&config.folder.join(stem)))
-                && table.rules.iter().all(|rule| rule.get_ref().0.0 != UNUSED.name)
+                && table
+                    .rules
+                    .iter()
+                    .all(|rule| rule.get_ref().0.0 != unused_suppression::RULE.name)
         });
         let rules = judged.flat_map(|table| &table.rules);
         let rules = rules.map(|rule| (Span::new(source, rule.span()), rule.get_ref().0.0));
@@ -101,22 +102,14 @@ impl Suppressions {
     }
 
     fn unused(&self, span: &Span, rule: &'static str) -> Option<Finding> {
-        (!self.used.contains(&use_at(span, rule))).then(|| {
-            let message = format!("this suppression of `{rule}` suppresses nothing");
-            let finding = report(&UNUSED, span.clone(), message);
-            Finding { topic: rule.into(), ..finding }
-                .with_help("remove it, or make it cover the place that the finding points at")
-        })
+        let is_unused = !self.used.contains(&use_at(span, rule));
+        is_unused.then(|| unused_suppression::report(span.clone(), rule))
     }
 }
 
 /// A label counts too, so that a comment at an `include` reaches into the helper.
 pub fn places(finding: &Finding) -> impl Iterator<Item = &Span> {
     std::iter::once(&finding.span).chain(finding.labels.iter().map(|label| &label.span))
-}
-
-fn report(rule: &'static Rule, span: Span, message: String) -> Finding {
-    Finding::new(rule.id(), rule.severity, span, message)
 }
 
 fn annotation(finding: &Finding) -> Option<Span> {

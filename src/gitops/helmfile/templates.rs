@@ -9,7 +9,7 @@ use helm::{Given, HelmVersion, Install};
 use source::{SourceFile, Span, UNKNOWN};
 use template::function::{Call, Environment, Function, Param};
 use template::{Callee, Code, Evaluator, Expansions, Host, Library, Mode};
-use value::{CallError, Arena, Map, MapType, Marks, Origin, Step, Unit, Value};
+use value::{Arena, CallError, Map, MapType, Marks, Origin, Step, Unit, Value};
 
 use crate::gitops::release::Values;
 

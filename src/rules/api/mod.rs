@@ -7,9 +7,8 @@ pub mod custom;
 mod decode;
 pub mod deprecated_api;
 pub mod duplicate_resource;
-mod formats;
+pub mod formats;
 pub mod gated_field;
-mod invalid_image;
 pub mod invalid_value;
 pub mod language;
 pub mod missing_field;
@@ -26,6 +25,7 @@ pub mod wrong_type;
 pub use custom::unmet_type;
 pub use formats::Quantity;
 use kube::{MAX_POD_VALUES, Object};
+pub use server::Fields;
 use server::Server;
 
 use super::{Context, Rule};
@@ -41,7 +41,6 @@ pub const RULES: &[&Rule] = &[
     &sidecar_version::RULE,
     &duplicate_resource::RULE,
     &pruned_field::RULE,
-    &invalid_image::RULE,
 ];
 
 /// Reports an object that is too large to check.

@@ -1,19 +1,15 @@
-//! One object's way through the servers of all targets, and the checks that fields share.
+//! One object's way through the servers of all targets.
 
 use std::hash::Hash;
-use std::ops::RangeInclusive;
 
 use kube::api::Gate;
 use kube::{Minors, Object};
 use rustc_hash::FxHashMap;
-use source::suggest;
 use yaml::{Kind, Node};
 
-use super::formats::Format;
-use super::wording::{choices, quoted, subject};
 use super::{invalid_value, missing_field, random, wrong_type};
 use crate::diagnostic::Severity;
-use crate::rules::{Context, Mark, Remedy, Report, Rule};
+use crate::rules::{Context, Report, Rule};
 
 pub struct Server<'a, 'c> {
     pub cx: &'c mut Context<'a>,
@@ -164,176 +160,6 @@ impl<'a, 'c> Server<'a, 'c> {
                 }
             }
             self.cx.reports[index].on(!void);
-        }
-    }
-
-    pub fn invalid(
-        &mut self,
-        mark: impl Into<Mark<'a>>,
-        message: impl Into<String>,
-    ) -> &mut Report<'a> {
-        self.cx.report(&invalid_value::RULE, mark, message)
-    }
-
-    /// A value that servers accept, but that does not do what was meant.
-    pub fn doubtful(&mut self, node: Node<'a>, message: impl Into<String>) -> &mut Report<'a> {
-        self.invalid(node, message).severity(Severity::Warning).topic("accepted")
-    }
-
-    /// `key` is empty where one of several would do.
-    pub fn missing(
-        &mut self,
-        parent: Node<'a>,
-        key: &str,
-        message: impl Into<String>,
-    ) -> &mut Report<'a> {
-        self.cx.report(&missing_field::RULE, parent.get(key), message).topic(key)
-    }
-
-    /// Asks for a field that is not empty. Says whether it is there.
-    pub fn require(&mut self, parent: Node<'a>, key: &str) -> bool {
-        self.require_when(parent, key, "")
-    }
-
-    /// `condition` ends the message, as in "when `type` is `ExternalName`".
-    pub fn require_when(&mut self, parent: Node<'a>, key: &str, condition: &str) -> bool {
-        let field = parent.get(key);
-        let is_there = field.is_map() || field.as_bool().is_some() || !field.is_zero();
-        if !is_there && parent.is_struct() {
-            let message = match field.kind() {
-                Kind::Absent => format!("{} needs `{key}` {condition}", subject(parent)),
-                Kind::Int(_) => format!("`{key}` may not be 0 {condition}"),
-                _ => format!("`{key}` may not be empty {condition}"),
-            };
-            self.missing(parent, key, message.trim_end());
-        }
-        is_there
-    }
-
-    pub fn require_all(&mut self, parent: Node<'a>, keys: &[&str]) {
-        for key in keys {
-            self.require(parent, key);
-        }
-    }
-
-    /// Asks for a field that may be zero.
-    pub fn require_set(&mut self, parent: Node<'a>, key: &str) {
-        if !parent.get(key).is_set() {
-            self.require(parent, key);
-        }
-    }
-
-    /// `reason` ends the message.
-    pub fn forbid(&mut self, field: Node<'a>, reason: &str) {
-        if field.is_set() {
-            self.invalid(field, format!("{} may not be set {reason}", subject(field)));
-        }
-    }
-
-    pub fn at_most_one(&mut self, parent: Node<'a>, keys: &[&str]) {
-        let mut set = parent.entries().filter(|(key, it)| it.is_set() && keys.contains(key));
-        if let (Some(first), Some(second)) = (set.next(), set.next()) {
-            self.exclusive(first.1, second.1);
-        }
-    }
-
-    /// Refuses two fields together.
-    pub fn exclusive(&mut self, first: Node<'a>, second: Node<'a>) {
-        let both = self.kept(first) & self.kept(second);
-        if !both.is_empty() {
-            let (one, other) = (first.name(), second.name());
-            self.invalid(second, format!("`{one}` and `{other}` may not both be set"))
-                .label(first, format!("`{one}` is set here"))
-                .help("keep one of them; in Helm's values, `null` removes a default")
-                .on(both);
-        }
-    }
-
-    pub fn exactly_one(&mut self, parent: Node<'a>, keys: &[&str]) {
-        if parent.is_struct() && !keys.iter().any(|key| parent.get(key).is_set()) {
-            self.missing(parent, "", format!("{} needs {}", subject(parent), choices(keys)));
-        }
-        self.at_most_one(parent, keys);
-    }
-
-    pub fn one_of(&mut self, node: Node<'a>, allowed: &[&str]) {
-        let Some(text) = node.string().filter(|text| !allowed.contains(text)) else { return };
-        let message =
-            format!("{} must be {}, not {}", subject(node), choices(allowed), quoted(text));
-        let report = self.invalid(node, message);
-        if let Some(near) = suggest::nearest(text, allowed.iter().copied()) {
-            report.help(format!("did you mean `{near}`?"));
-            report.remedy(Remedy::slip(text, allowed.iter().copied()));
-        } else if text.is_empty() {
-            report.help("give it a value, or leave it out");
-        }
-    }
-
-    /// A required field with a fixed set of values.
-    pub fn require_one_of(&mut self, parent: Node<'a>, key: &str, allowed: &[&str]) {
-        if self.require(parent, key) {
-            self.one_of(parent.get(key), allowed);
-        }
-    }
-
-    /// `noun` says what the text is, such as "container name".
-    pub fn format(&mut self, node: Node<'a>, noun: &str, format: Format) {
-        if let Some(text) = node.string() {
-            self.format_text(node, text, noun, format);
-        }
-    }
-
-    pub fn require_format(&mut self, parent: Node<'a>, key: &str, noun: &str, format: Format) {
-        if self.require(parent, key) {
-            self.format(parent.get(key), noun, format);
-        }
-    }
-
-    /// Checks the keys of a map.
-    pub fn keys(&mut self, map: Node<'a>, noun: &str, format: Format) {
-        for (key, value) in map.entries() {
-            self.format_text(value.key(), key, noun, format);
-        }
-    }
-
-    pub fn format_text(&mut self, node: Node<'a>, text: &str, noun: &str, format: Format) {
-        if let Err(reason) = format(text) {
-            let reason = if text.is_empty() { String::new() } else { format!(": {reason}") };
-            self.invalid(node, format!("{} is not a valid {noun}{reason}", quoted(text)));
-        }
-    }
-
-    pub fn within(&mut self, node: Node<'a>, range: RangeInclusive<i64>) {
-        let Some(number) = node.as_int().filter(|number| !range.contains(number)) else { return };
-        let bounds = match range.into_inner() {
-            (least, i64::MAX) => format!("at least {least}"),
-            (least, most) if least == most => least.to_string(),
-            (least, most) => format!("from {least} to {most}"),
-        };
-        self.invalid(node, format!("{} must be {bounds}, not {number}", subject(node)));
-    }
-
-    pub fn at_least(&mut self, node: Node<'a>, least: i64) {
-        self.within(node, least..=i64::MAX);
-    }
-
-    pub fn not_negative(&mut self, parent: Node<'a>, keys: &[&str]) {
-        for key in keys {
-            self.at_least(parent.get(key), 0);
-        }
-    }
-
-    pub fn at_most_items(&mut self, list: Node<'a>, most: usize) {
-        if list.len() > most {
-            self.invalid(list, format!("{} may have at most {most} items", subject(list)));
-        }
-    }
-
-    /// Refuses a string that is there twice. `noun` says what it is, such as "volume name".
-    pub fn unique(&mut self, nodes: impl Iterator<Item = Node<'a>>, noun: &str) {
-        for (first, again) in repeats(nodes, |node| node.string().filter(|it| !it.is_empty())) {
-            self.invalid(again, format!("the {noun} {} is used twice", quoted(again.text())))
-                .label(first, "first used here");
         }
     }
 }

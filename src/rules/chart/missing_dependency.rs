@@ -1,4 +1,4 @@
-//! Found while the chart is loaded.
+//! `helm::load` finds and words it, since `render` fails with the same message.
 
 use crate::diagnostic::Severity;
 use crate::rules::{Check, Family, Rule};

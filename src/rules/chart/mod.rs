@@ -8,14 +8,11 @@ mod ignored_annotation;
 mod invalid_link;
 pub mod kube_version_range;
 pub mod missing_dependency;
-mod readme_drift;
-mod schema_drift;
 mod stale_lock;
 mod stray_file;
 mod undeclared_subchart;
 mod unknown_condition;
 pub mod unknown_hook;
-mod values_outline;
 pub mod values_schema;
 
 use std::sync::Arc;
@@ -38,8 +35,6 @@ pub static RULES: &[&Rule] = &[
     &kube_version_range::RULE,
     &unknown_hook::RULE,
     &ignored_annotation::RULE,
-    &schema_drift::RULE,
-    &readme_drift::RULE,
 ];
 
 /// The chart and those of its subcharts that the user keeps as folders.

@@ -11,7 +11,7 @@ use yaml::Node;
 
 use crate::rules::Context;
 use crate::rules::api::custom::crd_of;
-use crate::rules::api::custom::stored::{Reader, resource};
+use crate::rules::api::custom::stored::{SeenBy, resource};
 
 const SERVERS_FIELD: &str = "a field that the server sets";
 const SET_BY_SERVER: Content = Content::Unknown(SERVERS_FIELD);
@@ -95,7 +95,7 @@ impl<'a> Stored<'a> {
                     self.built_in(pod)
                 }
                 _ if self.object.is_built_in() => self.built_in(self.object.node.to_json()),
-                (_, Some(crd)) => resource(&self.object, crd, Reader::Policy),
+                (_, Some(crd)) => resource(&self.object, crd, SeenBy::Policy),
                 _ => Data::of(self.object.node),
             };
             data.set_default("metadata", Content::map([]));

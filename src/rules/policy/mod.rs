@@ -9,6 +9,9 @@ mod missing_label;
 mod missing_limits;
 mod missing_probe;
 mod missing_requests;
+mod readme_drift;
+mod schema_drift;
+mod values_outline;
 pub mod version_not_bumped;
 mod wildcard_rbac;
 mod writable_root;
@@ -30,6 +33,8 @@ pub const RULES: &[&Rule] = &[
     &version_not_bumped::RULE,
     &wildcard_rbac::RULE,
     &writable_root::RULE,
+    &schema_drift::RULE,
+    &readme_drift::RULE,
 ];
 
 fn is_lacking(node: Node) -> bool {

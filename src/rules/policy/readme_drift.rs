@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 use source::{SourceFile, Span};
 use yaml::Node;
 
-use super::maintained;
 use super::values_outline::{ValuesOutline, is_scalar};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
+use crate::rules::chart::maintained;
 use crate::rules::sites::read_finding;
 use crate::rules::{Check, Family, Rule};
 

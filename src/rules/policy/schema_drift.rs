@@ -2,10 +2,10 @@ use serde_json::Value as Json;
 use source::Span;
 use yaml::Node;
 
-use super::maintained;
 use super::values_outline::{ValuesOutline, is_scalar};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
+use crate::rules::chart::maintained;
 use crate::rules::sites::read_finding;
 use crate::rules::{Check, Family, Rule};
 

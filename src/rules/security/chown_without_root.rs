@@ -38,10 +38,10 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
         }
         let steps = steps(files);
         let is_careful = asks_for_user(&steps);
-        let mut judge = Judge { files, user, settings: cx.settings, given_away: Vec::new() };
+        let mut chowns = ChownCheck { files, user, settings: cx.settings, given_away: Vec::new() };
         let mut failing = changes(&steps).filter_map(|change| {
             let command = &change.step.command;
-            let obstacle = judge.obstacle(&change)?;
+            let obstacle = chowns.obstacle(&change)?;
             let is_expected =
                 command.failure == Failure::Handled || command.is_conditional && is_careful;
             (!is_expected).then_some((change, obstacle))
@@ -61,7 +61,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
     }
 }
 
-struct Judge<'r, 'a> {
+struct ChownCheck<'r, 'a> {
     files: Filesystem<'r, 'a>,
     user: RunsAs<'a>,
     settings: &'a Settings,
@@ -69,7 +69,7 @@ struct Judge<'r, 'a> {
     given_away: Vec<String>,
 }
 
-impl<'a> Judge<'_, 'a> {
+impl<'a> ChownCheck<'_, 'a> {
     fn obstacle(&mut self, change: &Change) -> Option<Obstacle<'a>> {
         let targets = || change.targets.iter();
         if let Some(mount) = targets().find_map(|target| self.read_only_mount(target)) {

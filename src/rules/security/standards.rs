@@ -90,30 +90,30 @@ pub fn violations<'a>(
         return Vec::new();
     }
     let is_restricted = level == PodSecurityLevel::Restricted;
-    let mut judge = Judge { pod, targets, is_restricted, found: Vec::new() };
-    judge.pod_fields();
-    judge.annotations();
-    judge.volumes();
-    judge.shared_fields(pod.spec.get("securityContext"));
+    let mut check = LevelCheck { pod, targets, is_restricted, found: Vec::new() };
+    check.pod_fields();
+    check.annotations();
+    check.volumes();
+    check.shared_fields(pod.spec.get("securityContext"));
     for container in pod.containers() {
-        judge.shared_fields(container.node.get("securityContext"));
-        judge.host_access(&container);
-        judge.capabilities(&container);
+        check.shared_fields(container.node.get("securityContext"));
+        check.host_access(&container);
+        check.capabilities(&container);
         if is_restricted {
-            judge.required_fields(&container);
+            check.required_fields(&container);
         }
     }
-    judge.found
+    check.found
 }
 
-struct Judge<'j, 'a> {
+struct LevelCheck<'j, 'a> {
     pod: &'j Pod<'a>,
     targets: Minors,
     is_restricted: bool,
     found: Vec<Violation<'a>>,
 }
 
-impl<'a> Judge<'_, 'a> {
+impl<'a> LevelCheck<'_, 'a> {
     fn add(&mut self, node: Node<'a>, what: &str, lacking_in: Option<&'a str>, minors: Minors) {
         let minors = minors & self.targets;
         if !minors.is_empty() && !node.is_unknown() {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use helm::{Render, trail};
-use source::line_around;
+use source::{Span, line_around};
 
 use crate::diagnostic::{Finding, Severity};
 use crate::rules::chart::maintained;
@@ -47,6 +47,13 @@ pub fn check_output(render: &Render) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// For what follows the end of a document's top-level node.
+pub fn skipped_text(line: Span) -> Finding {
+    let message =
+        "this line is indented less than its document's first, so it and all after it are skipped";
+    Finding::new(RULE.id(), Severity::Warning, line, message)
 }
 
 fn indented_start(text: &[u8]) -> Option<Flaw> {

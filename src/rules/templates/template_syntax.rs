@@ -1,6 +1,6 @@
-//! Found by the template parser.
+use helm::{TemplateFile, blame};
 
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Finding, Severity};
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -11,3 +11,7 @@ pub static RULE: Rule = Rule {
     page: include_str!("../../../rules/template-syntax.md"),
     check: Check::Elsewhere,
 };
+
+pub fn check(template: &TemplateFile) -> Option<Finding> {
+    blame::syntax_error(template).map(Finding::from)
+}

@@ -13,6 +13,7 @@ mod stray_field;
 pub mod twin;
 pub mod undefined_value;
 pub mod unknown_value;
+pub mod unmatched_deployment;
 pub mod unmatched_value;
 pub mod unused_value;
 mod wrong_default;
@@ -30,4 +31,5 @@ pub static RULES: &[&Rule] = &[
     &ineffective_value::RULE,
     &misread_value::RULE,
     &unmatched_value::RULE,
+    &unmatched_deployment::RULE,
 ];

@@ -1,9 +1,8 @@
 use kube::Pod;
 
-use super::formats;
-use super::server::Fields;
-use super::wording::quoted;
 use crate::diagnostic::Severity;
+use crate::rules::api::wording::quoted;
+use crate::rules::api::{Fields, formats};
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

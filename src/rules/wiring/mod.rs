@@ -1,9 +1,11 @@
 //! Names that lead nowhere: what one object says of another.
 
 mod candidates;
+pub mod containers;
 mod hardcoded_copy;
 mod hook_order;
 mod hosts;
+mod invalid_image;
 mod likeness;
 mod mentions;
 mod missing_name;
@@ -27,6 +29,7 @@ pub const RULES: &[&Rule] = &[
     &selector_mismatch::RULE,
     &unknown_port::RULE,
     &unknown_service::RULE,
+    &invalid_image::RULE,
 ];
 
 /// How many of a selector's matches are looked at. More are copies, as in a folder of variants.

@@ -16,7 +16,7 @@ const MOST_SCRIPTS: usize = 32;
 
 /// What the ranges of a command's words refer to.
 #[derive(Clone)]
-enum Origin<'a> {
+enum WrittenIn<'a> {
     /// They are places in a list such as `args`.
     Items(Vec<Node<'a>>),
     /// They are parts of this text.
@@ -27,7 +27,7 @@ enum Origin<'a> {
 
 pub struct Step<'a> {
     pub command: Command,
-    origin: Origin<'a>,
+    origin: WrittenIn<'a>,
 }
 
 impl<'a> Step<'a> {
@@ -43,17 +43,17 @@ impl<'a> Step<'a> {
 
     fn mark_range(&self, range: Range<usize>) -> Mark<'a> {
         match &self.origin {
-            Origin::Items(items) => items[range.start].into(),
-            Origin::Text(node) => (*node, range).into(),
-            Origin::Opaque(mark) => mark.clone(),
+            WrittenIn::Items(items) => items[range.start].into(),
+            WrittenIn::Text(node) => (*node, range).into(),
+            WrittenIn::Opaque(mark) => mark.clone(),
         }
     }
 
     /// Whether it is written in the script that a node holds.
     pub fn is_in(&self, script: Node<'a>) -> bool {
         match &self.origin {
-            Origin::Items(_) => false,
-            Origin::Text(node) | Origin::Opaque(Mark { node, .. }) => *node == script,
+            WrittenIn::Items(_) => false,
+            WrittenIn::Text(node) | WrittenIn::Opaque(Mark { node, .. }) => *node == script,
         }
     }
 }
@@ -95,20 +95,20 @@ pub fn may_run(files: Filesystem, texts: &[&str]) -> bool {
 /// What a container runs as it starts, in order.
 pub fn steps<'a>(files: Filesystem<'_, 'a>) -> Vec<Step<'a>> {
     let environment = files.release.environment(files.pod, &files.container);
-    let mut reader = Reader { files, environment, scripts: 0, steps: Vec::new() };
+    let mut reader = StepCollector { files, environment, scripts: 0, steps: Vec::new() };
     reader.add_list(arguments(&files.container).collect());
     reader.add_list(start_hook(&files.container).collect());
     reader.steps
 }
 
-struct Reader<'r, 'a> {
+struct StepCollector<'r, 'a> {
     files: Filesystem<'r, 'a>,
     environment: Environment<'a>,
     scripts: usize,
     steps: Vec<Step<'a>>,
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> StepCollector<'_, 'a> {
     fn add_list(&mut self, items: Vec<Node<'a>>) {
         let word = |(index, item): (usize, &Node)| Word {
             text: self.environment.expand(item.text()).into_owned(),
@@ -120,7 +120,7 @@ impl<'a> Reader<'_, 'a> {
             ..Command::default()
         };
         if !items.is_empty() {
-            self.add(Step { command, origin: Origin::Items(items) });
+            self.add(Step { command, origin: WrittenIn::Items(items) });
         }
     }
 
@@ -139,7 +139,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// The commands of the script that a step starts, if it starts one that can be read.
-    fn started_by(&self, step: &Step<'a>) -> Option<(Vec<Command>, Origin<'a>)> {
+    fn started_by(&self, step: &Step<'a>) -> Option<(Vec<Command>, WrittenIn<'a>)> {
         let command = &step.command;
         let read = |script: &str, exits_on_error| {
             let inherited = |name: &str| Some(self.environment.get(name)?.value.to_string());
@@ -155,10 +155,10 @@ impl<'a> Reader<'_, 'a> {
         let script = operands.get(usize::from(matches!(command.program(), "." | "source")))?;
         if is_shell && has('c') {
             return Some(match step.mark(script) {
-                Mark { node, .. } if matches!(step.origin, Origin::Items(_)) => {
-                    (read(node.text(), exits_on_error), Origin::Text(node))
+                Mark { node, .. } if matches!(step.origin, WrittenIn::Items(_)) => {
+                    (read(node.text(), exits_on_error), WrittenIn::Text(node))
                 }
-                mark => (read(&script.text, exits_on_error), Origin::Opaque(mark)),
+                mark => (read(&script.text, exits_on_error), WrittenIn::Opaque(mark)),
             });
         }
         // Flags that come first are for the image's entrypoint, and so is the file after them.
@@ -171,8 +171,8 @@ impl<'a> Reader<'_, 'a> {
         let header = text.lines().next().filter(|line| line.starts_with("#!") && !is_shell);
         let header_exits = header.is_some_and(|line| line.split(' ').any(|it| has_letter(it, 'e')));
         let origin = match datum.is_encoded {
-            true => Origin::Opaque(datum.node.key().into()),
-            false => Origin::Text(datum.node),
+            true => WrittenIn::Opaque(datum.node.key().into()),
+            false => WrittenIn::Text(datum.node),
         };
         Some((read(&text, exits_on_error || header_exits), origin))
     }
@@ -191,7 +191,7 @@ fn has_letter(option: &str, letter: char) -> bool {
 pub fn asks_for_user(steps: &[Step]) -> bool {
     steps.iter().any(|Step { command, origin }| {
         let names_user = |word: &Word| match origin {
-            Origin::Text(node) => {
+            WrittenIn::Text(node) => {
                 let written = &node.text()[word.range.clone()];
                 ["UID", "id -u", "whoami"].iter().any(|sign| written.contains(sign))
             }

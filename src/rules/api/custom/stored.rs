@@ -14,12 +14,12 @@ const MAX_DEFAULTS: usize = 100_000;
 
 /// Who reads it. A CRD's own rules see times and bytes where a policy sees strings.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reader {
+pub enum SeenBy {
     Crd,
     Policy,
 }
 
-pub fn resource<'a>(object: &Object<'a>, crd: Crd<'a>, reader: Reader) -> Data<'a> {
+pub fn resource<'a>(object: &Object<'a>, crd: Crd<'a>, reader: SeenBy) -> Data<'a> {
     let version = version_of(object);
     let mut data = Walk { reader, prunes: crd.prunes(), defaults: 0 }.value(
         object.node,
@@ -40,7 +40,7 @@ pub fn schema_of<'a>(key: &str, schema: Node<'a>) -> Node<'a> {
 }
 
 struct Walk {
-    reader: Reader,
+    reader: SeenBy,
     prunes: bool,
     defaults: usize,
 }
@@ -74,7 +74,7 @@ impl Walk {
                 data.set_default(key, default);
             }
         }
-        if self.reader == Reader::Crd {
+        if self.reader == SeenBy::Crd {
             data.content = typed(data.content, schema);
         }
         data

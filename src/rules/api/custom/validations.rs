@@ -8,7 +8,7 @@ use kube::{Minors, Object};
 use rustc_hash::FxHashMap;
 use yaml::Node;
 
-use super::stored::{self, Reader, schema_of};
+use super::stored::{self, SeenBy, schema_of};
 use super::version_of;
 use crate::diagnostic::Severity;
 use crate::rules::api::language::{self, LANGUAGE, one_line};
@@ -60,8 +60,8 @@ fn breaches<'a>(
     if !crd.has_rules() {
         return Vec::new();
     }
-    let old = old.map(|old| stored::resource(old, crd, Reader::Crd));
-    let mut data = stored::resource(new, crd, Reader::Crd);
+    let old = old.map(|old| stored::resource(old, crd, SeenBy::Crd));
+    let mut data = stored::resource(new, crd, SeenBy::Crd);
     if let Some(metadata) = data.get_mut("metadata") {
         metadata.set_default("name", Content::Unknown("a generated name"));
     }

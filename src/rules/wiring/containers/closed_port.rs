@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     family: Family::Wiring,
     severity: Severity::Warning,
     summary: "A probe goes to a port on which the container was told not to listen",
-    page: include_str!("../../../rules/closed-port.md"),
+    page: include_str!("../../../../rules/closed-port.md"),
     check: Check::Pod(check),
 };
 

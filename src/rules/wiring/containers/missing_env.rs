@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
     family: Family::Wiring,
     severity: Severity::Warning,
     summary: "A variable that is used, or that an image needs, and is not defined",
-    page: include_str!("../../../rules/missing-env.md"),
+    page: include_str!("../../../../rules/missing-env.md"),
     check: Check::Release(check),
 };
 

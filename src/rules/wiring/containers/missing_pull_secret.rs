@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     family: Family::Wiring,
     severity: Severity::Warning,
     summary: "One pod pulls an image with a secret, and another pulls the same image without",
-    page: include_str!("../../../rules/missing-pull-secret.md"),
+    page: include_str!("../../../../rules/missing-pull-secret.md"),
     check: Check::Release(check),
 };
 

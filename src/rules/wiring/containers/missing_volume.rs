@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     family: Family::Wiring,
     severity: Severity::Error,
     summary: "A mount with no volume, or a `subPath` that its source lacks",
-    page: include_str!("../../../rules/missing-volume.md"),
+    page: include_str!("../../../../rules/missing-volume.md"),
     check: Check::Release(check),
 };
 

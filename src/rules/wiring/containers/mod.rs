@@ -9,7 +9,7 @@ mod nested_mount;
 mod port_conflict;
 mod unexpanded_variable;
 
-use super::Rule;
+use crate::rules::Rule;
 
 pub const RULES: &[&Rule] = &[
     &missing_volume::RULE,

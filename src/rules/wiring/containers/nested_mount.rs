@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     family: Family::Wiring,
     severity: Severity::Warning,
     summary: "A file is mounted inside a mounted ConfigMap or Secret, so the container cannot start",
-    page: include_str!("../../../rules/nested-mount.md"),
+    page: include_str!("../../../../rules/nested-mount.md"),
     check: Check::Pod(check),
 };
 

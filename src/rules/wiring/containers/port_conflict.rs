@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     family: Family::Wiring,
     severity: Severity::Warning,
     summary: "Two containers of a pod declare one port, so the second cannot listen",
-    page: include_str!("../../../rules/port-conflict.md"),
+    page: include_str!("../../../../rules/port-conflict.md"),
     check: Check::Pod(check),
 };
 

@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
     family: Family::Wiring,
     severity: Severity::Warning,
     summary: "`${VAR}` stands in a command that no shell runs, so it stays as text",
-    page: include_str!("../../../rules/unexpanded-variable.md"),
+    page: include_str!("../../../../rules/unexpanded-variable.md"),
     check: Check::Pod(check),
 };
 

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     family: Family::Wiring,
     severity: Severity::Warning,
     summary: "A file of a Secret that a container needs and does not mount",
-    page: include_str!("../../../../rules/missing-secret-mount.md"),
+    page: include_str!("../../../../../rules/missing-secret-mount.md"),
     check: Check::Release(check),
 };
 
