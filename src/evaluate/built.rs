@@ -16,7 +16,7 @@ use super::{Observation, manifests};
 use crate::diagnostic::{Finding, Severity};
 use crate::gitops::{Applied, Cluster};
 use crate::rules::upgrade::{Revision, Role, Upgrade};
-use crate::rules::{self, Ingredients, Makeup, Mark, ObjectName, Settings};
+use crate::rules::{self, Mark, ObjectName, Settings, TextSources, Traceable};
 
 /// The origins of objects that know their own.
 pub(super) struct Built<'a> {
@@ -53,9 +53,9 @@ impl Origins for Built<'_> {
     }
 }
 
-impl Ingredients for Built<'_> {
-    fn makeup(&self, _: &Mark) -> Makeup {
-        Makeup { literal: true, ..Makeup::default() }
+impl Traceable for Built<'_> {
+    fn sources(&self, _: &Mark) -> TextSources {
+        TextSources { literal: true, ..TextSources::default() }
     }
 }
 

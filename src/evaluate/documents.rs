@@ -13,7 +13,7 @@ use super::{Grounds, Observation, Slip, form};
 use crate::diagnostic::Severity;
 use crate::rules::security::pod_security::strictest_level;
 use crate::rules::{
-    self, Claim, Context, Ingredients, Mark, PodSecurityLevel, ReleaseCheck, Report, Settings,
+    self, Claim, Context, Mark, PodSecurityLevel, ReleaseCheck, Report, Settings, Traceable,
 };
 
 /// A document's place in the set that holds it.
@@ -49,7 +49,7 @@ impl DocumentIndex {
 }
 
 /// Knows where the text of documents came from.
-pub trait Origins: Ingredients {
+pub trait Origins: Traceable {
     /// The text that a person would edit to change a range of a document's source.
     fn locate(&self, document: &Document, range: Range<usize>) -> Option<Trail>;
 

@@ -12,7 +12,7 @@ use super::locate::{Trail, resource};
 use crate::diagnostic::Finding;
 use crate::rules::templates::duplicate_key::{self, Duplicate};
 use crate::rules::templates::invalid_yaml;
-use crate::rules::{Claim, Ingredients, Makeup, Mark};
+use crate::rules::{Claim, Mark, TextSources, Traceable};
 
 pub fn check(document: &Document, origins: &dyn Origins) -> Vec<Observation> {
     let duplicates = duplicate_key::find(document).into_iter();
@@ -52,9 +52,9 @@ fn duplicate(duplicate: Duplicate, origins: &dyn Origins) -> Option<Observation>
 /// One document of a values file, with its offset there.
 struct Written<'v>(&'v ValuesFile, usize);
 
-impl Ingredients for Written<'_> {
-    fn makeup(&self, _: &Mark) -> Makeup {
-        Makeup::default()
+impl Traceable for Written<'_> {
+    fn sources(&self, _: &Mark) -> TextSources {
+        TextSources::default()
     }
 }
 

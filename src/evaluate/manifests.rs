@@ -16,7 +16,7 @@ use super::locate::Trail;
 use super::{Evaluation, Observation};
 use crate::diagnostic::Finding;
 use crate::gitops::hidden::{Variables, conceal};
-use crate::rules::{self, Claim, Ingredients, Makeup, Mark, ObjectName, Settings};
+use crate::rules::{self, Claim, Mark, ObjectName, Settings, TextSources, Traceable};
 
 struct Manifest<'a> {
     file: &'a Arc<SourceFile>,
@@ -38,9 +38,9 @@ impl Origins for Manifests<'_> {
     }
 }
 
-impl Ingredients for Manifests<'_> {
-    fn makeup(&self, _: &Mark) -> Makeup {
-        Makeup { literal: true, ..Makeup::default() }
+impl Traceable for Manifests<'_> {
+    fn sources(&self, _: &Mark) -> TextSources {
+        TextSources { literal: true, ..TextSources::default() }
     }
 }
 

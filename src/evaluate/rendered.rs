@@ -19,7 +19,7 @@ use super::notes::{Answers, FileNotes};
 use super::parsed::{DocumentCache, Parsed, Parsing};
 use super::traced::{Traced, given_settings};
 use super::{FileId, Grounds, Slip};
-use crate::rules::{Claim, Ingredients, Makeup, Mark};
+use crate::rules::{Claim, Mark, TextSources, Traceable};
 
 /// The text that holds a document.
 #[derive(Clone, Copy)]
@@ -253,17 +253,17 @@ impl Origins for Rendered<'_, '_> {
     }
 }
 
-impl Ingredients for Rendered<'_, '_> {
-    fn makeup(&self, mark: &Mark) -> Makeup {
+impl Traceable for Rendered<'_, '_> {
+    fn sources(&self, mark: &Mark) -> TextSources {
         let node = mark.node.nearest();
         let range = match &mark.part {
             Some(part) => node.range_of(part.clone()),
             None if !node.text().is_empty() => node.range_of(0..node.text().len()),
             None => node.range(),
         };
-        let Traced { makeup, given, is_computed, .. } = &*self.traced(node.document(), range);
+        let Traced { sources, given, is_computed, .. } = &*self.traced(node.document(), range);
         let chart_version = *is_computed && self.names_version(node.text());
-        Makeup { renames: self.are_naming(given), chart_version, ..makeup.clone() }
+        TextSources { renames: self.are_naming(given), chart_version, ..sources.clone() }
     }
 
     fn is_redrawn(&self, node: Node) -> bool {

@@ -6,12 +6,12 @@ use value::{Builtin, Giver, Marks};
 use yaml::Node;
 
 use super::grounds::setting;
-use crate::rules::Makeup;
+use crate::rules::TextSources;
 
 #[derive(Default)]
 pub struct Traced {
     /// But for the fields that depend on more than this range.
-    pub makeup: Makeup,
+    pub sources: TextSources,
     pub given: Vec<KeyPath>,
     /// A part of it could not be followed to its source.
     pub is_computed: bool,
@@ -22,7 +22,7 @@ pub struct Traced {
 impl Traced {
     pub fn of(strands: &[Strand]) -> Self {
         Self {
-            makeup: makeup_of(strands),
+            sources: sources_of(strands),
             given: given_settings(strands),
             is_computed: strands.iter().any(|it| matches!(it.source, Source::Computed)),
             drawn_in: drawn_in(strands),
@@ -55,31 +55,31 @@ fn drawn_in(strands: &[Strand]) -> Vec<String> {
     places.filter_map(|place| Some(template::span_of(*place)?.file.path.clone())).collect()
 }
 
-fn makeup_of(strands: &[Strand]) -> Makeup {
-    let mut makeup = Makeup { is_optional: strands.iter().any(is_optional), ..Makeup::default() };
+fn sources_of(strands: &[Strand]) -> TextSources {
+    let mut sources = TextSources { is_optional: strands.iter().any(is_optional), ..TextSources::default() };
     for strand in strands {
-        makeup.uncertain |= strand.marks.has(Marks::RANDOM | Marks::CLUSTER);
+        sources.uncertain |= strand.marks.has(Marks::RANDOM | Marks::CLUSTER);
         match strand.source {
-            Source::Text(_) | Source::Constant(_) => makeup.literal = true,
-            Source::Builtin(Builtin::ReleaseName) => makeup.release_name = true,
-            Source::Builtin(Builtin::ChartName) => makeup.chart_name = true,
-            Source::Builtin(Builtin::Namespace) => makeup.namespace = true,
-            Source::Builtin(Builtin::Unknown) => makeup.uncertain = true,
+            Source::Text(_) | Source::Constant(_) => sources.literal = true,
+            Source::Builtin(Builtin::ReleaseName) => sources.release_name = true,
+            Source::Builtin(Builtin::ChartName) => sources.chart_name = true,
+            Source::Builtin(Builtin::Namespace) => sources.namespace = true,
+            Source::Builtin(Builtin::Unknown) => sources.uncertain = true,
             Source::Setting { setting, is_key, ref part } => {
                 // Text is traced to a part of itself, and anything else as a whole.
                 if !is_key && part.end == usize::MAX {
                     let written = setting.written.and_then(|(_, node)| node);
-                    makeup.formatted = Some(written.map_or("", Node::text).to_owned());
+                    sources.formatted = Some(written.map_or("", Node::text).to_owned());
                 }
                 match setting.giver() {
-                    Some(Giver::User | Giver::Explorer) => makeup.given_value = true,
-                    Some(Giver::Chart) | None => makeup.default_value = true,
+                    Some(Giver::User | Giver::Explorer) => sources.given_value = true,
+                    Some(Giver::Chart) | None => sources.default_value = true,
                 }
-                makeup.settings.push(KeyPath::from(setting.steps()).to_string());
+                sources.settings.push(KeyPath::from(setting.steps()).to_string());
             }
             Source::Builtin(_) | Source::Computed => {}
         }
     }
-    makeup.settings.dedup();
-    makeup
+    sources.settings.dedup();
+    sources
 }

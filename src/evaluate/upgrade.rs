@@ -23,7 +23,7 @@ use super::rendered::{Placed, Rendered};
 use super::{ChartEvaluator, Knob, Scenario, View};
 use crate::diagnostic::Finding;
 use crate::rules::upgrade::{self, Revision, Role, Upgrade, outlasts_install, upgrade_refused};
-use crate::rules::{Ingredients, Makeup, Mark, Report, Settings};
+use crate::rules::{Mark, Report, Settings, TextSources, Traceable};
 
 struct Side<'c> {
     renderer: &'c Renderer,
@@ -306,13 +306,13 @@ impl Origins for Both<'_, '_> {
     }
 }
 
-impl Ingredients for Both<'_, '_> {
-    fn makeup(&self, mark: &Mark) -> Makeup {
+impl Traceable for Both<'_, '_> {
+    fn sources(&self, mark: &Mark) -> TextSources {
         let is_new = |it: &Placed| std::ptr::eq(&it.parsed.document, mark.node.document());
         if self.new.documents.iter().any(is_new) {
-            self.new.makeup(mark)
+            self.new.sources(mark)
         } else {
-            self.old.makeup(mark)
+            self.old.sources(mark)
         }
     }
 }

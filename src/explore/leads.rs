@@ -12,7 +12,7 @@ use super::awkward::{self, Awkward};
 use super::hints::Hints;
 use super::invent::Inventor;
 use super::samples::last_name;
-use super::solve::{Solver, Want, Wish, hash_makeup};
+use super::solve::{Solver, Want, Wish, hash_derivation};
 use crate::evaluate::{Branch, FileNotes, Knob, Provenance, Scenario};
 use crate::knowledge::words::{VOCABULARY, Words};
 
@@ -87,7 +87,7 @@ impl<'a> Finder<'_, 'a> {
         let mut is_new = |tag: (Option<u32>, u32), value: Value, all: &mut Vec<u64>| {
             let mut hasher = FxHasher::default();
             tag.hash(&mut hasher);
-            hash_makeup(value, &self.render.decisions, 0, &mut hasher);
+            hash_derivation(value, &self.render.decisions, 0, &mut hasher);
             all.push(hasher.finish());
             Some(hasher.finish()).filter(|hash| !self.seen.contains(hash) && here.insert(*hash))
         };

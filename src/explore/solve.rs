@@ -339,17 +339,22 @@ impl<'a, 'r> Solver<'a, 'r> {
 
 /// Hashes which settings a value is made of and how they stand. Two runs of a guard with one
 /// hash would be turned in the same ways.
-pub fn hash_makeup(value: Value, decisions: &[Decision], depth: usize, hasher: &mut impl Hasher) {
+pub fn hash_derivation(
+    value: Value,
+    decisions: &[Decision],
+    depth: usize,
+    hasher: &mut impl Hasher,
+) {
     value.is_true().hash(hasher);
     match value.origin.filter(|_| depth < 4).map(|origin| &origin.cause) {
         Some(Cause::Setting(setting)) => hash_path(setting, hasher),
         Some(Cause::Call {
             passed: Some(passed), name: "index" | "get" | "dig" | "tpl", ..
-        }) => hash_makeup(value.with_origin(Some(passed)), decisions, depth + 1, hasher),
+        }) => hash_derivation(value.with_origin(Some(passed)), decisions, depth + 1, hasher),
         Some(Cause::Call { arguments, .. }) => arguments
             .iter()
             .take(8)
-            .for_each(|&argument| hash_makeup(argument, decisions, depth + 1, hasher)),
+            .for_each(|&argument| hash_derivation(argument, decisions, depth + 1, hasher)),
         Some(Cause::Output { decisions: (first, end), .. }) => {
             // The branches count as a set, or each length of a helper's loop would be a new case.
             let branches = decisions[*first as usize..*end as usize].iter().take(128);

@@ -15,7 +15,7 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     /// The CRDs that come with the input.
     pub input_crds: &'a Crds,
-    ingredients: &'a dyn Ingredients,
+    documents: &'a dyn Traceable,
     pub reports: Vec<Report<'a>>,
 }
 
@@ -41,7 +41,7 @@ impl<'a> From<(Node<'a>, Range<usize>)> for Mark<'a> {
 
 /// What a piece of rendered text is made of. In a plain manifest, all of it is `literal`.
 #[derive(Clone, Debug, Default)]
-pub struct Makeup {
+pub struct TextSources {
     /// Text of a template, a constant in one, or a chart's file.
     pub literal: bool,
     pub release_name: bool,
@@ -65,7 +65,7 @@ pub struct Makeup {
     pub is_optional: bool,
 }
 
-impl Makeup {
+impl TextSources {
     /// Whether the user chose this name, and not only what the chart builds its names from.
     pub fn is_chosen(&self) -> bool {
         self.given_value && !self.renames
@@ -73,8 +73,8 @@ impl Makeup {
 }
 
 /// Knows what the text of documents is made of.
-pub trait Ingredients {
-    fn makeup(&self, mark: &Mark) -> Makeup;
+pub trait Traceable {
+    fn sources(&self, mark: &Mark) -> TextSources;
 
     /// Whether a text is random, and its chart does nothing to keep it over an upgrade.
     fn is_redrawn(&self, _: Node) -> bool {
@@ -106,9 +106,9 @@ impl<'a> Context<'a> {
         targets: Minors,
         settings: &'a Settings,
         input_crds: &'a Crds,
-        ingredients: &'a dyn Ingredients,
+        documents: &'a dyn Traceable,
     ) -> Self {
-        Self { targets, settings, input_crds, ingredients, reports: Vec::new() }
+        Self { targets, settings, input_crds, documents, reports: Vec::new() }
     }
 
     /// Reports a fault at the rule's usual level. A report on a node that is unknown is dropped.
@@ -137,13 +137,13 @@ impl<'a> Context<'a> {
     }
 
     /// Traces text back through the templates. That is slow, so ask only about a suspect.
-    pub fn makeup(&self, mark: impl Into<Mark<'a>>) -> Makeup {
-        self.ingredients.makeup(&mark.into())
+    pub fn sources(&self, mark: impl Into<Mark<'a>>) -> TextSources {
+        self.documents.sources(&mark.into())
     }
 
     /// Whether each upgrade draws this text anew. It is cheap to ask.
     pub fn is_redrawn(&self, node: Node) -> bool {
-        self.ingredients.is_redrawn(node)
+        self.documents.is_redrawn(node)
     }
 }
 

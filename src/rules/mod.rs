@@ -23,7 +23,7 @@ mod wiring;
 mod workload;
 
 pub use claim::{Claim, Harm, Lack, ObjectName, Refusal};
-pub use context::{Context, Ingredients, Makeup, Mark, Report};
+pub use context::{Context, Mark, Report, TextSources, Traceable};
 use helm::ProblemKind;
 pub use id::RuleId;
 use kube::{Object, Pod, Release};

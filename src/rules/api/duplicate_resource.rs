@@ -42,7 +42,7 @@ fn is_namespaced(object: &Object, cx: &Context) -> bool {
 
 fn report<'a>(first: &Object<'a>, again: &Object<'a>, release: &Release, cx: &mut Context<'a>) {
     let name = again.metadata().get("name");
-    let is_uncertain = |node| cx.makeup(node).uncertain;
+    let is_uncertain = |node| cx.sources(node).uncertain;
     if again.metadata().get("namespace").is_unknown() || is_uncertain(name) {
         return;
     }

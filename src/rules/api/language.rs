@@ -40,7 +40,7 @@ fn of_schema(format: &str, text: &str) -> Result<(), String> {
 pub fn result<'a>(outcome: &Outcome<'a>, cx: &Context<'a>) -> Result<bool, Stop> {
     let is_refusal = matches!(outcome.result, Ok(false) | Err(Stop::Failed(_)));
     let mut traced = outcome.scalars.iter().rev().take(MAX_TRACED);
-    match is_refusal && traced.any(|node| cx.makeup(*node).uncertain) {
+    match is_refusal && traced.any(|node| cx.sources(*node).uncertain) {
         true => Err(Stop::Unknown("a value that is random, or comes from `lookup`")),
         false => outcome.result.clone(),
     }

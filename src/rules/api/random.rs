@@ -21,7 +21,7 @@ pub fn is_to_blame(report: &Report, cx: &Context) -> bool {
     }
     // An empty `lookup` prints neither a capital nor a quote, and a drawn text starts with them.
     let telling = node.text().match_indices(|it: char| it.is_ascii_uppercase() || it == '"');
-    telling.take(MAX_TRACED).any(|(at, _)| cx.makeup((node, at..at + 1)).uncertain)
+    telling.take(MAX_TRACED).any(|(at, _)| cx.sources((node, at..at + 1)).uncertain)
 }
 
 /// Takes the drawn text out of a report.

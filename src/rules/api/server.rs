@@ -152,7 +152,7 @@ impl<'a, 'c> Server<'a, 'c> {
             }
             let is_about_text = (is(&invalid_value::RULE) || is(&wrong_type::RULE))
                 && !report.mark.node.text().is_empty();
-            if is_about_text && self.cx.makeup(report.mark.clone()).uncertain {
+            if is_about_text && self.cx.sources(report.mark.clone()).uncertain {
                 if random::is_to_blame(report, self.cx) {
                     random::reword(&mut self.cx.reports[index]);
                 } else {

@@ -30,8 +30,8 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
         {
             continue;
         }
-        let makeup = cx.makeup(replicas);
-        if makeup.uncertain {
+        let sources = cx.sources(replicas);
+        if sources.uncertain {
             continue;
         }
         let message = format!(
@@ -39,7 +39,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
             workload.name
         );
         cx.report(&RULE, replicas.key(), message)
-            .severity(if makeup.is_optional { Severity::Note } else { RULE.severity })
+            .severity(if sources.is_optional { Severity::Note } else { RULE.severity })
             .label(target, "this scales it")
             .help("leave `replicas` out while the autoscaler is on");
     }

@@ -47,14 +47,14 @@ fn is_version<'a>(label: Node<'a>, workload: &Object<'a>, cx: &Context<'a>) -> b
     if !text.contains('.') || !text.contains(|it: char| it.is_ascii_digit()) {
         return false;
     }
-    let makeup = cx.makeup(label);
+    let sources = cx.sources(label);
     let images = workload.pods().into_iter().flat_map(|pod| pod.containers());
     let mut images = images.map(|it| it.node.get("image"));
     let is_tag = |image: Node<'a>| {
         image.text().strip_suffix(text).is_some_and(|name| name.ends_with(':'))
-            && makeup.settings.iter().any(|it| cx.makeup(image).settings.contains(it))
+            && sources.settings.iter().any(|it| cx.sources(image).settings.contains(it))
     };
     let is_in_name =
         [text.to_owned(), text.replace('.', "-")].iter().any(|it| workload.name.contains(it));
-    !is_in_name && (makeup.chart_version || images.any(is_tag))
+    !is_in_name && (sources.chart_version || images.any(is_tag))
 }

@@ -79,11 +79,11 @@ fn wrong_label<'a>(
 
 fn report<'a>(what: &str, pod: &Pod<'a>, selector: Selector<'a>, cx: &mut Context<'a>) {
     let (wrong, like) = wrong_label(pod, selector).map_or((selector.node, None), |it| (it.0, it.1));
-    let like_makeup = like.map(|it| cx.makeup(it)).unwrap_or_default();
+    let like_sources = like.map(|it| cx.sources(it)).unwrap_or_default();
     // Where nobody has named the release, the user's values know its name better.
-    let is_for_other_name = like_makeup.release_name
+    let is_for_other_name = like_sources.release_name
         && like.is_some_and(|it| it.text().contains(helm::Install::default().release_name()));
-    if is_for_other_name && !cx.makeup(wrong).release_name {
+    if is_for_other_name && !cx.sources(wrong).release_name {
         return;
     }
     let message = format!("the {what} of {} `{}` selects no pod", pod.owner.kind, pod.owner.name);

@@ -72,15 +72,15 @@ fn check_text<'a>(node: Node<'a>, sign: &str, form: Form, cx: &mut Context<'a>) 
     let text = node.text();
     let parts = text.match_indices(sign).filter_map(|(at, _)| extent(text, at, form));
     for part in parts.take(MAX_TRACED) {
-        let (found, makeup) = (&text[part.clone()], cx.makeup((node, part.clone())));
-        let subject = makeup.settings.first().map_or("a value".to_owned(), |it| format!("`{it}`"));
+        let (found, sources) = (&text[part.clone()], cx.sources((node, part.clone())));
+        let subject = sources.settings.first().map_or("a value".to_owned(), |it| format!("`{it}`"));
         let (message, help) = match form {
-            _ if makeup.uncertain => continue,
+            _ if sources.uncertain => continue,
             Form::Verb => (
                 format!("`printf` complains in the output: `{found}...)`"),
                 "fit the verbs to the arguments; `%v` takes any type",
             ),
-            _ if makeup.formatted.is_none() => continue,
+            _ if sources.formatted.is_none() => continue,
             Form::Exponent if is_quantity(node) => continue,
             Form::Exponent => (
                 format!("{subject} is printed as `{found}`, since Helm reads numbers as floats"),
@@ -154,7 +154,7 @@ fn check_version<'a>(node: Node<'a>, part: Range<usize>, cx: &mut Context<'a>) {
     if !is_number(printed) || printed.matches('.').count() > 1 {
         return;
     }
-    let written = cx.makeup((node, part.clone())).formatted;
+    let written = cx.sources((node, part.clone())).formatted;
     if let Some(written) = written.filter(|it| is_number(it) && it != printed) {
         cx.report(
             &RULE,

@@ -117,13 +117,13 @@ fn report<'a>(
         node: datum.node,
         part: Some(start..line.end).filter(|it| !datum.is_encoded && !it.is_empty()),
     };
-    let makeup = cx.makeup(mark.clone());
+    let sources = cx.sources(mark.clone());
     // A default of one line for a whole file says what the user is to put there.
-    let is_placeholder = makeup.default_value && !makeup.literal && !text.trim_end().contains('\n');
+    let is_placeholder = sources.default_value && !sources.literal && !text.trim_end().contains('\n');
     // One bare line in a Secret is the file's address in a vault, or the file encoded once more.
     let is_stand_in =
         object.kind == "Secret" && !text.contains(['{', '[', '"']) && !text.trim().contains('\n');
-    if makeup.uncertain || is_placeholder || is_stand_in {
+    if sources.uncertain || is_placeholder || is_stand_in {
         return;
     }
     // A parser's words may quote the text.

@@ -54,7 +54,7 @@ fn report<'a, 'c>(
         _ => path,
     };
     let [old, new] = change.nodes(shown);
-    let is_unsteady = change.nodes(path).iter().any(|it| it.is_set() && cx.makeup(*it).uncertain);
+    let is_unsteady = change.nodes(path).iter().any(|it| it.is_set() && cx.sources(*it).uncertain);
     let what = describe(difference, field, field == "data" || is_unsteady);
     let message = format!("`{field}` of {kind} `{}` cannot change, but {what}", change.new.name);
     let report = cx.report(&RULE, new, message).topic(format!("{kind} {field}"));

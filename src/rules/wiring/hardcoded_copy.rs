@@ -68,11 +68,11 @@ fn setting_behind<'a>(
     original: impl Into<Mark<'a>>,
     cx: &Context<'a>,
 ) -> Option<String> {
-    let fixed = cx.makeup(copy);
+    let fixed = cx.sources(copy);
     if !fixed.literal || !fixed.settings.is_empty() {
         return None;
     }
-    let source = cx.makeup(original);
+    let source = cx.sources(original);
     let [setting] = &source.settings[..] else { return None };
     // Who gives a whole list of ports or mounts keeps the rest in step.
     (source.default_value && !source.literal && !setting.contains('[')).then(|| setting.clone())
@@ -98,7 +98,7 @@ fn check_port<'a>(port: Node<'a>, container: &Container<'a>, cx: &mut Context<'a
     for told in given(container).filter(is_told) {
         let end = told.text().len();
         if let Some(setting) = setting_behind(port.into(), (told, end - digits.len()..end), cx)
-            && cx.makeup(declared).settings.contains(&setting)
+            && cx.sources(declared).settings.contains(&setting)
         {
             return report(
                 port.into(),

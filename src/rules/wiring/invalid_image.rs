@@ -22,7 +22,7 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
         let is_refused = pod.owner.kind == "Pod" && image.trim() != image;
         let Err(reason) = formats::image(image) else { continue };
         let is_placeholder = pod.is_embedded && formats::is_pattern(image);
-        if is_refused || is_placeholder || cx.makeup(node).uncertain {
+        if is_refused || is_placeholder || cx.sources(node).uncertain {
             continue;
         }
         let help = if image.contains("%!") || image.contains("<nil>") {

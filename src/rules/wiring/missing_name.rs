@@ -9,7 +9,7 @@ use super::suppliers::Suppliers;
 use super::{listed, titled};
 use crate::diagnostic::Severity;
 use crate::rules::{
-    Claim, Context, Harm, Lack, Makeup, Mark, ObjectName, Remedy, Report, Rule, Slip,
+    Claim, Context, Harm, Lack, Mark, ObjectName, Remedy, Report, Rule, Slip, TextSources,
 };
 
 /// A name that no object of the release has.
@@ -96,14 +96,14 @@ impl<'r, 'a> Evidence<'r, 'a> {
             return;
         }
         let place = missing.namespace_mark.clone().filter(|_| namespace != from.namespace);
-        let place = place.map(|mark| cx.makeup(mark)).unwrap_or_default();
+        let place = place.map(|mark| cx.sources(mark)).unwrap_or_default();
         let author = self.author(missing, cx);
         // A name of the user's may be any in the cluster, unless it just misses one that is here.
         let is_mistyped = |near: &&Candidate| {
             !missing.is_guess && (near.name == name || likeness::is_slip(name, near.name))
         };
         let mistyped = near.filter(is_mistyped).filter(|_| author == Author::User);
-        if let Some(near) = mistyped.filter(|_| !cx.makeup(missing.name_mark.clone()).uncertain) {
+        if let Some(near) = mistyped.filter(|_| !cx.sources(missing.name_mark.clone()).uncertain) {
             let help = self.help(missing, &[near], true);
             self.describe(rule, missing, &[near], cx).by_choice().help(help);
         }
@@ -115,7 +115,7 @@ impl<'r, 'a> Evidence<'r, 'a> {
         {
             return self.report_namespace(rule, missing, object, &place, cx);
         }
-        let near = near.filter(|near| !cx.makeup(near.object.metadata().get("name")).is_chosen());
+        let near = near.filter(|near| !cx.sources(near.object.metadata().get("name")).is_chosen());
         let is_slip = near.is_some_and(|near| likeness::is_slip(name, near.name));
         // A lone workload that reaches for the release's bare name means something beside it.
         let is_neighbour = missing.is_in_text
@@ -184,21 +184,21 @@ impl<'r, 'a> Evidence<'r, 'a> {
     }
 
     fn author(&self, missing: &Missing<'_, 'a>, cx: &Context<'a>) -> Author {
-        let makeup = cx.makeup(missing.name_mark.clone());
-        let is_built = makeup.release_name || makeup.chart_name;
+        let sources = cx.sources(missing.name_mark.clone());
+        let is_built = sources.release_name || sources.chart_name;
         // In encoded text, a host cannot be told from the password beside it.
         if missing.is_in_text && missing.name_mark.part.is_none() {
-            return match (is_built && self.has_own_words(missing), makeup.given_value) {
+            return match (is_built && self.has_own_words(missing), sources.given_value) {
                 (true, _) => Author::Chart,
                 (false, true) => Author::User,
                 (false, false) => Author::Values,
             };
         }
-        if makeup.uncertain || makeup.is_chosen() {
+        if sources.uncertain || sources.is_chosen() {
             Author::User
-        } else if makeup.given_value || (is_built && (makeup.literal || !makeup.default_value)) {
+        } else if sources.given_value || (is_built && (sources.literal || !sources.default_value)) {
             Author::Chart
-        } else if makeup.default_value {
+        } else if sources.default_value {
             Author::Values
         } else {
             Author::Template
@@ -279,7 +279,7 @@ impl<'r, 'a> Evidence<'r, 'a> {
         rule: &'static Rule,
         missing: &Missing<'_, 'a>,
         object: &Object<'a>,
-        place: &Makeup,
+        place: &TextSources,
         cx: &mut Context<'a>,
     ) {
         let field = object.metadata().get("namespace");
@@ -312,9 +312,11 @@ impl<'r, 'a> Evidence<'r, 'a> {
 /// prepare. One chart's `namespaceOverride` should move all of that chart's objects.
 pub fn is_moved_apart<'a>(one: &Object<'a>, other: &Object<'a>, cx: &Context<'a>) -> bool {
     let fields = [one, other].map(|object| object.metadata().get("namespace"));
-    fields.into_iter().filter(|field| field.is_set()).map(|field| cx.makeup(field)).any(|makeup| {
-        makeup.default_value
-            || makeup.is_chosen()
-            || (makeup.given_value && one.chart != other.chart)
-    })
+    fields.into_iter().filter(|field| field.is_set()).map(|field| cx.sources(field)).any(
+        |sources| {
+            sources.default_value
+                || sources.is_chosen()
+                || (sources.given_value && one.chart != other.chart)
+        },
+    )
 }

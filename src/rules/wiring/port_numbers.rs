@@ -49,15 +49,15 @@ pub fn check_host<'a>(
         ),
         false => (service.service_ports().map(|it| it.get("port")).collect(), "its ports are here"),
     };
-    let makeup = cx.makeup(mark.clone());
-    let name = cx.makeup(host.mark(&host.service));
+    let sources = cx.sources(mark.clone());
+    let name = cx.sources(host.mark(&host.service));
     // A default that names the release means a neighbour, also where the chart's Service has that name.
-    let is_neighbour = makeup.default_value
+    let is_neighbour = sources.default_value
         && name.release_name
         && !name.chart_name
         && release.name == Some(service.name)
         && pods().any(|pod| pod.owner.node == host.text.owner.node);
-    if makeup.uncertain || is_neighbour || name.is_chosen() {
+    if sources.uncertain || is_neighbour || name.is_chosen() {
         return;
     }
     let mut numbers: Vec<&str> = ports.iter().map(|port| port.text()).collect();

@@ -166,14 +166,14 @@ fn report_empty<'a>(
     let values = || selector.labels.entries().map(|(_, value)| value);
     let suspects = near.as_ref().map_or_else(|| values().collect(), |near| near.lacking.clone());
     let is_users = |node: Node<'a>| {
-        let makeup = cx.makeup(node);
-        makeup.uncertain || makeup.is_chosen()
+        let sources = cx.sources(node);
+        sources.uncertain || sources.is_chosen()
     };
     let expressions = selector.node.get("matchExpressions").items().map(|it| it.get("key"));
     // A value that places the monitor itself does not say where to look.
     let is_users_place = |node: Node<'a>| {
         is_users(node)
-            && cx.makeup(node).settings != cx.makeup(from.metadata().get("namespace")).settings
+            && cx.sources(node).settings != cx.sources(from.metadata().get("namespace")).settings
     };
     let mut namespaces = from.spec().at("namespaceSelector.matchNames").items();
     if suspects.iter().copied().chain(expressions).any(is_users)
@@ -203,7 +203,7 @@ fn report_empty<'a>(
     let is_left_over = |near: &NearMiss| near.is_uncovered && near.object.chart == from.chart;
     let is_own = is_needed
         && near.as_ref().is_some_and(is_left_over)
-        && values().any(|value| cx.makeup(value).release_name);
+        && values().any(|value| cx.sources(value).release_name);
     let is_warning =
         !is_excused && (is_own || near.as_ref().is_some_and(|it| it.is_convincing(selector)));
     let near = near.filter(|near| is_warning || near.is_convincing(selector));

@@ -165,10 +165,10 @@ impl<'a> Holder<'a> {
 
     fn report(&self, from: &Object<'a>, port: Node<'a>, cx: &mut Context<'a>) {
         let wanted = port.text();
-        let makeup = cx.makeup(port);
+        let sources = cx.sources(port);
         let names = || self.ports.iter().map(|port| port.get("name")).filter(|name| name.is_set());
         let is_word = is_name(port);
-        if makeup.uncertain {
+        if sources.uncertain {
             return;
         }
         let by_number = self

@@ -117,7 +117,7 @@ fn check_pod_name<'a>(
             (fault, set.metadata().get("name"), format!("did you mean `{}-{number}`?", set.name))
         }
     };
-    if !host.is_never_resolved() && !cx.makeup(host.mark(range)).is_chosen() {
+    if !host.is_never_resolved() && !cx.sources(host.mark(range)).is_chosen() {
         cx.report(
             &RULE,
             host.main_mark(),

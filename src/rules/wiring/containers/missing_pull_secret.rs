@@ -53,8 +53,8 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
 /// another component's map is for that component alone.
 fn are_meant_for<'a>(secrets: Node<'a>, image: Node<'a>, cx: &Context<'a>) -> bool {
     let Some(first) = secrets.items().next() else { return false };
-    let of_image = cx.makeup(image).settings;
-    cx.makeup(first.get("name")).settings.iter().all(|setting| {
+    let of_image = cx.sources(image).settings;
+    cx.sources(first.get("name")).settings.iter().all(|setting| {
         let list = setting.split('[').next().unwrap_or_default();
         let map = list.rfind('.').map_or("", |dot| &list[..=dot]);
         map.is_empty()

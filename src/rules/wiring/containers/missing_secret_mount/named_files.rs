@@ -37,7 +37,7 @@ pub fn check<'r, 'a>(files: Filesystem<'r, 'a>, secrets: &Secrets<'r, 'a>, cx: &
             // A key that the user added says nothing of what the chart meant to mount.
             let is_added = lack.sibling.is_none()
                 && lack.mount.is_none()
-                && lack.holder.is_some_and(|(_, datum)| cx.makeup(datum.node.key()).given_value);
+                && lack.holder.is_some_and(|(_, datum)| cx.sources(datum.node.key()).given_value);
             // A ConfigMap that several containers share names files that only some of them read.
             let is_shared = lack.sibling.is_some()
                 && lack.mount.is_none()
