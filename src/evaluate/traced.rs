@@ -56,7 +56,8 @@ fn drawn_in(strands: &[Strand]) -> Vec<String> {
 }
 
 fn sources_of(strands: &[Strand]) -> TextSources {
-    let mut sources = TextSources { is_optional: strands.iter().any(is_optional), ..TextSources::default() };
+    let mut sources =
+        TextSources { is_optional: strands.iter().any(is_optional), ..TextSources::default() };
     for strand in strands {
         sources.uncertain |= strand.marks.has(Marks::RANDOM | Marks::CLUSTER);
         match strand.source {

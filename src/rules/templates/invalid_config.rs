@@ -119,7 +119,8 @@ fn report<'a>(
     };
     let sources = cx.sources(mark.clone());
     // A default of one line for a whole file says what the user is to put there.
-    let is_placeholder = sources.default_value && !sources.literal && !text.trim_end().contains('\n');
+    let is_placeholder =
+        sources.default_value && !sources.literal && !text.trim_end().contains('\n');
     // One bare line in a Secret is the file's address in a vault, or the file encoded once more.
     let is_stand_in =
         object.kind == "Secret" && !text.contains(['{', '[', '"']) && !text.trim().contains('\n');
