@@ -21,7 +21,7 @@ use super::{Cancel, Evaluation, Focus, Knob, Observation, Scenario, failures, lo
 use crate::diagnostic::Finding;
 use crate::rules::chart::unknown_hook;
 use crate::rules::templates::invalid_yaml;
-use crate::rules::{self, Claim, ObjectName, Refusal, Settings};
+use crate::rules::{self, Claim, ObjectName, Refusal, RuleId, Settings};
 
 /// An arena that grew past this is not kept for the next render.
 const MAX_KEPT_ARENA: usize = 64 << 20;
@@ -39,6 +39,13 @@ pub enum View {
     Claimed,
 }
 
+/// Which of the rules on whole releases run. They cost the most, as no result of theirs is kept.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Passes {
+    All,
+    Only(Option<RuleId>),
+}
+
 /// A scenario, and where it is rendered.
 #[derive(Clone, Copy)]
 pub struct Question<'q> {
@@ -47,16 +54,17 @@ pub struct Question<'q> {
     /// Each render also stands for those of these minors that render alike.
     pub wider: Minors,
     pub view: View,
+    pub passes: Passes,
 }
 
 impl<'q> Question<'q> {
     pub fn new(scenario: &'q Scenario, minors: Minors) -> Self {
-        Self { scenario, minors, wider: Minors::NONE, view: View::Served }
+        Self { scenario, minors, wider: Minors::NONE, view: View::Served, passes: Passes::All }
     }
 }
 
 /// A question, with the flags of its scenario.
-type Asked = (Vec<String>, Minors, View);
+type Asked = (Vec<String>, Minors, View, Passes);
 type Remembered = Arc<OnceLock<Arc<Evaluation>>>;
 
 pub struct ChartEvaluator<'c> {
@@ -131,7 +139,11 @@ impl<'c> ChartEvaluator<'c> {
 
     /// What a scenario shows. The answer is kept, as many findings ask about the same few.
     pub fn evaluate(&self, question: Question) -> Arc<Evaluation> {
-        let key = (question.scenario.flags(), question.minors, question.view);
+        let mut key = (question.scenario.flags(), question.minors, question.view, Passes::All);
+        if let Some(whole) = lock(&self.evaluations).get(&key).and_then(|it| it.get()) {
+            return Arc::clone(whole);
+        }
+        key.3 = question.passes;
         let answer = Arc::clone(lock(&self.evaluations).entry(key).or_default());
         let evaluate = || self.evaluate_cached(question, Mode::Tolerant, &|_| true, &mut |_| true);
         Arc::clone(answer.get_or_init(|| Arc::new(evaluate())))
@@ -174,11 +186,12 @@ impl<'c> ChartEvaluator<'c> {
 
     fn run(
         &self,
-        Question { scenario, minors, wider, view }: Question,
+        question: Question,
         mode: Mode,
         may_reuse: Option<MayReuse>,
         inspect: &mut dyn FnMut(&Render) -> bool,
     ) -> Evaluation {
+        let Question { scenario, minors, wider, view, .. } = question;
         let (install, helm) = (self.install, self.renderer.helm);
         let invented = scenario.assignments();
         let api_versions: Vec<String> =
@@ -235,7 +248,7 @@ impl<'c> ChartEvaluator<'c> {
             };
             let alike: Minors =
                 ((minors | wider) - evaluation.minors).iter().filter(is_alike).collect();
-            self.check(&render, &request, scenario.is_empty(), alike, &mut evaluation);
+            self.check(&render, &request, question, alike, &mut evaluation);
             evaluation.minors |= alike;
             evaluation.depends_on_apis |= !evaluation.observations.is_empty()
                 && !evaluation.hit_limit
@@ -251,10 +264,11 @@ impl<'c> ChartEvaluator<'c> {
         &'a self,
         render: &Render<'a>,
         request: &Request<'a>,
-        is_given: bool,
+        Question { scenario, passes, .. }: Question,
         targets: Minors,
         evaluation: &mut Evaluation,
     ) {
+        let is_given = scenario.is_empty();
         let mut rendered = Rendered::new(render, &self.parsed, self.renderer.helm);
         let mut failures = failures::find(&rendered);
         if self.settings.skips_tests {
@@ -285,7 +299,10 @@ impl<'c> ChartEvaluator<'c> {
         evaluation.templates.extend(&rendered.templates);
         let is_first = evaluation.minors.is_empty();
         if is_first {
-            evaluation.objects = objects[..own].iter().flatten().map(ObjectName::of).collect();
+            let all = || objects[..own].iter().flatten();
+            evaluation.objects = all().map(ObjectName::of).collect();
+            let lasting = all().filter(|it| it.is_kept() || it.hooks().next().is_some());
+            evaluation.lasting = lasting.map(ObjectName::of).collect();
         }
         if is_first && is_given && self.settings.shares_cluster {
             evaluation.owned = Owned::all(objects[..own].iter().flatten(), &rendered, &crds);
@@ -310,10 +327,20 @@ impl<'c> ChartEvaluator<'c> {
         let dropped = rendered.dropped.iter().flat_map(|placed| placed.objects(request.namespace));
         let dropped = checks.run(|cx| dropped.for_each(|it| unknown_hook::check_dropped(&it, cx)));
         evaluation.observations.extend(dropped.into_iter().map(Arc::new));
+        if passes == Passes::Only(None) {
+            return;
+        }
         let (name, is_complete) = (Some(request.release_name), rendered.is_complete);
         let release = Release::new(name, request.namespace, objects.concat(), is_complete);
-        let found = rules::release_checks(settings).flat_map(|it| checks.on_release(&release, it));
-        evaluation.observations.extend(found.map(Arc::new));
+        for (rule, check) in rules::release_checks(settings) {
+            let pass = Some(rule);
+            if [Passes::All, Passes::Only(pass)].contains(&passes) {
+                let found = checks.on_release(&release, check).into_iter();
+                evaluation
+                    .observations
+                    .extend(found.map(|it| Arc::new(Observation { pass, ..it })));
+            }
+        }
         if is_given && is_first {
             evaluation.pod_security = checks.pod_security(&release);
         }

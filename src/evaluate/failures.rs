@@ -8,7 +8,7 @@ use value::{Cause, Data, Marks, Setting, Step, Unit, Value};
 
 use super::grounds::setting;
 use super::rendered::{Broken, Rendered};
-use super::{Grounds, Observation, Use};
+use super::{Grounds, Observation, Use, is_invented_name};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::is_in_call_of;
 use crate::rules::chart::values_schema;
@@ -129,7 +129,10 @@ fn of_broken<'a>(render: &Render<'a>, broken: &Broken<'a, '_>) -> Option<Observa
     let before = line_around(text, text[..line.start].trim_ascii_end().len());
     let problem = blame::invalid_yaml(render, broken.file, broken.range.clone(), &broken.error);
     let marked = Use::all_in(&trace(output, before.start..line.end));
-    Some(observation(problem.into(), Claim::Layout, marked))
+    let mut observation = observation(problem.into(), Claim::Layout, marked);
+    let word = std::str::from_utf8(text[line].trim_ascii()).unwrap_or_default();
+    observation.grounds.is_copied = !word.contains([' ', ':']) && is_invented_name(word);
+    Some(observation)
 }
 
 /// What the reads of one nil map have in common: the call that they are in, or else their file.

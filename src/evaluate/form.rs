@@ -46,7 +46,7 @@ fn duplicate(duplicate: Duplicate, origins: &dyn Origins) -> Option<Observation>
     let labels = way.next().into_iter().chain(other_way.next()).chain(way);
     let finding =
         labels.fold(finding, |finding, label| finding.with_label(label.span, label.message));
-    Some(Observation { finding, claim, grounds, cause })
+    Some(Observation { finding, claim, grounds, cause, pass: None })
 }
 
 /// One document of a values file, with its offset there.

@@ -55,7 +55,7 @@ pub struct Use {
     pub path: KeyPath,
     /// It has no value: a values.yaml leaves it empty, at 0, or out.
     pub is_empty: bool,
-    /// Its default only marks where a value goes, as `<name>` and `${NAME}` do.
+    /// Its default only marks where a value goes, as `<name>`, `${NAME}` and `YOUR-HOST` do.
     pub is_placeholder: bool,
     /// Some file or flag has its key.
     pub is_written: bool,
@@ -97,7 +97,11 @@ impl Use {
 fn is_placeholder(text: &str) -> bool {
     let marks = [("<", ">"), ("$<", ">"), ("${", "}"), ("__", "__"), ("@", "@")];
     let is_enclosed = |(start, end)| text.strip_prefix(start)?.strip_suffix(end);
+    let is_in_capitals =
+        |word: &str| word.len() > 1 && word.bytes().all(|it| it.is_ascii_uppercase());
+    let words = || text.split(['.', '-', '_']);
     marks.into_iter().filter_map(is_enclosed).any(|name| !name.is_empty() && !name.contains('\n'))
+        || (words().count() > 1 && words().all(is_in_capitals))
 }
 
 pub fn setting<'a>(strand: &Strand<'a>) -> Option<&'a Setting<'a>> {
@@ -196,7 +200,7 @@ impl<'a> Rendered<'a, '_> {
     }
 
     /// Whether an entry that an action printed follows a key that the template left without a value.
-    fn has_left_its_parent(&self, node: Node, setting: Option<&Use>) -> bool {
+    fn has_left_its_parent<'n>(&self, node: Node<'n>, setting: Option<&Use>) -> bool {
         let ways = |entry: Node| {
             self.strands(entry.document(), entry.key().range()).into_iter().next().map(|it| it.way)
         };
@@ -206,8 +210,9 @@ impl<'a> Rendered<'a, '_> {
         let siblings = node.parent().into_iter().flat_map(Node::entries).map(|(_, value)| value);
         let before: Vec<Node> = siblings.take_while(|it| *it != node).collect();
         let holder = before.into_iter().rev().take(MAX_ENTRIES).find(is_from_further_out);
-        // The entry may have left several maps.
-        let holder = std::iter::successors(holder, |it| Some(it.entries().last()?.1)).last();
+        // The entry may have left several maps and lists.
+        let last_in = |it: &Node<'n>| it.entries().map(|(_, value)| value).chain(it.items()).last();
+        let holder = std::iter::successors(holder, last_in).last();
         setting.is_none_or(
             |it| matches!(it.path.0.last(), Some(Key::Name(name)) if name == node.name()),
         ) && holder.is_some_and(|holder| holder.kind() == Kind::Null && takes_map(holder))

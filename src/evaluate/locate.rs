@@ -112,7 +112,7 @@ pub fn observation(mut report: Report, origins: &dyn Origins) -> Option<Observat
         .or(block)
         .or(is_one_edit.then_some(place))
         .or_else(|| (claim == Claim::Type).then(line));
-    Some(Observation { finding, claim, grounds, cause })
+    Some(Observation { finding, claim, grounds, cause, pass: None })
 }
 
 /// The object that a node is a part of.

@@ -31,7 +31,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use beside::Owned;
 pub use cancel::Cancel;
-pub use chart::{ChartEvaluator, Question, View};
+pub use chart::{ChartEvaluator, Passes, Question, View};
 pub use coverage::{Branch, Coverage};
 pub use failures::{is_root_field, mistakes_root};
 pub use focus::Focus;
@@ -44,7 +44,7 @@ pub use scenario::{INVENTED, Knob, Provenance, Scenario, at, is_invented_name};
 use source::SourceFile;
 
 use crate::diagnostic::Finding;
-use crate::rules::{Claim, ObjectName, PodSecurityLevel};
+use crate::rules::{Claim, ObjectName, PodSecurityLevel, RuleId};
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -58,12 +58,20 @@ pub struct Observation {
     pub grounds: Grounds,
     /// What one edit would mend. Observations of one rule with one cause are one finding.
     pub cause: Option<String>,
+    /// The rule on whole releases whose pass found it.
+    pub pass: Option<RuleId>,
 }
 
 impl Observation {
     /// One that rests on no value.
     pub fn plain(finding: impl Into<Finding>, claim: Claim) -> Self {
-        Self { finding: finding.into(), claim, grounds: Grounds::default(), cause: None }
+        Self {
+            finding: finding.into(),
+            claim,
+            grounds: Grounds::default(),
+            cause: None,
+            pass: None,
+        }
     }
 }
 
@@ -75,6 +83,8 @@ pub struct Evaluation {
     pub is_refused: bool,
     /// Those of its newest target.
     pub objects: Vec<ObjectName>,
+    /// Those that an upgrade leaves in place if it no longer renders them.
+    pub lasting: Vec<ObjectName>,
     /// Only the given values are asked for them, where the release shares its cluster.
     pub owned: Vec<Owned>,
     /// The strictest level that admits all its pods. Only the given values are asked for it.

@@ -132,19 +132,21 @@ impl Scenario {
     }
 
     /// The knobs that `parent` has otherwise, or not at all.
-    pub fn changes_from(&self, parent: &Self) -> Vec<(Knob, Json)> {
+    pub fn changes_from(&self, parent: &Self) -> Vec<(Knob, Arc<Json>)> {
         let mut old = parent.0.iter().peekable();
         let changed = self.0.iter().filter(|(knob, (value, _))| {
             while old.next_if(|(other, _)| !Arc::ptr_eq(other, knob) && other < knob).is_some() {}
             old.next_if(|(other, _)| other == knob).is_none_or(|(_, (theirs, _))| theirs != value)
         });
-        changed.map(|(knob, (value, _))| (Knob::clone(knob), Json::clone(value))).collect()
+        changed.map(|(knob, (value, _))| (Knob::clone(knob), Arc::clone(value))).collect()
     }
 
     pub fn absorb(&mut self, other: &Self) {
-        other.iter().for_each(|(knob, value, provenance)| {
-            self.set(knob.clone(), value.clone(), provenance)
-        });
+        for (knob, entry) in &other.0 {
+            if self.0.get(knob) != Some(entry) {
+                self.set(Knob::clone(knob), Json::clone(&entry.0), entry.1);
+            }
+        }
     }
 
     pub fn is_awkward(&self, path: &KeyPath) -> bool {

@@ -109,8 +109,10 @@ impl<'a> Printed<'a> {
         }
         let key =
             [&b": |"[..], b": |-", b": |+"].iter().find_map(|it| lead_in.strip_suffix(*it))?;
-        // A key with a dot is a file's name.
-        ((key.contains(&b'.') || is_entry()) && !is_in_secret_data(before)).then_some(TWO_LINES)
+        // A key with a dot is a file's name. The items of a list are its lines.
+        let is_item = matches!(KeyPath::from(setting.steps()).0.last(), Some(Key::Index(_)));
+        let is_file = (key.contains(&b'.') && !is_item) || is_entry();
+        (is_file && !is_in_secret_data(before)).then_some(TWO_LINES)
     }
 }
 
@@ -146,5 +148,7 @@ fn fixed_field<'a>(setting: &str, before: &'a [u8], own: &[u8]) -> Option<(&'a s
     let value =
         serde_json::from_str(value).ok().filter(|it: &Json| it.is_boolean() || it.is_number())?;
     let words = Words::of(setting);
-    (words.ends_with(&[holder]) && !words.has(&VOCABULARY.additions)).then_some((name, value))
+    let is_field = name.bytes().all(|it| it.is_ascii_alphanumeric());
+    (is_field && words.ends_with(&[holder]) && !words.has(&VOCABULARY.additions))
+        .then_some((name, value))
 }

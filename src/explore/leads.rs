@@ -1,9 +1,10 @@
 //! The scenarios that a render suggests.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use helm::{Key, KeyPath, Render, RenderedFile};
-use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
+use rustc_hash::{FxHashSet, FxHasher};
 use serde_json::Value as Json;
 use template::ast::{self, Node};
 use value::{Cause, Step, Value};
@@ -21,7 +22,7 @@ use crate::knowledge::words::{VOCABULARY, Words};
 pub struct Lead {
     pub scenario: Scenario,
     /// The knobs that the step sets.
-    pub change: Vec<(Knob, Json)>,
+    pub change: Vec<(Knob, Arc<Json>)>,
     pub change_hash: u64,
     /// The branch that it is meant to reach.
     pub target: Option<Branch>,
@@ -32,8 +33,12 @@ pub struct Lead {
 impl Lead {
     pub fn new(parent: &Scenario, scenario: Scenario) -> Self {
         let change = scenario.changes_from(parent);
-        let change_hash = FxBuildHasher.hash_one(&change);
-        Self { change, change_hash, scenario, target: None, is_leaf: false }
+        let mut hasher = FxHasher::default();
+        for (knob, value) in &change {
+            knob.hash(&mut hasher);
+            hash_difference(parent.get(knob).unwrap_or(&Json::Null), value, &mut hasher);
+        }
+        Self { change, change_hash: hasher.finish(), scenario, target: None, is_leaf: false }
     }
 
     /// Whether it fills a list without which an Ingress names no Service.
@@ -55,6 +60,27 @@ impl Lead {
             Knob::ReleaseName | Knob::Namespace => true,
             Knob::Api(_) | Knob::Upgrade => false,
         })
+    }
+}
+
+/// A step inside a made-up value is the same step whatever else that holds.
+fn hash_difference(old: &Json, new: &Json, hasher: &mut FxHasher) {
+    match (old, new) {
+        (Json::Object(old), Json::Object(new)) => {
+            for (key, value) in new.iter().filter(|(key, it)| old.get(*key) != Some(it)) {
+                key.hash(hasher);
+                hash_difference(old.get(key).unwrap_or(&Json::Null), value, hasher);
+            }
+        }
+        (Json::Array(old), Json::Array(new)) if old.len() == new.len() => {
+            for (index, (old, new)) in
+                old.iter().zip(new).enumerate().filter(|(_, (old, new))| old != new)
+            {
+                index.hash(hasher);
+                hash_difference(old, new, hasher);
+            }
+        }
+        _ => new.hash(hasher),
     }
 }
 
@@ -178,7 +204,11 @@ impl<'a> Finder<'_, 'a> {
         let outer = outer.filter(|it| it.within.is_none() && it.taken);
         let turned = outer.flat_map(|it| self.inventor.turn(self.render, it.value, self.scenario));
         let leads = turned.map(|it| Lead::new(self.scenario, it));
-        leads.filter(|lead| lead.change.len() == 1 && lead.renames())
+        // Globals are given at the top, where the parent sees them too.
+        let is_inner_global = |knob: &Knob| matches!(knob, Knob::Value(path) if path.0[1..].contains(&Key::Name("global".into())));
+        leads.filter(move |lead| {
+            matches!(&lead.change[..], [(knob, _)] if !is_inner_global(knob)) && lead.renames()
+        })
     }
 
     fn leads(&self, value: Value<'a>, want: &Want, target: Option<Branch>) -> Vec<Lead> {

@@ -28,10 +28,12 @@ fn collections(path: &KeyPath) -> Vec<Json> {
     named.chain([items, plain(&json!({}), path), plain(&json!([]), path), nested]).collect()
 }
 
-/// Lists and maps, and for a scalar also their YAML in a string.
+/// Lists and maps, those of the same type first, and for a scalar also their YAML in a string.
 pub fn other_shapes(path: &KeyPath, tried: &Json) -> Vec<Json> {
     let mut shapes = collections(path);
-    if !is_collection(tried) {
+    if is_collection(tried) {
+        shapes.sort_by_key(|shape| !same_type(shape, tried));
+    } else {
         shapes = shapes.iter().map(as_yaml_text).chain(shapes.iter().cloned()).collect();
     }
     shapes.retain(|shape| shape != tried);

@@ -28,7 +28,7 @@ impl From<Finding> for Sighting {
 }
 
 impl Sighting {
-    pub fn of(Observation { finding, claim, grounds, cause }: &Observation) -> Self {
+    pub fn of(Observation { finding, claim, grounds, cause, .. }: &Observation) -> Self {
         Self {
             finding: finding.clone(),
             claim: Some(claim.clone()),

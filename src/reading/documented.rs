@@ -21,6 +21,11 @@ pub(super) fn mark<'a>(keys: &mut Keys<'a>, scope: KeyId, chart: &'a Chart) {
     for (_, readme) in chart.files.iter().filter(|(name, _)| name.eq_ignore_ascii_case("README.md"))
     {
         for row in text(&readme.bytes).lines() {
+            for flag in row.split("--set").skip(1) {
+                let assignment = flag.split_once(' ').and_then(|(_, it)| it.split_once('='));
+                let path = assignment.map_or("", |(path, _)| path.trim_start_matches(['"', '\'']));
+                mark_path(keys, scope, path);
+            }
             let row = row.trim_ascii_start().trim_start_matches('|');
             if let Some((cell, _)) = row.split_once('|') {
                 let cell = cell.trim_ascii_start().trim_start_matches(['`', '*', '[']);

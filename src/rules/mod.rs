@@ -143,9 +143,9 @@ pub fn check_object<'a>(object: &Object<'a>, cx: &mut Context<'a>) {
 }
 
 /// The checks that compare objects. None depends on another's reports.
-pub fn release_checks(settings: &Settings) -> impl Iterator<Item = ReleaseCheck> {
+pub fn release_checks(settings: &Settings) -> impl Iterator<Item = (RuleId, ReleaseCheck)> {
     all().filter(|rule| settings.runs(rule)).filter_map(|rule| match rule.check {
-        Check::Release(check) => Some(check),
+        Check::Release(check) => Some((rule.id(), check)),
         _ => None,
     })
 }

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::Ruling;
 use super::case::Case;
 use crate::evaluate::{Observation, Use};
-use crate::reading::{Keys, Reading};
+use crate::reading::{Keys, Reading, is_in_call_of};
 use crate::rules::{Claim, Family};
 
 /// The keys that a comment, the schema or the README offers, and values.yaml leaves out.
@@ -41,7 +41,7 @@ pub fn fill_in(case: &Case) -> Option<Ruling> {
     if case.triage.has_user_values() && case.scenario.is_empty() {
         return None;
     }
-    if let Some(ruling) = is_placeholder(&case.observation) {
+    if let Some(ruling) = awaits_user(&case.observation) {
         return Some(ruling);
     }
     if let Some(block) = half_given_block(case) {
@@ -111,18 +111,33 @@ fn is_blank(case: &Case, used: &Use) -> bool {
         && (used.is_written || is_offered(case, &used.path) || has_default())
 }
 
-/// Whether a switch in the same map leads to it, so that it is the block to give with that switch.
+/// Whether a switch in the same map leads to it, or a choice of its name, so that it is the block
+/// to give with that.
 fn is_beside_switch(case: &Case, used: &Use) -> bool {
-    let holder = |path: &KeyPath| path.0.split_last().map(|(_, holder)| holder.to_vec());
-    case.causes().any(|it| it.value.is_boolean() && holder(it.path) == holder(&used.path))
-        && used.path.0.len() > 1
+    let Some((name, holder)) = used.path.0.split_last() else { return false };
+    case.causes().any(|it| match it.value {
+        Json::Bool(_) => !holder.is_empty() && it.path.0[..it.path.0.len() - 1] == *holder,
+        Json::String(word) => matches!(name, Key::Name(name) if name.eq_ignore_ascii_case(word)),
+        _ => false,
+    })
+}
+
+/// What the chart leaves to its user in plain sight.
+pub fn awaits_user(observation: &Observation) -> Option<Ruling> {
+    is_placeholder(observation).or_else(|| is_required(observation))
 }
 
 /// A default that only marks where a value goes is filled in by the user, or by the chart's build.
-pub fn is_placeholder(observation: &Observation) -> Option<Ruling> {
-    let Observation { claim, grounds, .. } = observation;
+fn is_placeholder(Observation { claim, grounds, .. }: &Observation) -> Option<Ruling> {
     let used = grounds.marked.iter().find(|it| it.is_placeholder && *claim == Claim::Value)?;
     Some(Ruling::note(format!("the default of `{}` is a placeholder", used.path)))
+}
+
+/// The operand of a `required` fails where the call would refuse the values a step later.
+fn is_required(Observation { finding, claim, grounds, .. }: &Observation) -> Option<Ruling> {
+    let used = grounds.marked.first().filter(|it| it.is_empty && *claim == Claim::Action)?;
+    is_in_call_of("required", &finding.span.file.bytes[..finding.span.range.start])
+        .then(|| Ruling::note(format!("`required` asks the user for a part of `{}`", used.path)))
 }
 
 /// A map that values.yaml leaves out or empty is the user's to write, and is written whole.

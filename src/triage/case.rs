@@ -10,7 +10,9 @@ use source::Span;
 use super::reproduce::shrink;
 use super::{Triage, own_fault, target_of};
 use crate::diagnostic::{Finding, Severity};
-use crate::evaluate::{Evaluation, FileId, Knob, Observation, Provenance, Question, Scenario};
+use crate::evaluate::{
+    Evaluation, FileId, Knob, Observation, Passes, Provenance, Question, Scenario,
+};
 use crate::explore::Inventor;
 use crate::rules::ObjectName;
 
@@ -46,7 +48,10 @@ impl<'c> Case<'c> {
     ) -> Option<Self> {
         let (evaluator, finding) = (triage.explorer.evaluator, &observation.finding);
         let target = target_of(finding, evaluator.targets.minors)?;
-        let evaluate = |scenario: &Scenario| evaluator.evaluate(Question::new(scenario, target));
+        let passes = Passes::Only(observation.pass);
+        let evaluate = |scenario: &Scenario| {
+            evaluator.evaluate(Question { passes, ..Question::new(scenario, target) })
+        };
         let whole = evaluate(witness);
         let mut is_enough = |smaller: &Scenario| {
             let shown = evaluate(smaller);
@@ -74,7 +79,7 @@ impl<'c> Case<'c> {
             !without.is_refused && !without.shows(finding)
         };
         let causes = scenario.knobs().into_iter().take(MANY_KNOBS).filter(is_cause).collect();
-        let evaluation = evaluate(&scenario);
+        let evaluation = evaluator.evaluate(Question::new(&scenario, target));
         let observation = evaluation.of(finding).max_by_key(|it| it.finding.severity)?.clone();
         Some(Self { triage, scenario, causes, evaluation, observation, target })
     }

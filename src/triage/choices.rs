@@ -1,6 +1,6 @@
 //! Does the fault rest on something that is the user's to choose?
 
-use helm::{Chart, Key};
+use helm::{Chart, Key, KeyPath};
 use source::Span;
 
 use super::case::{Case, Cause};
@@ -41,6 +41,17 @@ pub fn renames_subchart(case: &Case) -> Option<Ruling> {
 fn is_in(chart: &Chart, span: &Span) -> bool {
     let folder = chart.metadata.span.file.path.strip_suffix("Chart.yaml");
     folder.is_some_and(|folder| span.file.path.starts_with(folder))
+}
+
+/// A list that values.yaml gives whole, such as a Service's ports, is for the user to add to.
+pub fn extends_list(case: &Case) -> Option<Ruling> {
+    let Observation { claim, grounds, .. } = &*case.observation;
+    claim.lack().filter(|it| it.object.is_none() && it.harm == Harm::LeadsNowhere)?;
+    let switch = case.causes().find(|it| *it.value == true)?;
+    let entry = grounds.evidence.first().filter(|it| it.is_key)?;
+    let index = entry.path.0.iter().position(|key| matches!(key, Key::Index(_)))?;
+    let list = KeyPath(entry.path.0[..index].to_vec());
+    Some(Ruling::note(format!("who sets `{}` also adds it to `{list}`", switch.path)))
 }
 
 /// A release may have a long name, though most do not.

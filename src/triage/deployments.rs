@@ -31,7 +31,11 @@ pub fn check(triage: &Triage, known: &[Kept]) -> Vec<Kept> {
             .filter(|it| counts(it, &evaluation) && !is_known(&it.finding));
         errors
             .map(|it| Kept {
-                cause: it.cause.clone(),
+                // What a chart misses in one file is added at once.
+                cause: match it.claim {
+                    Claim::Refusal(Refusal::AsksForValues) => Some(file.file.path.clone()),
+                    _ => it.cause.clone(),
+                },
                 ..explain(triage, file, &scenario, it).into()
             })
             .collect()

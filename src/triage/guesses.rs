@@ -151,7 +151,12 @@ fn guesses(case: &Case, cause: Cause) -> Vec<Json> {
     }
     // No shape of a value creates an object, or removes the name of one.
     if case.finding().rule.family != Family::Wiring {
-        guesses.extend(other_guesses(cause.path, cause.value, cause.provenance));
+        // With no default, only the key's name spoke for the shape.
+        let is_shapeless = cause.provenance == Provenance::Shaped
+            && case.observation.claim == Claim::Layout
+            && case.inventor().hints.default_at(&cause.path.0).is_none();
+        let provenance = if is_shapeless { Provenance::Guessed } else { cause.provenance };
+        guesses.extend(other_guesses(cause.path, cause.value, provenance));
     }
     guesses
 }

@@ -26,7 +26,12 @@ struct Switch<'s> {
 pub fn find_supplier(case: &Case) -> Option<Ruling> {
     let lack = case.observation.claim.lack()?;
     let declined = || {
-        let mut causes = case.causes().filter(|_| lack.object.is_some());
+        // Without such a switch the chart may ask for what it would put into the object.
+        let is_needed = |it: &Cause| {
+            case.causes().any(|own| own.knob == it.knob)
+                || case.evaluate(&case.without(*it)).is_refused
+        };
+        let mut causes = case.values().filter(|it| lack.object.is_some() && is_needed(it));
         causes.find_map(|it| {
             hands_over(&Switch { path: it.path, value: it.value.clone(), is_cause: true }, lack)
         })
@@ -254,9 +259,15 @@ fn plain(value: &Json) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// A chart that must look at the cluster first creates some objects in a second step.
+/// A chart that must look at the cluster first creates some objects in a second step. Others it
+/// creates only once.
 fn upgrade(case: &Case, lack: &Lack) -> Option<Ruling> {
     let object = lack.object.as_ref()?;
+    if case.scenario.get(&Knob::Upgrade).is_some() {
+        let installed = case.evaluate(&case.scenario.without(&[Knob::Upgrade]));
+        let reason = || Ruling::Drop("the install creates it, and an upgrade leaves it".into());
+        return installed.lasting.contains(object).then(reason);
+    }
     let upgraded = case.evaluate(&case.scenario.clone().with(Knob::Upgrade, true));
     upgraded.objects.contains(object).then(|| Ruling::note("it is created at the first upgrade"))
 }

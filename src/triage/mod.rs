@@ -53,7 +53,7 @@ impl Ruling {
 }
 
 /// The steps, in order. The first that has a ruling decides.
-const STEPS: [fn(&Case) -> Option<Ruling>; 15] = [
+const STEPS: [fn(&Case) -> Option<Ruling>; 16] = [
     own_fault::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
@@ -66,6 +66,7 @@ const STEPS: [fn(&Case) -> Option<Ruling>; 15] = [
     companions::declines_object,
     choices::is_left_to_platform,
     choices::renames_subchart,
+    choices::extends_list,
     choices::rests_on_content,
     choices::needs_unlisted_key,
     choices::needs_long_name,
@@ -225,7 +226,7 @@ impl Triage<'_> {
             {
                 Some(Ruling::note("the chart refuses these values, so what follows is no evidence"))
             }
-            _ => blanks::is_placeholder(observation).filter(|_| !self.has_user_values()),
+            _ => blanks::awaits_user(observation).filter(|_| !self.has_user_values()),
         }
     }
 

@@ -32,6 +32,11 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
     let mut uses = grounds.marked.iter().chain(&grounds.evidence);
     let has_awkward_key = uses.any(|it| it.is_key && scenario.is_awkward(&it.path));
     match claim {
+        // A word that stands alone on its line was made up for a field that takes a map.
+        Claim::Layout if grounds.is_copied => {
+            let field = &grounds.marked.last()?.path;
+            Some(scenario.holder(field)?.0).filter(|own| *own != field)
+        }
         Claim::Layout | Claim::Choice => None,
         // A team's rule also holds for what a switch turns on.
         _ if finding.rule.family == Family::Own

@@ -86,7 +86,9 @@ pub fn asks_for_value(values: Value, violation: &Violation) -> bool {
         | "not" => value.is_nil() || value.as_bytes() == Some(b""),
         _ => false,
     };
-    !violation.missing.is_empty() || violator(values, violation).is_some_and(is_left_empty)
+    !violation.missing.is_empty()
+        || violator(values, violation).is_some_and(is_left_empty)
+        || violation.forms.iter().any(|form| form.iter().all(|it| asks_for_value(values, it)))
 }
 
 pub fn violation(

@@ -9,6 +9,7 @@ use value::{Arena, CallError, Data, IntType, ListType, Map, MapType, Origin, Ste
 use super::capabilities::Capabilities;
 use super::glob::{Dialect, Glob};
 use super::instance::Instance;
+use super::metadata::Dependency;
 
 #[derive(Clone, Copy)]
 pub struct Helm<'a> {
@@ -47,9 +48,9 @@ impl<'a> Instance<'a> {
                 .flat_map(|template| &template.parsed().defines)
                 .any(|define| family(&define.name) == family(name))
         };
-        !missing.is_empty()
-            && (missing.iter().any(|dependency| dependency.name.as_bytes() == family(name))
-                || !is_ours())
+        let is_its =
+            |it: &&Dependency| [&*it.name, it.key()].iter().any(|it| it.as_bytes() == family(name));
+        !missing.is_empty() && (missing.iter().any(is_its) || !is_ours())
     }
 
     pub fn unknown_scopes(&self, arena: &'a Arena) -> &'a [&'a [&'a str]] {

@@ -65,7 +65,9 @@ impl Chart {
                 .iter()
                 .find(|dependency| dependency.name == subchart.metadata.name);
             let is_local = declared.is_none_or(|dependency| !dependency.is_remote());
-            subchart.claim(is_own && is_local);
+            // Nobody edits the archive that `helm dependency update` made of a folder.
+            let is_copy = subchart.is_packed && !self.is_packed && declared.is_some();
+            subchart.claim(is_own && is_local && !is_copy);
         }
     }
 }

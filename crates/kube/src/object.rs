@@ -104,6 +104,11 @@ impl<'a> Object<'a> {
             .filter(|hook| !hook.is_empty())
     }
 
+    /// Whether Helm is told to leave it when the release no longer has it.
+    pub fn is_kept(&self) -> bool {
+        self.annotation("helm.sh/resource-policy").text().trim() == "keep"
+    }
+
     /// Whether only `helm test` creates it.
     pub fn is_test(&self) -> bool {
         self.hooks().next().is_some() && self.hooks().all(|hook| hook.starts_with("test"))

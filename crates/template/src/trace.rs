@@ -221,8 +221,10 @@ impl<'a> Tracer<'a> {
             };
             // The piece is shorter than its value where `<no value>` was deleted.
             let changed = value.as_bytes().filter(|printed| printed.len() != window.len());
-            let part = changed
-                .map_or(Some(part.clone()), |printed| find_again(&text[window], printed, &part));
+            let part = changed.map_or(Some(part.clone()), |printed| {
+                find_again(&text[window.clone()], printed, &part)
+                    .filter(|_| part.len() < window.len())
+            });
             self.way.push(piece.place);
             self.value(value, part.unwrap_or(WHOLE));
             self.way.pop();

@@ -39,7 +39,8 @@ pub fn report<'a>(
     let has_field = |properties: Node| properties.get(name).is_set();
     let below =
         properties.entries().find(|(key, it)| *key != "status" && has_field(it.get("properties")));
-    let help = match (near, outer.filter(|(_, properties)| has_field(*properties)), below) {
+    let outer = outer.filter(|(_, properties)| has_field(*properties));
+    let help = match (near, outer, below) {
         (Some(near), ..) => format!("did you mean `{near}`?"),
         (_, Some((outer, _)), _) if outer.parent().is_some() => {
             format!("it belongs in `{}`", place(outer))
@@ -49,6 +50,10 @@ pub fn report<'a>(
             .to_owned(),
     };
     let report = server.cx.report(&RULE, field.key(), message).help(help);
+    // Fields that fit nowhere are for another version of the CRD.
+    if near.is_none() && outer.is_none() && below.is_none() {
+        report.cause(field.document().root().get("kind").text());
+    }
     report.remedy(Remedy::slip(name, properties.entries().map(|(name, _)| name)));
     if !field.is_set() {
         report.severity(Severity::Note);

@@ -122,14 +122,14 @@ fn stray_fields(definition: &Definition, findings: &mut Vec<Finding>) {
     for (map, known) in maps {
         let is_known = |key: &str| known.iter().any(|name| name.eq_ignore_ascii_case(key));
         for (key, value) in map.entries().filter(|(key, _)| !is_known(key)) {
-            let help = match suggest::nearest(key, known.iter().copied()) {
+            let near = suggest::nearest(key, known.iter().copied());
+            let help = match near {
                 Some(near) => format!("did you mean `{near}`?"),
                 None => "remove it, or move it to the chart's `annotations`".to_owned(),
             };
             let message = format!("Helm knows no field `{key}` here, and ignores it");
             let finding = warning(definition, &RULE, value.key(), message).with_help(help);
-            let is_retired = matches!(key, "engine" | "tillerVersion");
-            findings.push(lowered(finding, is_retired.then_some("it is left from Helm 2")));
+            findings.push(lowered(finding, near.is_none().then_some("it does no harm")));
         }
     }
 }

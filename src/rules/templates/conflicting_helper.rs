@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use template::ast::{self, Node};
 
 use crate::diagnostic::{Finding, Severity};
@@ -15,6 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
+    let mut by_name = BTreeMap::<_, Finding>::new();
     for &(name, lost) in &reading.helpers.replaced {
         let Some(kept) = reading.helpers.get(name) else { continue };
         let is_copy = !std::ptr::eq(lost.chart, kept.chart)
@@ -40,10 +43,15 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             read_finding(&RULE, severity, lost.span(), message)
                 .with_label(kept.span(), "Helm uses this one instead")
         };
-        findings.push(finding.with_help(
-            "all charts of a release share one namespace of helpers: rename or remove one",
-        ));
+        let finding = match by_name.remove(&(name, severity)) {
+            Some(first) => first.with_label(lost.span(), "this one is lost too"),
+            None => finding.with_help(
+                "all charts of a release share one namespace of helpers: rename or remove one",
+            ),
+        };
+        by_name.insert((name, severity), finding);
     }
+    findings.extend(by_name.into_values());
 }
 
 /// Whether a chart replaces a helper of its dependency on purpose.

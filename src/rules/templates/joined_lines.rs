@@ -82,7 +82,10 @@ fn seam(script: &Script, open: Extent, text: Extent) -> Option<Finding> {
     let goes_on =
         script.text(open).trim_end().ends_with([',', ';', '{', '[', '(', '=', ':', '\\', '"', '}'])
             && !script.text(open).ends_with("}}");
-    if goes_on || !is_entry(first_line) || !is_in_block(source, line.start) {
+    // A language that closes its entries itself needs no line breaks.
+    let last = source[line.clone()].trim_ascii_end().last();
+    let is_free_form = matches!(last, Some(b'{' | b',' | b';'));
+    if goes_on || is_free_form || !is_entry(first_line) || !is_in_block(source, line.start) {
         return None;
     }
     let message =

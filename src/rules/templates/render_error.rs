@@ -60,6 +60,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             slips.entry(slip).or_default().push(misread);
         }
     }
+    let mut without_twin = BTreeMap::<String, Finding>::new();
     for (slip, mut misreads) in slips {
         misreads.sort_by_key(|misread| (misread.caller.is_some(), !misread.site.is_own()));
         let finding = match slip {
@@ -78,8 +79,25 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         if !finding.explains.is_empty() {
             finding.explains = misreads.iter().map(|misread| misread.own_site().span()).collect();
         }
-        findings.push(finding);
+        // The blocks that one file reads in vain were left out of values.yaml together.
+        let is_left_out = finding.severity > Severity::Note
+            && matches!(slip, Slip::AbsentMap(key) if twin::of(&reading.keys, key).is_none());
+        if !is_left_out {
+            findings.push(finding);
+            continue;
+        }
+        let file = finding.span.file.path.clone();
+        let finding = match without_twin.remove(&file) {
+            Some(mut first) => {
+                first.explains.extend([first.span.clone(), finding.span.clone()]);
+                first.explains.extend(finding.explains);
+                first.with_label(finding.span, finding.message)
+            }
+            None => finding,
+        };
+        without_twin.insert(file, finding);
     }
+    findings.extend(without_twin.into_values());
     findings.extend(reading.seen.stopped_at.map(|site| {
         let message = "the templates are too many or too deep to read to the end, so values are only partly checked";
         Finding { limits_check: true, topic: "reading".into(), ..read_finding(&RULE, Severity::Note, site.span(), message.into()) }

@@ -37,7 +37,9 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     for script in &reading.scripts {
         let mut report = |range: Range<usize>, message: String, help: &str| {
             let span = script.span(Extent::new(range));
-            findings.push(read_finding(&RULE, RULE.severity, span, message).with_help(help));
+            let explains = vec![span.clone()];
+            let finding = read_finding(&RULE, RULE.severity, span, message).with_help(help);
+            findings.push(Finding { explains, ..finding });
         };
         for (index, nodes) in script.bodies().enumerate() {
             // A helper may well print a test, or close a brace that its caller opened.

@@ -24,7 +24,7 @@ pub fn check<'a>(upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
         if new.is_some_and(|(_, role)| role == Role::Managed) {
             continue;
         }
-        let is_kept = old.annotation("helm.sh/resource-policy").text().trim() == "keep";
+        let is_kept = old.is_kept();
         let loss = match old.kind {
             CLAIM => claim(old, is_kept, upgrade),
             CRD => definition(old, is_kept, upgrade),

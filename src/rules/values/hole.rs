@@ -78,6 +78,12 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
         && !is_empty_flag
     {
         Some("left empty, the field reads as not set")
+    } else if holes.iter().any(|it| it.site.is_in_notes()) || is_empty_flag {
+        None
+    } else if keys[key].is_known() {
+        Some("the chart tells its users to give it")
+    } else if holes.iter().all(|it| !it.is_reached) && !has_lost_sibling() {
+        Some("who turns this feature on may be meant to give it")
     } else {
         None
     }

@@ -5,6 +5,7 @@ use helm::ROOT_FIELDS;
 use super::twin::{self, Likeness, Twin};
 use super::{hole, misspelt, mistyped_key, stray_field};
 use crate::diagnostic::{Finding, Severity};
+use crate::knowledge::words::{VOCABULARY, Words};
 use crate::reading::{KeyId, Keys, Reading, Site};
 use crate::rules::sites::{explaining, lowered, read_finding};
 use crate::rules::{Check, Family, Rule};
@@ -96,7 +97,10 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
         }
         Some(twin) => {
             let is_optional = keys[key].has_fallback || keys[key].is_tested || keys[key].is_guard;
-            let is_option = holes.is_empty() && is_optional && !is_distinctive(keys, key);
+            let is_option = holes.is_empty()
+                && is_optional
+                && !is_distinctive(keys, key)
+                && !is_name_left_unused(keys, key, &sites);
             (is_option && twin.likeness == Likeness::Level).then_some(
                 "the template allows for its absence, and the like key is read elsewhere",
             )
@@ -145,6 +149,12 @@ fn is_evidence(keys: &Keys, key: KeyId, twin: Twin, twins: &[Twin]) -> bool {
         }
         Likeness::Words => is_listed && is_lost && words > 1,
     }
+}
+
+/// Whether a key that names an object of the user's is only asked for, and never printed.
+fn is_name_left_unused(keys: &Keys, key: KeyId, sites: &[Site]) -> bool {
+    Words::of(keys[key].name).goes_on_after(&VOCABULARY.bringing)
+        && sites.iter().all(|site| site.is_in_call_of("if"))
 }
 
 /// Whether its name is too long for two keys to share it by chance.

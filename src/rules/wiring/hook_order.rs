@@ -59,10 +59,9 @@ fn gap(user: &Object, event: &str, needed: &Object) -> Option<Gap> {
     let moment = |event: &str| EVENTS.iter().position(|known| *known == event);
     let now = moment(event)?;
     if needed.hooks().next().is_none() {
-        let is_kept = needed.annotation("helm.sh/resource-policy").text() == "keep";
         return match event {
             "pre-install" => Some(Gap::NotInstalled),
-            "post-delete" if !is_kept => Some(Gap::Uninstalled),
+            "post-delete" if !needed.is_kept() => Some(Gap::Uninstalled),
             _ => None,
         };
     }
@@ -216,7 +215,13 @@ fn check_need<'a>(
     };
     let cause = field.map(|field| needed.annotation(field)).filter(|field| field.is_set());
     let report = cx.report(&RULE, mark, format!("{who} needs {}, which {fact}", titled(needed)));
-    report.severity(severity).help(help).cause(format!("{}/{} {event}", user.kind, user.name));
+    // The edit is to the hook that runs too early, or else to the one that a workload needs.
+    let edited = if event == INSTALL { needed } else { user };
+    report.severity(severity).help(help).cause(format!("{} {event}", titled(edited)));
+    // A switch that makes it anew is for upgrades.
+    if event == INSTALL && gap == Gap::OtherEvent && events(needed).eq(["pre-upgrade"]) {
+        report.by_choice();
+    }
     report.label(
         cause.unwrap_or(needed.metadata().get("name")),
         format!("this {} is not there in time", needed.kind),

@@ -69,7 +69,7 @@ pub fn check_host<'a>(
         format!("{} names port {port}, which {holder}{} {verb}", host.subject(), titled(service));
     let list = ports.first().and_then(|port| port.parent()?.parent());
     let report = cx.report(&RULE, mark, message);
-    report.lacks(port, Harm::LeadsNowhere);
+    report.lacks(port, Harm::LeadsNowhere).cause(format!("{} {port}", titled(service)));
     report
         .label(list.unwrap_or(service.spec()), label)
         .label(host.main_mark(), "the Service is named here");

@@ -241,6 +241,10 @@ fn report_empty<'a>(
             return;
         };
         let (key, found) = (wanted.name(), labels.get(wanted.name()));
+        // No value of that label would help.
+        if !found.is_set() {
+            report.at_action();
+        }
         let fact = match found.is_set() {
             true => format!("has `{key}: {}`", found.text()),
             false => format!("has no label `{key}`"),

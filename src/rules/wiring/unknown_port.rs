@@ -197,6 +197,10 @@ impl<'a> Holder<'a> {
         let report = cx.report(&RULE, port, message);
         report.severity(if is_spare { Severity::Note } else { Severity::Warning });
         report.lacks(wanted, Harm::LeadsNowhere);
+        // To declare it would mend all who name it, but a slip is mended where it stands.
+        if near.is_none() && self.list.parent().is_some_and(|it| it.name() == "spec") {
+            report.cause(format!("{} {wanted}", self.title));
+        }
         let is_alone = |near: &&str| {
             likeness::closest(wanted, names().map(Node::text).filter(|it| it != near)).is_none()
         };

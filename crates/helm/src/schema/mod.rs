@@ -37,6 +37,8 @@ pub struct Violation {
     pub missing: Vec<String>,
     /// A JSON pointer to the part of the schema.
     pub keyword: String,
+    /// Where the schema allows several forms, what the value lacks for each.
+    pub forms: Vec<Vec<Violation>>,
 }
 
 impl Schema {
@@ -133,10 +135,10 @@ impl Schema {
     }
 
     pub fn check(&self, values: Value) -> Vec<Violation> {
-        let Ok(compiled) = self.compiled() else { return Vec::new() };
+        let (Ok(compiled), Ok(json)) = (self.compiled(), self.json()) else { return Vec::new() };
         compiled
             .schemas
-            .validate(&to_json(values), compiled.root)
+            .validate(&described(values, json), compiled.root)
             .err()
             .map_or(Vec::new(), |error| violations(&error))
     }
@@ -169,8 +171,13 @@ fn violations(error: &ValidationError) -> Vec<Violation> {
         .kind
         .keyword_path()
         .map_or(schema.to_owned(), |keyword| format!("{schema}/{keyword}"));
-    let violation =
-        |path, message| Violation { path, message, missing: Vec::new(), keyword: keyword.clone() };
+    let violation = |path, message| Violation {
+        path,
+        message,
+        missing: Vec::new(),
+        keyword: keyword.clone(),
+        forms: Vec::new(),
+    };
     match &error.kind {
         ErrorKind::AdditionalProperties { got } => got
             .iter()
@@ -193,10 +200,27 @@ fn violations(error: &ValidationError) -> Vec<Violation> {
             vec![violation(path, format!("it is not a valid `{want}`"))]
         }
         _ if is_choice => {
-            vec![violation(path, "it does not fit exactly one of the allowed forms".into())]
+            vec![Violation {
+                forms: error.causes.iter().map(violations).collect(),
+                ..violation(path, "it does not fit exactly one of the allowed forms".into())
+            }]
         }
         kind => vec![violation(path, kind.to_string())],
     }
+}
+
+/// The values, without the entries that a schema says nothing of. Many describe only a few.
+fn described(value: Value, schema: &Json) -> Json {
+    const PLAIN: [&str; 8] =
+        ["$schema", "title", "description", "default", "form", "type", "required", "properties"];
+    let keywords = schema.as_object().filter(|it| it.keys().all(|key| PLAIN.contains(&&**key)));
+    let (Some(map), Some(_)) = (value.as_map(), keywords) else { return to_json(value) };
+    let required = schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str);
+    let required = required.filter_map(|key| Some((key, map.get(key).map(|_| Json::Null)?)));
+    let properties = schema["properties"].as_object().into_iter().flatten();
+    let properties =
+        properties.filter_map(|(key, part)| Some((&**key, described(map.get(key)?, part))));
+    required.chain(properties).collect()
 }
 
 /// Plain data as JSON. Whole numbers become integers.

@@ -122,14 +122,35 @@ impl<'a> Evaluator<'a> {
             arguments,
             environment: &self.environment,
         }) {
+            Ok(result) if result.is_nil() && self.is_not_at_hand(result) => Ok(self.unknown()),
             Ok(result) => {
                 let result = self.result(function.name, arguments, marks, result);
                 Ok(if traits.parses { adopt(self.arena, result, result.origin) } else { result })
             }
             Err(error) => {
-                self.fail(FaultKind::Call(function.name), place, arguments, error.to_string())
+                let message = error.to_string();
+                if message.contains(UNKNOWN)
+                    || (function.name == "index" && self.is_not_at_hand(self.reached(arguments)))
+                {
+                    return Ok(self.unknown());
+                }
+                self.fail(FaultKind::Call(function.name), place, arguments, message)
             }
         }
+    }
+
+    /// How far `index` gets through maps.
+    fn reached(&self, arguments: &[Value<'a>]) -> Value<'a> {
+        arguments[1..].iter().fold(arguments[0], |whole, key| {
+            let entry = whole.as_map().zip(key.as_bytes());
+            entry.map_or(whole, |(map, key)| map.get_or_nil(self.arena, key))
+        })
+    }
+
+    /// Whether a value is absent only because what would give it is.
+    fn is_not_at_hand(&self, value: Value<'a>) -> bool {
+        let setting = value.origin.filter(|it| value.is_nil() && it.setting().is_some());
+        setting.is_some_and(|it| self.host.may_give(it))
     }
 
     /// How often the random function at `place` ran before.

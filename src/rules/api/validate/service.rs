@@ -134,6 +134,7 @@ fn node_port<'a>(port: Node<'a>, server: &mut Server<'a, '_>) {
     if let Some(number) = port.as_int().filter(|number| !NODE_PORTS.contains(number)) {
         server
             .invalid(port, format!("the node port {number} is not from 30000 to 32767"))
+            .cause("the range of node ports")
             .help("a server refuses it, unless its `--service-node-port-range` says otherwise");
     }
 }
