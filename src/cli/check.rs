@@ -10,7 +10,7 @@ use super::jobs::Job;
 use super::offers::{Fixing, Offers};
 use super::reach::Reach;
 use super::{
-    Status, gather, hook, jobs, known, mend, output, overwrite, progress, releases, settle,
+    Status, baselining, gather, hook, jobs, mend, output, overwrite, progress, releases, settle,
     terminal, together, upgrades, upkeep,
 };
 use crate::config::{Configs, FailOn, Loader, PolicyFiles, RunOptions, has_yaml_extension};
@@ -80,7 +80,7 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     let options = arguments.run.clone().or(&config.run);
     let top = top_of(place).unwrap_or_else(|| normalize(Path::new(".")));
     let home = if config.source.is_some() { &config.folder } else { &top };
-    let baseline = known::open(arguments, options.baseline.as_deref(), place, home)?;
+    let baseline = baselining::open(arguments, options.baseline.as_deref(), place, home)?;
     let changes = arguments.changed_since.as_ref().map(|name| Changes::since(name, place));
     let changes = changes.transpose()?;
 
@@ -155,7 +155,7 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     );
     report::fingerprint_all(&mut report);
     if let Some(baseline) = baseline {
-        known::Run { arguments, reach: &reach, place }.apply(baseline, &mut report);
+        baselining::Run { arguments, reach: &reach, place }.apply(baseline, &mut report);
     }
     offers.into_iter().for_each(|offers| offers.make(&mut report));
     Ok(Examined::Report(Box::new(report), options))

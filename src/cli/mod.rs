@@ -1,6 +1,7 @@
 //! The command line.
 
 mod arguments;
+mod baselining;
 mod check;
 mod describe;
 mod earlier;
@@ -8,7 +9,6 @@ mod gather;
 mod hook;
 mod init;
 mod jobs;
-mod known;
 mod mend;
 mod offers;
 mod output;

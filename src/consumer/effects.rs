@@ -3,7 +3,7 @@
 use helm::{Key, KeyPath};
 use rustc_hash::FxHashSet;
 
-use super::lab::{Lab, Sight};
+use super::experiments::{Experiments, Sight};
 use super::leaves::{Leaf, name_of};
 use super::switches::Switches;
 use super::unlisted::{Step, Unlisted};
@@ -16,7 +16,7 @@ const MAX_SUSPECTS: usize = 400;
 
 pub struct Effects<'e, 'a> {
     pub subject: &'e Subject<'e, 'a>,
-    pub lab: &'e Lab<'e>,
+    pub experiments: &'e Experiments<'e>,
     pub given: &'e Sight,
     /// The release gets no further values, which could open a switch.
     pub is_whole: bool,
@@ -25,10 +25,10 @@ pub struct Effects<'e, 'a> {
 impl Effects<'_, '_> {
     /// `findings` has what is known of the values so far.
     pub fn check(&self, findings: &mut Vec<Finding>) {
-        let &Self { subject, lab, given, is_whole } = self;
+        let &Self { subject, experiments, given, is_whole } = self;
         let unlisted = Unlisted::new(subject);
         let suspects = self.suspects(&unlisted);
-        let inert = lab.inert(&suspects, given);
+        let inert = experiments.inert(&suspects, given);
         let inert_paths: FxHashSet<&KeyPath> = inert.iter().map(|leaf| &leaf.path).collect();
         let is_passed_on = |leaf: &&Leaf| {
             given.flow.uses(&leaf.path)
@@ -37,7 +37,7 @@ impl Effects<'_, '_> {
         let passed_on = subject.leaves.iter().filter(is_passed_on).take(10 * MAX_SUSPECTS);
         findings.extend(passed_on.filter_map(|leaf| unlisted.beside_default(leaf)));
 
-        let opened = Switches::new(lab, subject, &inert).find_all();
+        let opened = Switches::new(experiments, subject, &inert).find_all();
         let (mut shut, mut lost) = (Vec::new(), Vec::new());
         for (&leaf, opened) in inert.iter().zip(opened) {
             match opened {

@@ -4,8 +4,8 @@
 mod apis;
 mod closed;
 mod effects;
+mod experiments;
 mod flow;
-mod lab;
 mod leads;
 mod leaves;
 mod mentions;
@@ -20,8 +20,8 @@ mod words;
 
 pub use apis::insisted_on;
 use effects::Effects;
+use experiments::{Experiments, Sight};
 use helm::Render;
-use lab::{Lab, Sight};
 use leaves::Leaf;
 use rustc_hash::FxHashSet;
 use subject::Subject;
@@ -55,12 +55,13 @@ impl Values {
         if self.0.is_empty() || reading.seen.is_partial {
             return;
         }
-        let (subject, lab) = (&Subject::new(reading, inventor, &self.0), &Lab::new(evaluator));
+        let (subject, experiments) =
+            (&Subject::new(reading, inventor, &self.0), &Experiments::new(evaluator));
         let look = |render: &Render| (Sight::of(render), Output::of(render));
-        let Some((given, output)) = &lab.look(&Scenario::default(), look) else { return };
+        let Some((given, output)) = &experiments.look(&Scenario::default(), look) else { return };
         for leaf in subject.leaves {
             let usage = given.flow.usage(&leaf.path);
-            let found = types::check_boolean(subject, lab, given, leaf)
+            let found = types::check_boolean(subject, experiments, given, leaf)
                 .or_else(|| types::check_number(subject, given, leaf))
                 .or_else(|| words::check(subject, leaf, usage?))
                 .or_else(|| usage?.is_printed.then(|| texts::check(subject, leaf, output))?);
@@ -69,7 +70,7 @@ impl Values {
         let misprints = given.flow.misprints();
         findings
             .extend(misprints.filter_map(|(path, at)| types::check_misprint(subject, path, at)));
-        Effects { subject, lab, given, is_whole }.check(findings);
+        Effects { subject, experiments, given, is_whole }.check(findings);
     }
 }
 

@@ -9,8 +9,8 @@ use template::{Decision, span_of};
 use value::{Cause, Unit};
 
 use super::Subject;
+use super::experiments::Experiments;
 use super::flow::Flow;
-use super::lab::Lab;
 use super::leaves::Leaf;
 use super::mentions::{Mentions, Terms};
 use crate::evaluate::{Knob, Scenario};
@@ -55,7 +55,7 @@ struct Clues {
 }
 
 pub struct Switches<'s, 'r> {
-    lab: &'s Lab<'s>,
+    experiments: &'s Experiments<'s>,
     inventor: &'s Inventor<'s>,
     root: &'s Instance<'r>,
     given: FxHashMap<&'s [Key], &'s Leaf>,
@@ -66,14 +66,18 @@ pub struct Switches<'s, 'r> {
 }
 
 impl<'s, 'r> Switches<'s, 'r> {
-    pub fn new(lab: &'s Lab<'s>, subject: &'s Subject<'s, 'r>, sought: &'s [&'s Leaf]) -> Self {
+    pub fn new(
+        experiments: &'s Experiments<'s>,
+        subject: &'s Subject<'s, 'r>,
+        sought: &'s [&'s Leaf],
+    ) -> Self {
         let &Subject { reading, inventor, leaves, .. } = subject;
         let given = leaves.iter().map(|leaf| (&leaf.path.0[..], leaf)).collect();
         let mut mentions = Mentions::new(&reading.helpers);
         let clues =
             sought.iter().map(|leaf| Clues::of(leaf, &reading.keys, &mut mentions)).collect();
         let (root, views) = (reading.root, FxHashMap::default());
-        Self { lab, inventor, root, given, sought, clues, mentions, views }
+        Self { experiments, inventor, root, given, sought, clues, mentions, views }
     }
 
     /// For each of the values that are sought.
@@ -176,13 +180,13 @@ impl<'s, 'r> Switches<'s, 'r> {
     }
 
     fn view(&mut self, scenario: &Scenario) -> Option<Rc<View>> {
-        let (lab, flags) = (self.lab, scenario.flags());
+        let (experiments, flags) = (self.experiments, scenario.flags());
         if let Some(known) = self.views.get(&flags) {
             return known.clone();
         }
         let look =
             |render: &Render| View { flow: Flow::of(render), openings: self.openings(render) };
-        let view = lab.look(scenario, look).map(Rc::new);
+        let view = experiments.look(scenario, look).map(Rc::new);
         self.views.insert(flags, view.clone());
         view
     }

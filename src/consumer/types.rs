@@ -5,13 +5,18 @@ use serde_json::Value as Json;
 use source::Span;
 
 use super::Subject;
-use super::lab::{Lab, Sight};
+use super::experiments::{Experiments, Sight};
 use super::leaves::Leaf;
 use crate::diagnostic::Finding;
 use crate::rules::values::misread_value::RULE;
 
 /// A text such as `"false"` where a boolean would take another branch.
-pub fn check_boolean(subject: &Subject, lab: &Lab, given: &Sight, leaf: &Leaf) -> Option<Finding> {
+pub fn check_boolean(
+    subject: &Subject,
+    experiments: &Experiments,
+    given: &Sight,
+    leaf: &Leaf,
+) -> Option<Finding> {
     let text = leaf.value.as_str()?;
     let meant = match &*text.to_lowercase() {
         "true" | "yes" | "on" => true,
@@ -32,7 +37,7 @@ pub fn check_boolean(subject: &Subject, lab: &Lab, given: &Sight, leaf: &Leaf) -
     if !is_switch && !is_only_tested {
         return None;
     }
-    let other = lab.see(&leaf.changed_to(meant))?;
+    let other = experiments.see(&leaf.changed_to(meant))?;
     if other.branches == given.branches
         || other.output == given.output
         || (other.has_faults && !given.has_faults)

@@ -41,7 +41,7 @@ pub struct Kept {
     pub is_evident: bool,
 }
 
-pub struct Judge<'j> {
+pub struct Comparer<'j> {
     pub targets: Minors,
     pub settings: &'j Settings,
 }
@@ -64,7 +64,7 @@ fn compares_objects(rule: &'static Rule) -> bool {
     rule.family == Family::Wiring || rule.id() == duplicate_resource::RULE.id()
 }
 
-impl<'j> Judge<'j> {
+impl<'j> Comparer<'j> {
     /// The parts of one cluster, together against each alone. `has_unseen` says that it gets more.
     pub fn together(&self, parts: &[Part], has_unseen: bool) -> Difference {
         let members = parts.iter().enumerate();

@@ -109,6 +109,7 @@ pub fn observation(mut report: Report, origins: &dyn Origins) -> Option<Observat
     let block = block.filter(|_| !grounds.marked.is_empty() || report.mark.node.is_empty());
     let cause = report
         .cause
+        .filter(|_| grounds.slip != Some(Slip::Indentation))
         .or(block)
         .or(is_one_edit.then_some(place))
         .or_else(|| (claim == Claim::Type).then(line));

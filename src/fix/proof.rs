@@ -49,15 +49,15 @@ impl Known {
 }
 
 /// One fault, wherever edits have moved it.
-type Mark = (RuleId, String, usize, String);
+type FaultKey = (RuleId, String, usize, String);
 
-fn mark(finding: &Finding, edits: &Edits) -> Mark {
+fn mark(finding: &Finding, edits: &Edits) -> FaultKey {
     let span = edits.undo(&finding.span);
     (finding.rule, span.file.path.clone(), span.range.start, finding.topic.clone())
 }
 
 /// The gravest level of each fault.
-struct Levels(FxHashMap<Mark, Severity>);
+struct Levels(FxHashMap<FaultKey, Severity>);
 
 impl Levels {
     fn of<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> Self {
@@ -167,9 +167,9 @@ impl Before<'_> {
         let marks = promises.iter().enumerate().flat_map(|(index, promise)| {
             promise.sightings.iter().map(move |it| (mark(&it.finding, &Edits::default()), index))
         });
-        let marks: Vec<(Mark, usize)> = marks.collect();
+        let marks: Vec<(FaultKey, usize)> = marks.collect();
         let check_gone = |findings: &mut dyn Iterator<Item = &Finding>| {
-            let left: FxHashSet<Mark> = findings.map(|it| mark(it, edits)).collect();
+            let left: FxHashSet<FaultKey> = findings.map(|it| mark(it, edits)).collect();
             let stay: Vec<_> =
                 marks.iter().filter(|it| left.contains(&it.0)).map(|it| it.1).collect();
             if stay.is_empty() { Ok(()) } else { Err(Failure::Stays(stay)) }

@@ -13,7 +13,7 @@ use super::hidden::{Variables, conceal};
 pub struct Applied {
     pub document: Document,
     pub delivery: Delivery,
-    origin: Origin,
+    origin: Location,
 }
 
 /// How a tool applies an object.
@@ -33,7 +33,7 @@ pub struct Delivery {
 /// Finds the place of a range of a document's source, when that is asked for.
 pub type Locator = Box<dyn Fn(Range<usize>) -> Span + Send + Sync>;
 
-enum Origin {
+enum Location {
     Written {
         file: Arc<SourceFile>,
         offset: usize,
@@ -54,7 +54,7 @@ impl Applied {
     pub fn all_in(file: &Arc<SourceFile>, delivery: &Delivery) -> Vec<Arc<Self>> {
         let text = conceal(&file.bytes, Variables::Open);
         let documents = yaml::parse_all(&text).filter_map(|(offset, parsed)| {
-            let origin = Origin::Written { file: Arc::clone(file), offset };
+            let origin = Location::Written { file: Arc::clone(file), offset };
             Some(Arc::new(Self { document: parsed.ok()?, delivery: delivery.clone(), origin }))
         });
         documents.collect()
@@ -66,11 +66,15 @@ impl Applied {
         delivery: &Delivery,
     ) -> Option<Arc<Self>> {
         let document = yaml::parse_first(&conceal(object.text().as_bytes(), variables)).ok()?;
-        Some(Arc::new(Self { document, delivery: delivery.clone(), origin: Origin::Built(object) }))
+        Some(Arc::new(Self {
+            document,
+            delivery: delivery.clone(),
+            origin: Location::Built(object),
+        }))
     }
 
     pub fn rendered(document: Document, delivery: &Delivery, locator: Locator) -> Arc<Self> {
-        Arc::new(Self { document, delivery: delivery.clone(), origin: Origin::Rendered(locator) })
+        Arc::new(Self { document, delivery: delivery.clone(), origin: Location::Rendered(locator) })
     }
 
     /// The edits are in order. `None` if the result is no YAML.
@@ -87,18 +91,18 @@ impl Applied {
         Some(Arc::new(Self {
             document,
             delivery: self.delivery.clone(),
-            origin: Origin::Edited { earlier: Arc::clone(self), edits },
+            origin: Location::Edited { earlier: Arc::clone(self), edits },
         }))
     }
 
     pub fn locate(&self, range: Range<usize>) -> Span {
         match &self.origin {
-            Origin::Written { file, offset } => {
+            Location::Written { file, offset } => {
                 Span::new(file, offset + range.start..offset + range.end)
             }
-            Origin::Built(object) => object.origin_of(range).clone(),
-            Origin::Rendered(locate) => locate(range),
-            Origin::Edited { earlier, edits } => {
+            Location::Built(object) => object.origin_of(range).clone(),
+            Location::Rendered(locate) => locate(range),
+            Location::Edited { earlier, edits } => {
                 let back = |at: usize| match edits
                     [..edits.partition_point(|(new, _)| new.start < at)]
                     .last()
@@ -154,17 +158,17 @@ impl Applied {
 
     fn is_rendered(&self) -> bool {
         match &self.origin {
-            Origin::Edited { earlier, .. } => earlier.is_rendered(),
-            origin => matches!(origin, Origin::Rendered(_)),
+            Location::Edited { earlier, .. } => earlier.is_rendered(),
+            origin => matches!(origin, Location::Rendered(_)),
         }
     }
 
     /// The names that it had before kustomize gave it a prefix or a suffix.
     pub fn former_names(&self) -> &[String] {
         match &self.origin {
-            Origin::Written { .. } | Origin::Rendered(_) => &[],
-            Origin::Built(object) => &object.former_names,
-            Origin::Edited { earlier, .. } => earlier.former_names(),
+            Location::Written { .. } | Location::Rendered(_) => &[],
+            Location::Built(object) => &object.former_names,
+            Location::Edited { earlier, .. } => earlier.former_names(),
         }
     }
 

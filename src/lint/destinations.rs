@@ -10,7 +10,7 @@ use super::Options;
 use super::rendering::{is_same_slip, objects_of, place};
 use crate::diagnostic::{Finding, Severity};
 use crate::evaluate::Observation;
-use crate::evaluate::company::{Judge, Kept, Part};
+use crate::evaluate::company::{Comparer, Kept, Part};
 use crate::gitops::{Applied, Destination, Release};
 
 #[derive(Default)]
@@ -87,8 +87,8 @@ pub fn check(destination: &Destination, releases: &[&Release], options: &Options
     if parts.len() < 2 && releases.iter().all(Option::is_none) {
         return Checked::default();
     }
-    let judge = Judge { targets: super::targets_of(options), settings: &options.settings };
-    let difference = judge.together(&parts, has_unseen);
+    let comparer = Comparer { targets: super::targets_of(options), settings: &options.settings };
+    let difference = comparer.together(&parts, has_unseen);
     let findings = difference.new.into_iter().filter_map(|(part, seen)| match releases[part] {
         Some(release) => place_lack(seen, release),
         None => Some(seen.finding),

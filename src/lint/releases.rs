@@ -111,6 +111,7 @@ fn holds_for_all(finding: &Finding, releases: &[&Release], results: &[Linted]) -
 /// Whether the key that a finding stands on is all but one that it points to.
 fn is_slip(finding: &Finding) -> bool {
     let others = finding.labels.iter().filter_map(|label| label.span.text().to_str().ok());
+    let others = others.filter_map(|path| path.rsplit('.').next());
     let own = finding.span.text().to_str_lossy();
     nearest(&own, others.filter(|it| *it != own)).is_some()
 }

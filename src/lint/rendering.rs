@@ -6,7 +6,7 @@ use source::Span;
 
 use super::Options;
 use crate::diagnostic::{Finding, Severity};
-use crate::evaluate::company::Judge;
+use crate::evaluate::company::Comparer;
 use crate::gitops::{Applied, Helm, Output, Release};
 
 /// On the newest target. `None` if the chart is absent, or fails.
@@ -24,8 +24,8 @@ pub fn post_render(release: &Release, options: &Options, findings: &mut Vec<Find
         return findings.retain(|it| it.resource.is_none());
     };
     let after = release.post_render(before.clone());
-    let judge = Judge { targets: super::targets_of(options), settings: &options.settings };
-    let difference = judge.patched(&before, &after.objects);
+    let comparer = Comparer { targets: super::targets_of(options), settings: &options.settings };
+    let difference = comparer.patched(&before, &after.objects);
     findings.retain(|it| !difference.gone.iter().any(|(_, gone)| is_same_slip(it, gone)));
     let is_refused = after.findings.iter().any(|it| it.severity == Severity::Error);
     let caused = difference.new.into_iter().map(|(_, seen)| seen.finding).filter(|_| !is_refused);

@@ -20,7 +20,7 @@ const LABEL_ROOM: usize = 24;
 /// How much of a mark is underlined, at most, so that its label has room.
 const LONGEST_MARK: usize = 60;
 
-pub struct Mark<'a> {
+pub struct Underline<'a> {
     pub span: &'a Span,
     pub label: Option<&'a str>,
     /// Whether to show a line on either side.
@@ -28,7 +28,7 @@ pub struct Mark<'a> {
 }
 
 /// Draws the marks in one frame. The first is the main one.
-pub fn draw(marks: &[Mark], hidden: &[Span], severity: Severity, look: Look) -> String {
+pub fn draw(marks: &[Underline], hidden: &[Span], severity: Severity, look: Look) -> String {
     let digits = |line: usize| line.to_string().len();
     let gutter = marks.iter().map(|mark| digits(mark.span.start().line + 1)).max().unwrap_or(1);
     let mut excerpts = marks.iter().map(|it| Excerpt::new(it, hidden, look.columns() - gutter - 4));
@@ -109,7 +109,7 @@ struct Excerpt {
 }
 
 impl Excerpt {
-    fn new(mark: &Mark, hidden: &[Span], room: usize) -> Self {
+    fn new(mark: &Underline, hidden: &[Span], room: usize) -> Self {
         let Span { file, range } = mark.span;
         // The end of a file is shown at the end of its last line.
         let at = range.start.min(file.bytes.trim_ascii_end().len());
@@ -233,7 +233,7 @@ mod tests {
             format!("{}key: {{a: é, name: {}", "x".repeat(99), "y".repeat(99)).into(),
         );
         let mark =
-            Mark { span: &Span::new(&file, 99..102), label: Some("here"), has_context: true };
+            Underline { span: &Span::new(&file, 99..102), label: Some("here"), has_context: true };
         insta::assert_snapshot!(draw(&[mark], &[], Severity::Error, NARROW), @r"
           ╭─[a:1:100]
         1 │ …xxxxxxxxxkey: {a: ***, name: yyyy…
@@ -246,7 +246,7 @@ mod tests {
     #[test]
     fn a_mark_inside_a_line_break_is_on_the_line_before() {
         let file = SourceFile::new("a", "key:\r\nnext".into());
-        let mark = Mark { span: &Span::new(&file, 5..5), label: None, has_context: true };
+        let mark = Underline { span: &Span::new(&file, 5..5), label: None, has_context: true };
         assert!(draw(&[mark], &[], Severity::Error, NARROW).contains("1 │ key"));
     }
 
@@ -264,7 +264,7 @@ mod tests {
             length in 0..200usize,
         ) {
             let file = SourceFile::new("a", text.into());
-            let mark = Mark { span: &Span::new(&file, start..start + length), label: None, has_context: true };
+            let mark = Underline { span: &Span::new(&file, start..start + length), label: None, has_context: true };
             let drawn = draw(&[mark], &[], Severity::Error, NARROW);
             prop_assert!(drawn.contains("╰────") && !drawn.contains(['\u{1b}', '\r']), "{drawn}");
             prop_assert!(drawn.lines().all(|line| line.width() <= 40), "{drawn}");

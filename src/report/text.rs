@@ -2,7 +2,7 @@
 
 use source::Span;
 
-use super::excerpt::{self, Mark};
+use super::excerpt::{self, Underline};
 use super::look::{BOLD, FAINT, HEADING, Look, style_of};
 use super::{Entry, Report, escape, snippet, summary};
 use crate::diagnostic::{Finding, Severity};
@@ -83,14 +83,14 @@ pub fn lone_finding(finding: &Finding, hidden: &[Span], look: Look) -> String {
 }
 
 fn body(tag: &str, finding: &Finding, hidden: &[Span], has_context: bool, look: Look) -> String {
-    let main = Mark { span: &finding.span, label: None, has_context };
+    let main = Underline { span: &finding.span, label: None, has_context };
     let (drawn, listed) = finding.labels.split_at(finding.labels.len().min(DRAWN_LABELS));
-    let labels = drawn.iter().map(|it| Mark {
+    let labels = drawn.iter().map(|it| Underline {
         span: &it.span,
         label: Some(&it.message),
         has_context: false,
     });
-    let marks: Vec<Mark> = std::iter::once(main).chain(labels).collect();
+    let marks: Vec<Underline> = std::iter::once(main).chain(labels).collect();
 
     let mut text = headline(tag, &finding.message, look);
     if finding.span.file.bytes.is_empty() && drawn.is_empty() {
@@ -108,7 +108,7 @@ pub fn failure(failure: &Failure, look: Look) -> String {
     let mut text =
         headline(&look.paint(style_of(Severity::Error), "error"), &failure.message, look);
     if let Some(span) = &failure.span {
-        let mark = Mark { span, label: None, has_context: false };
+        let mark = Underline { span, label: None, has_context: false };
         text += &excerpt::draw(&[mark], &[], Severity::Error, look);
     }
     text.extend(failure.help.iter().map(|help| remark("help", help, look)));

@@ -14,54 +14,54 @@ const MAX_SLOTS: usize = 4;
 const MAX_PLACES: usize = 3;
 
 /// A line of a template or a manifest that may be at fault.
-struct Suspect<'c> {
+struct Candidate<'c> {
     script: Option<Script<'c>>,
     outline: Outline,
     index: usize,
 }
 
-fn suspects<'c>(cx: &Context<'c>, places: Vec<&Span>) -> Vec<Suspect<'c>> {
-    let mut suspects: Vec<Suspect> = Vec::new();
+fn candidates<'c>(cx: &Context<'c>, places: Vec<&Span>) -> Vec<Candidate<'c>> {
+    let mut candidates: Vec<Candidate> = Vec::new();
     // A values file has no schema to tell a right indent from a wrong one.
     for place in
         places.into_iter().filter(|it| cx.stage.chart().is_none() || cx.script(it).is_some())
     {
         let (outline, index) = cx.outline(place);
-        let is_it = |known: &Suspect| {
+        let is_it = |known: &Candidate| {
             known.outline.file.path == outline.file.path
                 && known.outline.lines[known.index].range == outline.lines[index].range
         };
-        if !suspects.iter().any(is_it) {
-            suspects.push(Suspect { script: cx.script(place), outline, index });
+        if !candidates.iter().any(is_it) {
+            candidates.push(Candidate { script: cx.script(place), outline, index });
         }
     }
-    suspects.truncate(MAX_PLACES);
-    suspects
+    candidates.truncate(MAX_PLACES);
+    candidates
 }
 
 pub fn mend(cx: &Context) -> Vec<Fix> {
-    let suspects = suspects(cx, cx.sighting.places());
+    let candidates = candidates(cx, cx.sighting.places());
     let any = &|_| true;
-    let of_actions = suspects.iter().flat_map(|it| [it.widths(any), it.line_breaks()].concat());
+    let of_actions = candidates.iter().flat_map(|it| [it.widths(any), it.line_breaks()].concat());
     // Bare text would only come to continue the value above it, whichever of the two is moved.
-    let is_bare = |it: &Suspect| {
+    let is_bare = |it: &Candidate| {
         let line = &it.outline.lines[it.index];
         line.is_text && line.key.is_none() && !line.is_item()
     };
-    let movable = if suspects.first().is_some_and(is_bare) { 0 } else { 2 };
-    of_actions.chain(suspects.iter().take(movable).flat_map(|it| it.shifts(any))).collect()
+    let movable = if candidates.first().is_some_and(is_bare) { 0 } else { 2 };
+    of_actions.chain(candidates.iter().take(movable).flat_map(|it| it.shifts(any))).collect()
 }
 
 /// For a block that is a list where a map belongs, or the reverse.
 pub fn mend_widths(cx: &Context) -> Vec<Fix> {
-    let fixes = suspects(cx, cx.way()).into_iter().flat_map(|it| it.widths(&|_| true));
+    let fixes = candidates(cx, cx.way()).into_iter().flat_map(|it| it.widths(&|_| true));
     fixes.map(|fix| Fix { is_safe: false, ..fix }).collect()
 }
 
 /// Indents a key so that it stands under `home`. If that is a key of its own map, it may be new.
 pub fn move_to(cx: &Context, home: &str, is_inner: bool) -> Vec<Fix> {
     let mut fixes = Vec::new();
-    for suspect @ Suspect { outline, index, .. } in &suspects(cx, cx.way()) {
+    for candidate @ Candidate { outline, index, .. } in &candidates(cx, cx.way()) {
         let is_home = &|column| {
             let own = Some(*index)
                 .filter(|&it| outline.lines[it].key.is_some() && column > outline.lines[it].column);
@@ -72,10 +72,10 @@ pub fn move_to(cx: &Context, home: &str, is_inner: bool) -> Vec<Fix> {
         };
         let is_written = outline.lines[*index].key.as_ref() == Some(&cx.finding().span.range);
         if !is_written {
-            fixes.extend(suspect.widths(is_home));
+            fixes.extend(candidate.widths(is_home));
             continue;
         }
-        fixes.extend(suspect.shifts(is_home));
+        fixes.extend(candidate.shifts(is_home));
         let (line, block) = (&outline.lines[*index], outline.block(*index));
         let is_new = is_inner && outline.siblings(*index).iter().all(|&it| outline.key(it) != home);
         if let Some(mut edits) =
@@ -92,7 +92,7 @@ pub fn move_to(cx: &Context, home: &str, is_inner: bool) -> Vec<Fix> {
     fixes
 }
 
-impl Suspect<'_> {
+impl Candidate<'_> {
     /// The depths for what an action prints, and those of them that the template itself suggests.
     fn likely_widths(&self) -> (Vec<usize>, Vec<usize>) {
         let (outline, line) = (&self.outline, &self.outline.lines[self.index]);

@@ -15,7 +15,7 @@ use crate::rules::gitops::project_refusal::{self, Cause, Refusal};
 pub const OWN_CLUSTER: [&str; 2] = ["https://kubernetes.default.svc", "in-cluster"];
 
 /// The list of a project that refuses something, and how.
-type Verdict = Option<(&'static str, Cause)>;
+type Objection = Option<(&'static str, Cause)>;
 
 pub struct Projects(Vec<Arc<Applied>>);
 
@@ -28,7 +28,7 @@ impl Projects {
     pub fn check(&self, application: &Application, clusters: &[Cluster]) -> Vec<Finding> {
         let name = application.spec().get("project").text();
         let projects: Vec<_> = self.0.iter().filter(|it| it.name() == name).collect();
-        let refusal = |holder: &Applied, node: Node, judge: &dyn Fn(Node) -> Verdict| {
+        let refusal = |holder: &Applied, node: Node, judge: &dyn Fn(Node) -> Objection| {
             let first = projects.first().filter(|_| node.is_set() && !node.is_unknown())?;
             let verdicts: Option<Vec<_>> = projects.iter().map(|it| judge(it.spec())).collect();
             let (list, cause) = verdicts?[0];
@@ -58,7 +58,7 @@ fn judge(
     key: &'static str,
     permits: impl Fn(Node) -> bool,
     denies: impl Fn(Node) -> bool,
-) -> Verdict {
+) -> Objection {
     let list = project.get(key);
     match list.items().any(denies) {
         true => Some((key, Cause::Denied)),
@@ -68,14 +68,14 @@ fn judge(
     }
 }
 
-fn of_url(project: Node, url: &str) -> Verdict {
+fn of_url(project: Node, url: &str) -> Objection {
     let denies =
         |it: Node| it.text().strip_prefix('!').is_some_and(|it| surely_fits(&plain_url(it), url));
     let permits = |it: Node| it.text().starts_with('!') || fits(&plain_url(it.text()), url);
     judge(project, "sourceRepos", permits, denies)
 }
 
-fn of_destination(project: Node, destination: Node) -> Verdict {
+fn of_destination(project: Node, destination: Node) -> Objection {
     let namespace = destination.get("namespace").text();
     let permits =
         |it: Node| fits(it.get("namespace").text(), namespace) && may_be_cluster(it, destination);
@@ -92,7 +92,7 @@ fn of_destination(project: Node, destination: Node) -> Verdict {
 }
 
 /// Whether a custom resource has a namespace is not known here.
-fn of_kind(project: Node, object: &Applied) -> Verdict {
+fn of_kind(project: Node, object: &Applied) -> Objection {
     let api_version = object.root().get("apiVersion").text();
     let group = api_version.split_once('/').map_or("", |it| it.0);
     let (permitted, denied) = match ApiKind::find(api_version, object.kind())?.is_namespaced {

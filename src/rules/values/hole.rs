@@ -82,8 +82,6 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
         None
     } else if keys[key].is_known() {
         Some("the chart tells its users to give it")
-    } else if holes.iter().all(|it| !it.is_reached) && !has_lost_sibling() {
-        Some("who turns this feature on may be meant to give it")
     } else {
         None
     }

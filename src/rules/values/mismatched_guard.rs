@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
 const MAX_BLOCK_NODES: usize = 9;
 
 /// An `if` that does nothing but print one value that its guard does not test.
-struct Suspect {
+struct Mismatch {
     tested: (Extent, KeyId),
     printed: (Extent, KeyId),
     action: Extent,
@@ -57,7 +57,7 @@ fn walk(
     script: &Script,
     nodes: &[Node],
     tested: &mut Vec<KeyId>,
-    suspects: &mut Vec<Suspect>,
+    suspects: &mut Vec<Mismatch>,
 ) {
     for node in nodes {
         let Node::Control(control) = node else { continue };
@@ -70,7 +70,7 @@ fn walk(
     }
 }
 
-fn suspect(keys: &Keys, script: &Script, control: &Control, tested: &[KeyId]) -> Option<Suspect> {
+fn suspect(keys: &Keys, script: &Script, control: &Control, tested: &[KeyId]) -> Option<Mismatch> {
     if control.keyword != Keyword::If || control.then.len() > MAX_BLOCK_NODES {
         return None;
     }
@@ -95,7 +95,7 @@ fn suspect(keys: &Keys, script: &Script, control: &Control, tested: &[KeyId]) ->
     let needs = needs.into_iter().filter_map(|it| Some((it.extent, script.key_of(it)?)));
     let mut unused = needs.filter(|&(_, key)| !is_switch(keys, key) && is_unused(key));
     let tested = unused.next().filter(|_| unused.next().is_none())?;
-    (!is_switch(keys, printed.1)).then_some(Suspect { tested, printed, action })
+    (!is_switch(keys, printed.1)).then_some(Mismatch { tested, printed, action })
 }
 
 /// The operands that must all be set for a condition to hold.
@@ -122,7 +122,7 @@ fn is_blank(keys: &Keys, key: KeyId) -> bool {
     keys[key].default_value().is_none_or(|node| node.is_empty() && node.text().is_empty())
 }
 
-fn is_slip(keys: &Keys, script: &Script, suspect: &Suspect) -> bool {
+fn is_slip(keys: &Keys, script: &Script, suspect: &Mismatch) -> bool {
     let (tested, printed) = (&keys[suspect.tested.1], &keys[suspect.printed.1]);
     // What the user gives for it goes nowhere.
     let is_only_tested = || {
@@ -137,7 +137,7 @@ fn is_slip(keys: &Keys, script: &Script, suspect: &Suspect) -> bool {
 
 /// Whether the file has the block that this one was copied from: one with the same test, that
 /// prints the tested value with the same words.
-fn has_original(keys: &Keys, script: &Script, suspect: &Suspect) -> bool {
+fn has_original(keys: &Keys, script: &Script, suspect: &Mismatch) -> bool {
     // Two scalars often belong together, as a Secret's name and key do, but not in the same field.
     let is_block =
         keys[suspect.tested.1].default_value().is_some_and(|it| it.is_map() || it.is_list());
@@ -187,7 +187,7 @@ fn repeated_name(reading: &Reading, script: &Script, node: &Node) -> Option<Find
     Some(Finding { explains: vec![script.span(at)], ..finding })
 }
 
-fn report(keys: &Keys, script: &Script, suspect: &Suspect) -> Finding {
+fn report(keys: &Keys, script: &Script, suspect: &Mismatch) -> Finding {
     let [tested, printed] = [suspect.tested.1, suspect.printed.1].map(|key| keys.own_path(key));
     let message = format!("this tests `{tested}`, but its block prints `{printed}`");
     let finding = read_finding(&RULE, RULE.severity, script.span(suspect.tested.0), message)

@@ -49,4 +49,10 @@ fn is_slip_of(word: &str, other: &str) -> bool {
         && !word.eq_ignore_ascii_case(other)
         && ends(word) == ends(other)
         && strsim::osa_distance(&word.to_ascii_lowercase(), &other.to_ascii_lowercase()) == 1
+        && without_variants(word) != without_variants(other)
+}
+
+/// British and American spelling differ so: licence, organise, colour.
+fn without_variants(word: &str) -> String {
+    word.to_ascii_lowercase().replace(['c', 'z'], "s").replace("our", "or")
 }

@@ -164,7 +164,16 @@ impl Stray<'_> {
             Some(_) => "the chart offers it, but does not use it",
             None => "this key is close",
         };
-        Some(close.into_iter().fold(finding, |finding, span| finding.with_label(span, label)))
+        let read = || {
+            let (_, key) = meant?;
+            Some(reading.seen.reads.iter().find(|(it, _)| *it == key)?.1.span())
+        };
+        Some(
+            close
+                .or_else(read)
+                .into_iter()
+                .fold(finding, |finding, span| finding.with_label(span, label)),
+        )
     }
 
     /// The key below `key` that has the names which the user wrote below theirs, or else `key`.

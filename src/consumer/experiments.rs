@@ -20,7 +20,7 @@ const WORK_PER_RENDER: usize = 10_000;
 /// Charts cut a checksum short for a name or a label, but hardly further than this.
 const SHORTEST_CHECKSUM: usize = 5;
 
-pub struct Lab<'l> {
+pub struct Experiments<'l> {
     evaluator: &'l ChartEvaluator<'l>,
     work: Cell<usize>,
 }
@@ -76,7 +76,7 @@ fn hash_without(text: &[u8], flow: &Flow, hasher: &mut FxHasher) {
     text[done..].hash(hasher);
 }
 
-impl<'l> Lab<'l> {
+impl<'l> Experiments<'l> {
     pub fn new(evaluator: &'l ChartEvaluator<'l>) -> Self {
         Self { evaluator, work: Cell::new(0) }
     }
