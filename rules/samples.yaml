@@ -89,6 +89,7 @@
 # Choices. A guard that wants another value takes the first that differs.
 - {ends: [], paths: [servicetype], choices: [ClusterIP, NodePort, LoadBalancer]}
 - {ends: [], paths: [strategytype], choices: [RollingUpdate]}
+- {ends: [restartpolicy], choices: [Always, OnFailure]}
 - {ends: [pullpolicy], choices: [IfNotPresent, Always]}
 - {ends: [trafficpolicy], choices: [Local, Cluster]}
 - {ends: [sessionaffinity], choices: [ClientIP, None]}

@@ -131,6 +131,8 @@ fn of_broken<'a>(render: &Render<'a>, broken: &Broken<'a, '_>) -> Option<Observa
     let marked = Use::all_in(&trace(output, before.start..line.end));
     let mut observation = observation(problem.into(), Claim::Layout, marked);
     let word = std::str::from_utf8(text[line].trim_ascii()).unwrap_or_default();
+    let span = &observation.finding.span;
+    observation.cause = Some(format!("{}:{}", span.file.path, span.start().line));
     observation.grounds.is_copied = !word.contains([' ', ':']) && is_invented_name(word);
     Some(observation)
 }

@@ -32,6 +32,8 @@ pub struct Grounds {
     /// The actions in it that print a key which no values have.
     pub holes: Vec<Span>,
     pub slip: Option<Slip>,
+    /// The setting that gives the kind of the object which does not take the marked key.
+    pub kind: Option<KeyPath>,
     /// The Kubernetes type of the marked place, and of the list if the place is an item.
     pub place_type: Option<String>,
     pub list_type: Option<String>,
@@ -99,7 +101,7 @@ fn is_placeholder(text: &str) -> bool {
     let is_enclosed = |(start, end)| text.strip_prefix(start)?.strip_suffix(end);
     let is_in_capitals =
         |word: &str| word.len() > 1 && word.bytes().all(|it| it.is_ascii_uppercase());
-    let words = || text.split(['.', '-', '_']);
+    let words = || text.split(['.', '-', '_', ':', '/']);
     marks.into_iter().filter_map(is_enclosed).any(|name| !name.is_empty() && !name.contains('\n'))
         || (words().count() > 1 && words().all(is_in_capitals))
 }
@@ -138,11 +140,16 @@ impl<'a> Rendered<'a, '_> {
         if is_about_key && self.has_left_its_parent(node, marked.first()) {
             grounds.slip = Some(Slip::Indentation);
         }
-        if marked.is_empty() {
-            return grounds;
+        let root = node.document().root();
+        if is_about_key && [Some(root), Some(root.get("spec"))].contains(&node.parent()) {
+            let strands = self.strands(node.document(), root.get("kind").range());
+            grounds.kind = Use::all_in(&strands).pop().map(|it| it.path);
         }
         let place = if is_about_key { node.parent().unwrap_or(node) } else { node };
         grounds.place_type = type_of(place);
+        if marked.is_empty() {
+            return grounds;
+        }
         grounds.list_type = place.parent().filter(|it| it.is_list()).and_then(type_of);
         let is_templated = strands.iter().any(|it| !template_of(it).is_empty());
         grounds.is_copied = is_templated || !self.has_own_action(node);

@@ -107,9 +107,8 @@ pub fn observation(mut report: Report, origins: &dyn Origins) -> Option<Observat
     let block = (claim == Claim::Key && report.rule.id() == unknown_field::RULE.id())
         .then(|| format!("{}:{}", finding.span.file.path, finding.span.start().line));
     let block = block.filter(|_| !grounds.marked.is_empty() || report.mark.node.is_empty());
-    let cause = report
-        .cause
-        .filter(|_| grounds.slip != Some(Slip::Indentation))
+    let own = report.cause.filter(|_| grounds.slip != Some(Slip::Indentation));
+    let cause = own
         .or(block)
         .or(is_one_edit.then_some(place))
         .or_else(|| (claim == Claim::Type).then(line));

@@ -266,6 +266,10 @@ impl Traceable for Rendered<'_, '_> {
         TextSources { renames: self.are_naming(given), chart_version, ..sources.clone() }
     }
 
+    fn is_upgrade(&self) -> bool {
+        self.render.request.is_upgrade
+    }
+
     fn is_redrawn(&self, node: Node) -> bool {
         self.draws_anew(node)
     }

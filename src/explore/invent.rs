@@ -132,7 +132,9 @@ impl Inventor<'_> {
                     .filter(|parsed| same_type(parsed, present));
                 // A template that searches a value's text names only a part of what a user gives.
                 let is_fragment = wanted.as_str().is_some_and(|text| {
-                    is_collection(present) || !text.contains(char::is_alphanumeric) && text != "-"
+                    is_collection(present)
+                        || text.ends_with([':', '/', '='])
+                        || !text.contains(char::is_alphanumeric) && text != "-"
                 });
                 let clears = is_empty(wanted) && !wanted.is_boolean() && !wanted.is_number();
                 Some((

@@ -76,6 +76,11 @@ impl TextSources {
 pub trait Traceable {
     fn sources(&self, mark: &Mark) -> TextSources;
 
+    /// Whether they were rendered for an upgrade.
+    fn is_upgrade(&self) -> bool {
+        false
+    }
+
     /// Whether a text is random, and its chart does nothing to keep it over an upgrade.
     fn is_redrawn(&self, _: Node) -> bool {
         false
@@ -139,6 +144,10 @@ impl<'a> Context<'a> {
     /// Traces text back through the templates. That is slow, so ask only about a suspect.
     pub fn sources(&self, mark: impl Into<Mark<'a>>) -> TextSources {
         self.documents.sources(&mark.into())
+    }
+
+    pub fn is_upgrade(&self) -> bool {
+        self.documents.is_upgrade()
     }
 
     /// Whether each upgrade draws this text anew. It is cheap to ask.

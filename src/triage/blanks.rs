@@ -44,6 +44,9 @@ pub fn fill_in(case: &Case) -> Option<Ruling> {
     if let Some(ruling) = awaits_user(&case.observation) {
         return Some(ruling);
     }
+    if let Some(ruling) = is_parents(case) {
+        return Some(ruling);
+    }
     if let Some(block) = half_given_block(case) {
         return Some(Ruling::Drop(format!(
             "the values that were tried give only a part of `{block}`"
@@ -106,9 +109,11 @@ fn is_blank(case: &Case, used: &Use) -> bool {
                 .any(|it| KeyPath::from(it.steps()) == used.path)
         })
     };
+    // A chart that asks each user for values need not list all that it takes.
+    let asks_user = case.triage.explorer.given.is_refused && case.observation.claim == Claim::Value;
     used.is_empty
         && may_be_blank
-        && (used.is_written || is_offered(case, &used.path) || has_default())
+        && (used.is_written || asks_user || is_offered(case, &used.path) || has_default())
 }
 
 /// Whether a switch in the same map leads to it, or a choice of its name, so that it is the block
@@ -138,6 +143,15 @@ fn is_required(Observation { finding, claim, grounds, .. }: &Observation) -> Opt
     let used = grounds.marked.first().filter(|it| it.is_empty && *claim == Claim::Action)?;
     is_in_call_of("required", &finding.span.file.bytes[..finding.span.range.start])
         .then(|| Ruling::note(format!("`required` asks the user for a part of `{}`", used.path)))
+}
+
+/// Globals come from a parent chart, and a feature that is off may count on that.
+fn is_parents(case: &Case) -> Option<Ruling> {
+    let Observation { claim, grounds, .. } = &*case.observation;
+    let used = grounds.marked.first().filter(|it| !it.is_written && *claim == Claim::Action)?;
+    let is_global = used.path.0.contains(&Key::Name("global".into()));
+    (is_global && case.causes().next().is_some())
+        .then(|| Ruling::note(format!("a parent chart may give `{}`", used.path)))
 }
 
 /// A map that values.yaml leaves out or empty is the user's to write, and is written whole.

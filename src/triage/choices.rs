@@ -54,6 +54,14 @@ pub fn extends_list(case: &Case) -> Option<Ruling> {
     Some(Ruling::note(format!("who sets `{}` also adds it to `{list}`", switch.path)))
 }
 
+/// A chart that lets its user pick an object's kind offers the fields of each.
+pub fn picks_kind(case: &Case) -> Option<Ruling> {
+    let Observation { grounds, .. } = &*case.observation;
+    let kind = grounds.kind.as_ref().filter(|it| case.scenario.holder(it).is_none())?;
+    let field = case.causes().find(|it| !it.value.is_boolean() && grounds.slip.is_none())?;
+    Some(Ruling::note(format!("who sets `{}` also sets `{kind}` to fit", field.path)))
+}
+
 /// A release may have a long name, though most do not.
 pub fn needs_long_name(case: &Case) -> Option<Ruling> {
     let reason = format!("it takes a release name of {} characters", LONG_NAME.len());
@@ -143,7 +151,7 @@ pub fn needs_unlisted_key(case: &Case) -> Option<Ruling> {
     let cause = case.causes().find(is_unlisted)?;
     let is_data = !cause.value.is_boolean();
     let level = match claim {
-        Claim::Key | Claim::Type | Claim::Value if grounds.marked.is_empty() => return None,
+        Claim::Key | Claim::Type if grounds.marked.is_empty() => return None,
         Claim::Key if grounds.slip.is_some() => Severity::Warning,
         // The usual keys of all charts are often left out, and are used all the same.
         Claim::Layout

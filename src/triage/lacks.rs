@@ -5,10 +5,10 @@ use serde_json::Value as Json;
 
 use super::case::{Case, Cause};
 use super::{Ruling, blanks};
-use crate::evaluate::{Evaluation, Knob, Provenance, Scenario, Use, is_invented_name};
+use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Scenario, Use, is_invented_name};
 use crate::explore::{is_collection, last_name};
 use crate::knowledge::words::{VOCABULARY, Words};
-use crate::rules::{Harm, Lack, ObjectName};
+use crate::rules::{Claim, Harm, Lack, ObjectName};
 
 /// How many skipped blocks are tried, and how many inside each of the first few.
 const MAX_OPENINGS: usize = 8;
@@ -115,8 +115,28 @@ fn open_a_block(case: &Case, lack: &Lack) -> Option<Ruling> {
     let candidates = outer.iter().cloned().chain(creator).chain(subcharts).chain(inner);
     candidates.into_iter().find_map(|opened| {
         let (opened, other) = case.settle(opened);
-        supplies(case, lack, &opened, &other).then(|| weigh_opening(case, lack, &opened, &other))?
+        match supplies(case, lack, &opened, &other) {
+            true => weigh_opening(case, lack, &opened, &other),
+            false => passed_through(case, lack, &opened, &other).map(blanks::left_blank),
+        }
     })
+}
+
+/// An empty map of the values whose entries become fields of the object that lacks one.
+fn passed_through<'o>(
+    case: &Case,
+    lack: &Lack,
+    opened: &'o Scenario,
+    other: &Evaluation,
+) -> Option<&'o KeyPath> {
+    let holder = case.observation.grounds.place_type.as_ref();
+    let holder = holder.filter(|_| lack.harm == Harm::Refused && !case.scenario.is_empty())?;
+    let is_beside = |it: &&Observation| {
+        it.claim == Claim::Key && it.grounds.place_type.as_ref() == Some(holder)
+    };
+    let uses = other.beyond(&case.evaluation).filter(is_beside).flat_map(|it| &it.grounds.marked);
+    let mut paths = uses.filter(|it| it.is_key).filter_map(|it| Some(opened.holder(&it.path)?.0));
+    paths.find(|path| case.scenario.holder(path).is_none())
 }
 
 fn weigh_opening(

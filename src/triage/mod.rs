@@ -53,7 +53,7 @@ impl Ruling {
 }
 
 /// The steps, in order. The first that has a ruling decides.
-const STEPS: [fn(&Case) -> Option<Ruling>; 16] = [
+const STEPS: [fn(&Case) -> Option<Ruling>; 17] = [
     own_fault::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
@@ -67,6 +67,7 @@ const STEPS: [fn(&Case) -> Option<Ruling>; 16] = [
     choices::is_left_to_platform,
     choices::renames_subchart,
     choices::extends_list,
+    choices::picks_kind,
     choices::rests_on_content,
     choices::needs_unlisted_key,
     choices::needs_long_name,

@@ -68,7 +68,7 @@ pub struct Render<'a> {
     pub work: usize,
     pub used_stand_in: bool,
     renderer: &'a Renderer,
-    request: Request<'a>,
+    pub request: Request<'a>,
     runner: RefCell<Runner<'a>>,
     /// The same render without the cache, where a file cannot run late by itself.
     uncached: OnceCell<Option<Box<Render<'a>>>>,

@@ -53,8 +53,14 @@ fn report<'a>(first: &Object<'a>, again: &Object<'a>, release: &Release, cx: &mu
     } else {
         (Severity::Error, "the install fails, or one overwrites the other; rename one")
     };
+    // Two subcharts of one name collide in all their objects.
+    let cause = match first.chart == again.chart {
+        true => format!("{}/{}", again.kind, again.name),
+        false => format!("{} {}", first.chart, again.chart),
+    };
     cx.report(&RULE, name, format!("{} `{}` is defined twice", again.kind, again.name))
         .severity(severity)
+        .cause(cause)
         .label(first.metadata().get("name"), "first defined here")
         .help(help);
 }

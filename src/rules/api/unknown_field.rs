@@ -60,6 +60,12 @@ pub fn report<'a>(node: Node<'a>, level: &Level<'a, '_>, server: &mut Server<'a,
         }
         _ => Remedy::slip(name, level.schema.fields().iter().map(|field| field.name)),
     };
+    // The fields of one map that belong in one other move together.
+    let cause = home.as_ref().filter(|_| former.is_none() && near.is_none());
+    let cause = cause.map(|home| {
+        let [kind, name] = ["kind", "metadata.name"].map(|it| node.document().root().at(it).text());
+        format!("{kind}/{name} {} {home}", level.node.path())
+    });
     let help = match (former, near, home) {
         (Some(now), ..) => Some(format!("write it as `{now}`")),
         (_, Some(near), home) if home.is_none() || near.eq_ignore_ascii_case(name) => {
@@ -72,7 +78,9 @@ pub fn report<'a>(node: Node<'a>, level: &Level<'a, '_>, server: &mut Server<'a,
     let message = format!("{owner} has no field {}", quoted(name));
     let first = server.cx.reports.len();
     report_on(node, Minors::ALL, &RULE, message, help, server);
-    server.cx.reports[first..].iter_mut().for_each(|it| it.remedy.clone_from(&remedy));
+    for report in &mut server.cx.reports[first..] {
+        (report.remedy, report.cause) = (remedy.clone(), cause.clone());
+    }
     server.note_stray(Stray { node, meant, refused_on: refused_on(node) });
 }
 

@@ -1,6 +1,6 @@
 //! The rights that a pod plainly needs for its job, or that do no harm.
 
-use kube::{Container, ContainerRole, Pod, Release};
+use kube::{Container, ContainerRole, Pod, Release, within};
 use yaml::Node;
 
 use super::sysctl_without_root::sets_kernel;
@@ -8,6 +8,25 @@ use crate::rules::workload::steps::steps;
 
 /// Runtimes give the first to every container, and the second only keeps memory from being swapped.
 const MILD_CAPABILITIES: [&str; 2] = ["NET_RAW", "IPC_LOCK"];
+
+/// Whoever writes to one of these takes over the node.
+const NODE_FOLDERS: [&str; 15] = [
+    "/bin",
+    "/boot",
+    "/dev",
+    "/etc",
+    "/lib",
+    "/proc",
+    "/root",
+    "/run",
+    "/sbin",
+    "/sys",
+    "/usr",
+    "/var/lib/containerd",
+    "/var/lib/kubelet",
+    "/var/log",
+    "/var/run",
+];
 
 /// Whether it runs on each node or for the cluster's own sake, and reaches into its node.
 pub fn is_node_agent(pod: &Pod) -> bool {
@@ -35,8 +54,8 @@ pub fn reason<'a>(release: &Release<'a>, pod: &Pod<'a>, field: Node<'a>) -> Opti
         Some("a node agent needs its node")
     } else if matches!(field.name(), "hostNetwork" | "hostPort") {
         Some("only this lets it be reached at its node's address")
-    } else if only_reads_host(pod, field) {
-        Some("it only reads this path of its node")
+    } else if is_harmless_host_path(pod, field) {
+        Some("it only reads this path of its node, or keeps its own data there")
     } else if field.name() == "privileged" && tunes_kernel() {
         Some("only a privileged container can change the node's kernel settings")
     } else if MILD_CAPABILITIES.contains(&field.text()) {
@@ -47,12 +66,14 @@ pub fn reason<'a>(release: &Release<'a>, pod: &Pod<'a>, field: Node<'a>) -> Opti
 }
 
 /// A socket takes commands however it is mounted, and the root folder holds every secret.
-fn only_reads_host<'a>(pod: &Pod<'a>, field: Node<'a>) -> bool {
+fn is_harmless_host_path<'a>(pod: &Pod<'a>, field: Node<'a>) -> bool {
     let Some(volume) = field.parent().filter(|_| field.name() == "hostPath") else { return false };
     let (name, path) = (volume.get("name").text(), field.get("path").text());
     let is_read_only = |container: Container| {
         let mut mounts = container.node.get("volumeMounts").items();
         mounts.all(|it| it.get("name").text() != name || it.get("readOnly").is_true())
     };
-    path != "/" && !path.ends_with(".sock") && pod.containers().all(is_read_only)
+    let is_nodes_own =
+        NODE_FOLDERS.iter().any(|it| within(path, it).or(within(it, path)).is_some());
+    path != "/" && !path.ends_with(".sock") && (!is_nodes_own || pod.containers().all(is_read_only))
 }

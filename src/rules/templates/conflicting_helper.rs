@@ -34,8 +34,10 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             "helper `{}` is defined twice, with different bodies",
             String::from_utf8_lossy(name)
         );
-        let severity =
-            if lost.chart.is_own || kept.chart.is_own { RULE.severity } else { Severity::Note };
+        // Nobody writes a helper under a prefix that a subchart uses without knowing of it.
+        let is_meant = is_below(lost, kept) && name.contains(&b'.');
+        let is_own = lost.chart.is_own || kept.chart.is_own;
+        let severity = if is_own && !is_meant { RULE.severity } else { Severity::Note };
         let finding = if kept.chart.is_own && !lost.chart.is_own {
             read_finding(&RULE, severity, kept.span(), message)
                 .with_label(lost.span(), "it replaces this one")
@@ -56,14 +58,16 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
 
 /// Whether a chart replaces a helper of its dependency on purpose.
 fn is_override(name: &[u8], lost: Helper, kept: Helper) -> bool {
-    let is_below =
-        kept.chart.all().into_iter().skip(1).any(|chart| std::ptr::eq(chart, lost.chart));
     let has_prefix = |helper: Helper| {
         let rest = name.strip_prefix(helper.chart.metadata.name.as_bytes());
         rest.is_some_and(|rest| !rest.first().is_some_and(u8::is_ascii_alphanumeric))
     };
     let is_library = lost.chart.metadata.is_library() && !kept.chart.metadata.is_library();
-    is_library || is_below && has_prefix(lost)
+    is_library || is_below(lost, kept) && has_prefix(lost)
+}
+
+fn is_below(lost: Helper, kept: Helper) -> bool {
+    kept.chart.all().into_iter().skip(1).any(|chart| std::ptr::eq(chart, lost.chart))
 }
 
 /// Whether anything calls the name that may have meant the lost helper.

@@ -9,6 +9,7 @@ use crate::diagnostic::{Finding, Severity};
 use crate::reading::{Holder, KeyId, Misread, Reading};
 use crate::rules::sites::{explaining, lowered, read_finding};
 use crate::rules::values::hole::HIDDEN_FEATURE;
+use crate::rules::values::twin::Likeness;
 use crate::rules::values::{mistyped_key, twin};
 use crate::rules::{Check, Family, Remedy, Rule};
 
@@ -20,6 +21,8 @@ pub static RULE: Rule = Rule {
     page: include_str!("../../../rules/render-error.md"),
     check: Check::Chart(check),
 };
+
+const UNSEEN: &str = "no render got here, and who does may give it";
 
 /// What the failing operands that one edit mends have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +63,6 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             slips.entry(slip).or_default().push(misread);
         }
     }
-    let mut without_twin = BTreeMap::<String, Finding>::new();
     for (slip, mut misreads) in slips {
         misreads.sort_by_key(|misread| (misread.caller.is_some(), !misread.site.is_own()));
         let finding = match slip {
@@ -79,25 +81,8 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         if !finding.explains.is_empty() {
             finding.explains = misreads.iter().map(|misread| misread.own_site().span()).collect();
         }
-        // The blocks that one file reads in vain were left out of values.yaml together.
-        let is_left_out = finding.severity > Severity::Note
-            && matches!(slip, Slip::AbsentMap(key) if twin::of(&reading.keys, key).is_none());
-        if !is_left_out {
-            findings.push(finding);
-            continue;
-        }
-        let file = finding.span.file.path.clone();
-        let finding = match without_twin.remove(&file) {
-            Some(mut first) => {
-                first.explains.extend([first.span.clone(), finding.span.clone()]);
-                first.explains.extend(finding.explains);
-                first.with_label(finding.span, finding.message)
-            }
-            None => finding,
-        };
-        without_twin.insert(file, finding);
+        findings.push(finding);
     }
-    findings.extend(without_twin.into_values());
     findings.extend(reading.seen.stopped_at.map(|site| {
         let message = "the templates are too many or too deep to read to the end, so values are only partly checked";
         Finding { limits_check: true, topic: "reading".into(), ..read_finding(&RULE, Severity::Note, site.span(), message.into()) }
@@ -117,7 +102,12 @@ fn absent_map<'a>(reading: &Reading<'a>, key: KeyId, misreads: &[&Misread<'a>]) 
     let message = format!("`{}` fails, since the values have no `{path}`", first.site.text());
     let finding = read_finding(&RULE, Severity::Warning, first.own_site().span(), message);
     let is_hidden = misreads.iter().all(|misread| reading.is_hidden_feature(key, misread.switch));
-    let finding = lowered(finding, (is_hidden && !is_lost).then_some(HIDDEN_FEATURE));
+    let doubt = match () {
+        () if is_lost || twin.is_some_and(|it| it.likeness <= Likeness::Spelling) => None,
+        () if is_hidden => Some(HIDDEN_FEATURE),
+        () => Some(UNSEEN),
+    };
+    let finding = lowered(finding, doubt);
     Some(match twin {
         Some(twin) => twin.offer(keys, finding),
         None => {

@@ -108,16 +108,15 @@ fn stray_sign(script: &Script, text: Extent, is_in_braces: bool) -> Option<char>
     }
     let mut signs = script.text(Extent::new(start..line.end)).trim_ascii_end().chars();
     let sign = signs.next().filter(|_| signs.next().is_none())?;
-    let is_after_block = || {
-        let inner =
-            std::str::from_utf8(lead).unwrap_or_default().trim_matches(['{', '}', '-', ' ']);
-        inner == "end" || inner == "else"
+    let action = std::str::from_utf8(lead).unwrap_or_default().trim_matches(['{', '}', '-', ' ']);
+    let is_stray = match action {
+        _ if sign == '}' => !is_in_braces,
+        "end" => !sign.is_ascii() || sign.is_alphanumeric(),
+        // A branch may well give one digit.
+        "else" => !sign.is_ascii() || sign.is_alphabetic(),
+        _ => false,
     };
-    match sign {
-        '}' => Some(sign).filter(|_| !is_in_braces),
-        _ => Some(sign)
-            .filter(|sign| (!sign.is_ascii() || sign.is_alphanumeric()) && is_after_block()),
-    }
+    is_stray.then_some(sign)
 }
 
 /// Whether a test has a line to itself, and its trimming shows that it was to print nothing.

@@ -22,7 +22,7 @@ pub fn is_whole_value(hole: &Hole) -> bool {
 }
 
 /// Whether no function but `quote` is given the value. Most others fail on nil.
-fn is_printed_bare(hole: &Hole) -> bool {
+pub fn is_printed_bare(hole: &Hole) -> bool {
     let action = hole.site.text().trim_matches(['{', '}', '-', ' ']);
     action.split(['|', ' ']).filter(|word| !matches!(*word, "" | "quote")).count() == 1
 }

@@ -20,6 +20,14 @@ pub static RULE: Rule = Rule {
 };
 
 const SHORT_NAME: usize = 5;
+/// So many are a chart's habit, and no slip.
+const MANY_BLANKS: usize = 3;
+
+struct Absence {
+    finding: Finding,
+    /// It is a warning only because a manifest prints it, and no like key says that it is a slip.
+    is_plain_blank: bool,
+}
 
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     let Reading { keys, seen, .. } = reading;
@@ -49,11 +57,15 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     for key in seen.misreads.iter().filter_map(|misread| reading.absent_map(misread)) {
         absent.remove(&key);
     }
-    findings.extend(absent.into_iter().filter_map(|(key, sites)| slip(reading, key, sites)));
+    let slips = absent.into_iter().filter_map(|(key, sites)| slip(reading, key, sites));
+    let (plain, others): (Vec<_>, Vec<_>) = slips.partition(|it| it.is_plain_blank);
+    let habit = (plain.len() >= MANY_BLANKS).then_some("the chart leaves many keys to its users");
+    findings.extend(plain.into_iter().map(|it| lowered(it.finding, habit)));
+    findings.extend(others.into_iter().map(|it| it.finding));
     stray_field::check(reading, findings);
 }
 
-fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Option<Finding> {
+fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Option<Absence> {
     let keys = &reading.keys;
     let is_name = !keys[key].is_any() && !ROOT_FIELDS.contains(&keys[key].name);
     if !is_name || keys.is_open(key) || keys[key].is_retired || reading.is_given(key) {
@@ -111,10 +123,14 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
     let message = format!("`{path}` is not in values.yaml, so {effect}");
     let finding = lowered(read_finding(&RULE, RULE.severity, site.span(), message), excuse);
     let finding = explaining(finding, sites.iter().map(|site| site.span()));
-    Some(match twin.or(twins.first().copied().filter(|_| !keys[key].is_known())) {
+    let is_plain_blank = twin.is_none()
+        && excuse.is_none()
+        && holes.iter().all(|it| hole::is_printed_bare(it) && !it.site.is_in_notes());
+    let finding = match twin.or(twins.first().copied().filter(|_| !keys[key].is_known())) {
         Some(twin) => twin.offer(keys, finding),
         None => finding.with_help("give it a default in values.yaml, or wrap it in `required`"),
-    })
+    };
+    Some(Absence { finding, is_plain_blank })
 }
 
 /// Whether a like key shows that `key` is a slip, and no optional value.

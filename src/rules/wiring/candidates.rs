@@ -76,6 +76,7 @@ impl<'r, 'a> Candidates<'r, 'a> {
         &self,
         missing: &Missing,
         sorted: &'c [Candidate<'e, 'a>],
+        has_given_name: impl Fn(&Object<'a>) -> bool,
     ) -> Vec<&'c Candidate<'e, 'a>> {
         let is_free = |it: &&Candidate| match it.kind {
             "Secret" | "ConfigMap" | "PersistentVolumeClaim" => {
@@ -83,8 +84,9 @@ impl<'r, 'a> Candidates<'r, 'a> {
             }
             _ => true,
         };
-        let is_related = |it: &&Candidate| {
-            likeness::distance(missing.name, it.name) <= 3 || self.is_renamed(missing, it)
+        let is_related = |it: &&Candidate<'e, 'a>| {
+            likeness::distance(missing.name, it.name) <= 3
+                || (self.is_renamed(missing, it) && has_given_name(it.object))
         };
         let free = sorted.iter().filter(is_free).filter(is_related);
         let best = free.clone().next().map(|best| self.rank(missing, best));

@@ -159,8 +159,9 @@ fn check_need<'a>(
 ) -> bool {
     let user = &pod.owner;
     let Some(needed) = any_of.first() else { return false };
-    let mut gaps =
-        events(user).filter(|event| any_of.iter().all(|it| gap(user, event, it).is_some()));
+    let is_upgrade = cx.is_upgrade();
+    let ahead = events(user).filter(|event| !is_upgrade || !event.ends_with(INSTALL));
+    let mut gaps = ahead.filter(|event| any_of.iter().all(|it| gap(user, event, it).is_some()));
     let Some((event, gap)) = gaps.find_map(|event| Some((event, gap(user, event, needed)?))) else {
         return false;
     };

@@ -137,8 +137,9 @@ impl<'r, 'a> Evidence<'r, 'a> {
         if missing.is_guess && !is_warning {
             return;
         }
+        let is_given = |it: &Object<'a>| cx.sources(it.metadata().get("name")).given_value;
         let offered = match is_own && is_warning {
-            true => self.candidates.likeliest(missing, &candidates),
+            true => self.candidates.likeliest(missing, &candidates, is_given),
             false => near.into_iter().collect(),
         };
         // A host may be another chart's, so only a Service of almost its name, or for the same
