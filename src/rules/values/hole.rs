@@ -22,9 +22,14 @@ pub fn is_whole_value(hole: &Hole) -> bool {
 }
 
 /// Whether no function but `quote` is given the value. Most others fail on nil.
-pub fn is_printed_bare(hole: &Hole) -> bool {
+fn is_printed_bare(hole: &Hole) -> bool {
     let action = hole.site.text().trim_matches(['{', '}', '-', ' ']);
     action.split(['|', ' ']).filter(|word| !matches!(*word, "" | "quote")).count() == 1
+}
+
+/// Whether it only leaves a gap in a manifest, where a user's value would stand.
+pub fn is_plain(hole: &Hole) -> bool {
+    is_printed_bare(hole) && !is_flag(hole) && !hole.site.is_in_notes()
 }
 
 /// The holes that a key leaves, those in manifests first.

@@ -125,7 +125,7 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
     let finding = explaining(finding, sites.iter().map(|site| site.span()));
     let is_plain_blank = twin.is_none()
         && excuse.is_none()
-        && holes.iter().all(|it| hole::is_printed_bare(it) && !it.site.is_in_notes());
+        && holes.iter().all(|it| hole::is_plain(it));
     let finding = match twin.or(twins.first().copied().filter(|_| !keys[key].is_known())) {
         Some(twin) => twin.offer(keys, finding),
         None => finding.with_help("give it a default in values.yaml, or wrap it in `required`"),
