@@ -19,6 +19,8 @@ use crate::rules::Remedy;
 const FREE_TRIALS: usize = 2;
 const RENDERS_PER_TRIAL: usize = 16;
 const FREE_BYTES: usize = 1 << 20;
+/// It looks at this many findings, as each is held against all others.
+const MOST_FINDINGS: usize = 200;
 
 const MAX_PROPOSALS: usize = 24;
 /// How many faults that a fix lays bare are mended with it.
@@ -54,7 +56,9 @@ pub fn run(
     effort: Effort,
     is_wanted: &dyn Fn(&Finding) -> bool,
 ) -> Option<Answers> {
-    let open: Vec<usize> = (0..findings.len()).filter(|&it| may_have_fix(findings[it])).collect();
+    let mut open = (0..findings.len()).filter(|&it| may_have_fix(findings[it]));
+    let most = if effort == Effort::Bounded { MOST_FINDINGS } else { usize::MAX };
+    let (open, has_more) = (open.by_ref().take(most).collect::<Vec<_>>(), open.next().is_some());
     let subject = fixer.subject.as_ref().filter(|_| !open.is_empty())?;
     let stage = &Stage::new(subject, &fixer.options, fixer.options.files.clone())?;
     let mut scenarios = vec![Scenario::default()];
@@ -96,7 +100,7 @@ pub fn run(
     for (index, _) in ranges {
         fixes[index] = search.solve_range(findings[index]);
     }
-    Some(Answers { fixes, is_cut_short: is_cut_short.get() })
+    Some(Answers { fixes, is_cut_short: has_more || is_cut_short.get() })
 }
 
 impl<'s> Search<'s> {

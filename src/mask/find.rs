@@ -172,7 +172,7 @@ fn is_secret_data(node: Node) -> bool {
 fn holds_secrets(node: Node) -> bool {
     // In an object, these keys lead to the name of a Secret.
     let is_reference =
-        node.document().root().get("apiVersion").is_set() && (node.is_map() || node.is_list());
+        || (node.is_map() || node.is_list()) && node.document().root().get("apiVersion").is_set();
     match node.name() {
         "value" => node.parent().is_some_and(|entry| {
             let name = entry.get("name").text();
@@ -181,7 +181,7 @@ fn holds_secrets(node: Node) -> bool {
         "stringData" | LAST_APPLIED => true,
         name => {
             is_secret_data(node)
-                || (!is_reference && may_hold_one(name) && !only_points_at_one(name))
+                || (may_hold_one(name) && !only_points_at_one(name) && !is_reference())
         }
     }
 }

@@ -88,7 +88,8 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
 
 fn broken_action(script: &Script, text: Extent) -> Option<Range<usize>> {
     let (start, text) = (text.start as usize, script.text(text));
-    text.match_indices("}}").chain(text.match_indices("} }")).find_map(|(end, _)| {
+    let closes = |at: &usize| text[*at..].starts_with("}}") || text[*at..].starts_with("} }");
+    memchr::memchr_iter(b'}', text.as_bytes()).filter(closes).find_map(|end| {
         let line = line_around(text.as_bytes(), end);
         let is_comment = text[line.clone()].trim_start().starts_with('#');
         let mut openings = text[line.start..end].match_indices('{').map(|(at, _)| line.start + at);

@@ -17,7 +17,7 @@ pub fn severity(reading: &Reading, entry: Written, parents: &[KeyId]) -> Severit
     let node = entry.node;
     // As in `podLabels.worker`, beside `worker`.
     let is_per_component = || {
-        node.document().root().get(node.name()).is_map() && node.parent().is_some_and(names_field)
+        node.parent().is_some_and(names_field) && node.document().root().get(node.name()).is_map()
     };
     let mut keys = parents.iter().filter_map(|&map| reading.keys.find(map, node.name()));
     let is_lost = (names_field(node) || is_per_component())
