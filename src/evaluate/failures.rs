@@ -54,6 +54,13 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     {
         finding.lower(Severity::Note, "the chart refuses these values here anyway");
     }
+    let holder = fault.values.first().and_then(|it| blame::setting_of(*it)).map(Setting::steps);
+    if fault.kind == FaultKind::Field
+        && !render.helm.unknown_scopes.is_empty()
+        && holder.is_some_and(|steps| steps == [Step::Key(b"global")])
+    {
+        finding.lower(Severity::Note, "a library that is not at hand may set the globals");
+    }
     let operands = fault.values.iter().flat_map(|&value| match blame::setting_of(value) {
         Some(setting) => vec![Use::of(setting)],
         None if value.as_map().is_none() => Use::all_in(&trace(value, 0..usize::MAX)),

@@ -9,7 +9,7 @@ use super::documents::Origins;
 use super::{Grounds, Observation, Slip};
 use crate::diagnostic::{Finding, IGNORE_ANNOTATION, Label, Resource, Severity};
 use crate::rules::api::unknown_field;
-use crate::rules::{Claim, Mark, Report};
+use crate::rules::{Claim, Family, Harm, Mark, Report};
 
 /// The text to edit, and the way from it to the output.
 #[derive(Clone)]
@@ -93,7 +93,8 @@ pub fn observation(mut report: Report, origins: &dyn Origins) -> Option<Observat
         labels.fold(finding, |finding, label| finding.with_label(label.span, label.message));
     // What one line lacks, one helper misnames or one action misplaces is mended at once.
     let is_one_edit = grounds.slip == Some(Slip::Indentation) || claim.lack().is_some();
-    let name = claim.lack().and_then(|lack| lack.object.as_ref()).zip(trail.built);
+    let built = trail.built;
+    let name = claim.lack().and_then(|lack| lack.object.as_ref()).zip(built.as_ref());
     // Each variable or field that a block lacks takes an edit of its own.
     let lacks_part = claim.lack().is_some_and(|it| it.object.is_none()) && grounds.slip.is_none();
     let place = name.map_or_else(
@@ -108,7 +109,13 @@ pub fn observation(mut report: Report, origins: &dyn Origins) -> Option<Observat
         .then(|| format!("{}:{}", finding.span.file.path, finding.span.start().line));
     let block = block.filter(|_| !grounds.marked.is_empty() || report.mark.node.is_empty());
     let own = report.cause.filter(|_| grounds.slip != Some(Slip::Indentation));
+    // A blank, or a helper that builds a bad text, spoils each place that it is printed in.
+    let is_bad_text = report.rule.family == Family::Api
+        && (claim == Claim::Value || claim.lack().is_some_and(|it| it.harm == Harm::Incomplete));
+    let blank = grounds.marked.iter().find(|it| it.is_empty).map(|it| it.path.to_string());
+    let source = blank.or(built.map(|it| it.to_string())).filter(|_| is_bad_text);
     let cause = own
+        .or(source)
         .or(block)
         .or(is_one_edit.then_some(place))
         .or_else(|| (claim == Claim::Type).then(line));

@@ -96,7 +96,7 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
         true => is_printed(&it).then_some(Cause { provenance: Provenance::Guessed, ..it }),
         false => Some(it),
     });
-    let nested = made_up_lists(case);
+    let nested = made_up_parts(case);
     let nested = nested.iter().map(|(knob, path, value)| Cause {
         knob,
         path,
@@ -119,20 +119,24 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
     })
 }
 
-/// The lists inside the guesses, where a template that fails may expect maps.
-fn made_up_lists<'c>(case: &'c Case) -> Vec<(Knob, KeyPath, &'c Json)> {
+/// What else may be wrong inside the guesses: a list where a template that fails expects a map,
+/// and a word that picks none of the branches which would supply what is lacking.
+fn made_up_parts<'c>(case: &'c Case) -> Vec<(Knob, KeyPath, &'c Json)> {
+    let is_doubtful = |value: &Json| match &case.observation.claim {
+        Claim::Action => value.is_array(),
+        Claim::Lack(_) => value.as_str().is_some_and(is_invented_name),
+        _ => false,
+    };
     let guessed = case.causes().filter(|it| it.provenance == Provenance::Guessed);
     let mut pending: Vec<_> = guessed.map(|it| (it.path.clone(), it.value)).collect();
     let mut found = Vec::new();
-    while let Some((path, value)) =
-        pending.pop().filter(|_| case.observation.claim == Claim::Action)
-    {
+    while let Some((path, value)) = pending.pop() {
         let first = value.get(0).map(|it| (Key::Index(0), it));
         let entries = value.as_object().into_iter().flatten();
         let entries = entries.map(|(name, it)| (Key::Name(name.clone()), it));
-        for (key, inner) in entries.chain(first).filter(|(_, it)| is_collection(it)) {
+        for (key, inner) in entries.chain(first) {
             let path = KeyPath([&path.0[..], &[key]].concat());
-            if inner.is_array() {
+            if is_doubtful(inner) {
                 found.push((Knob::Value(path.clone()), path.clone(), inner));
             }
             pending.push((path, inner));

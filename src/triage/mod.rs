@@ -275,7 +275,7 @@ impl Triage<'_> {
             let is_shared = observation.claim == Claim::Action || has_long_name(scenario);
             let cause = match is_shared && !scenario.is_empty() {
                 true if has_long_name(scenario) => Some(LONG_NAME.to_owned()),
-                true => Some(scenario.flags().join(" ")),
+                true => observation.cause.clone().or(Some(scenario.flags().join(" "))),
                 false => observation.cause.clone(),
             };
             triaged.kept.push(Kept { finding, cause, holes: observation.grounds.holes.clone() });

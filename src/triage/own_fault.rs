@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 
 use super::Ruling;
 use super::case::Case;
+use crate::diagnostic::Severity;
 use crate::evaluate::{Observation, Scenario, Use};
 use crate::rules::{Claim, Family, Harm, Lack};
 
@@ -60,6 +61,8 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
         Claim::Clash { .. } if has_awkward_key => None,
         Claim::Clash { .. } => marked.or(evidence),
         _ if finding.rule.family == Family::Api => marked,
+        // A refused text may be so by any of its parts.
+        Claim::Value if finding.severity == Severity::Error => marked,
         Claim::Lack(lack)
             if marked.is_some_and(|it| is_given_elsewhere(scenario, it, &lack.text)) =>
         {

@@ -1,7 +1,7 @@
 use super::maintained;
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
-use crate::rules::sites::read_finding;
+use crate::rules::sites::{read_finding, with_other_places};
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -15,19 +15,17 @@ pub static RULE: Rule = Rule {
 
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     for chart in maintained(reading.root.chart) {
-        for subchart in chart.subcharts.iter().map(|subchart| &subchart.metadata) {
-            let (name, version) = (&subchart.name, &subchart.version);
-            if chart.metadata.dependencies().iter().all(|dependency| dependency.name != *name) {
-                let message =
-                    format!("`charts/` holds `{name}`, which `dependencies` does not name");
-                let help =
-                    format!("add `{{name: {name}, version: {version}}}` there, or delete it");
-                let finding =
-                    read_finding(&RULE, RULE.severity, chart.metadata.span.clone(), message)
-                        .with_label(subchart.span.clone(), "Helm installs it all the same")
-                        .with_help(help);
-                findings.push(Finding { topic: name.clone(), ..finding });
-            }
-        }
+        let is_declared =
+            |name: &str| chart.metadata.dependencies().iter().any(|it| it.name == name);
+        let subcharts = chart.subcharts.iter().map(|subchart| &subchart.metadata);
+        let mut undeclared = subcharts.filter(|it| !is_declared(&it.name));
+        let Some(first) = undeclared.next() else { continue };
+        let (name, version) = (&first.name, &first.version);
+        let message = format!("`charts/` holds `{name}`, which `dependencies` does not name");
+        let finding = read_finding(&RULE, RULE.severity, chart.metadata.span.clone(), message)
+            .with_label(first.span.clone(), "Helm installs it all the same")
+            .with_help(format!("add `{{name: {name}, version: {version}}}` there, or delete it"));
+        let finding = with_other_places(finding, undeclared.map(|it| it.span.clone()));
+        findings.push(Finding { topic: name.clone(), ..finding });
     }
 }

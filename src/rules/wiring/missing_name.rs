@@ -291,7 +291,13 @@ impl<'r, 'a> Evidence<'r, 'a> {
             missing.namespace,
             object.namespace
         );
-        let is_settled = !place.default_value && !is_moved_apart(missing.from, object, cx);
+        // A chart that pins its objects to a namespace is for that one.
+        let is_pinned = missing.namespace_mark.is_none()
+            && missing.namespace == self.release.namespace
+            && field.is_set()
+            && cx.sources(field).literal;
+        let is_settled =
+            !place.default_value && !is_pinned && !is_moved_apart(missing.from, object, cx);
         let mark = missing.namespace_mark.clone().unwrap_or(missing.mark.clone());
         cx.report(rule, mark, message)
             .claim(Claim::Apart)
