@@ -198,14 +198,14 @@ def time_lint(options: argparse.Namespace) -> list[bool]:
         exploring.append(Pair(chart, default, helm))
     usual, worst = summarise("--no-explore against helm lint", plain)
     figure = f"{usual:.1f} times as fast on the median chart, {worst:.1f} on the worst"
-    results = [report(figure, "15 on the median", usual >= 15)]
+    results = [report(figure, "20 on the median", usual >= 20)]
     usual, worst = summarise("the default run against helm lint", exploring)
     largest = max(plain + exploring, key=lambda pair: pair.ours.mebibytes)
     peak = largest.ours.mebibytes
     return [
         *results,
-        report(f"{1 / usual:.2f} times Helm's time on the median chart", "2", 1 / usual <= 2),
-        report(f"{1 / worst:.2f} times Helm's time on the worst", "15", 1 / worst <= 15),
+        report(f"{1 / usual:.2f} times Helm's time on the median chart", "0.4", 1 / usual <= 0.4),
+        report(f"{1 / worst:.2f} times Helm's time on the worst", "8", 1 / worst <= 8),
         report(f"peak memory {peak:.0f} MiB, on {largest.chart.name}", "300 MiB", peak < 300),
     ]
 
@@ -264,8 +264,8 @@ def time_manifests(options: argparse.Namespace) -> list[bool]:
     return [
         report(
             f"{peer.seconds / ours.seconds:.1f} times as fast as kubeconform's {peer.seconds:.2f} s",
-            "5",
-            peer.seconds >= 5 * ours.seconds,
+            "8",
+            peer.seconds >= 8 * ours.seconds,
         )
         for peer in peers
     ]
