@@ -79,6 +79,8 @@ pub(super) struct Runner<'a> {
 impl<'a> Runner<'a> {
     pub fn run_all(&mut self, scopes: &[Scope<'a>], may_reuse: MayReuse) -> Vec<RenderedFile<'a>> {
         let mut files = self.list(scopes);
+        let helpers: usize = files.iter().map(|it| it.code.template.defines.len()).sum();
+        self.evaluator.definitions.reserve(files.len() + helpers);
         for file in &files {
             self.evaluator.definitions.insert(file.path.as_bytes(), file.code);
             self.evaluator.define(file.code);

@@ -121,6 +121,7 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
+    #[inline]
     fn stored(self) -> &'a Stored {
         &self.document.nodes[self.id as usize]
     }
@@ -129,11 +130,13 @@ impl<'a> Node<'a> {
         self.document
     }
 
+    #[inline]
     pub fn kind(self) -> Kind {
         if self.absent { Kind::Absent } else { self.stored().kind }
     }
 
     /// Present, and not null. Kubernetes treats a null field as one that was left out.
+    #[inline]
     pub fn is_set(self) -> bool {
         !matches!(self.kind(), Kind::Absent | Kind::Null)
     }
@@ -185,6 +188,7 @@ impl<'a> Node<'a> {
     }
 
     /// A string's content, a number or boolean as written, and `""` for anything else.
+    #[inline]
     pub fn text(self) -> &'a str {
         match self.kind() {
             Kind::Absent | Kind::Null | Kind::List | Kind::Map => "",
@@ -192,6 +196,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    #[inline]
     fn stored_children(self, kind: Kind) -> &'a [Child] {
         if self.kind() == kind {
             &self.document.children[self.stored().content.range()]
@@ -238,6 +243,7 @@ impl<'a> Node<'a> {
         self.find(Digest::of(key), key)
     }
 
+    #[inline]
     fn find(self, digest: Digest, key: &str) -> Self {
         let alike = self.stored_children(Kind::Map).iter().filter(|child| child.digest == digest);
         alike
@@ -264,6 +270,7 @@ impl<'a> Node<'a> {
     }
 
     /// The text of the key that this value stands under, or `""`.
+    #[inline]
     pub fn name(self) -> &'a str {
         self.stored().key.filter(|_| !self.absent).map_or("", |key| self.document.node(key).text())
     }
