@@ -71,11 +71,24 @@ fn a_moved_file_keeps_its_records_and_a_copy_has_none() {
 fn a_dependency_keeps_its_records_in_a_new_version() {
     let project = Project::new();
     project.chart("db", "").write("db/values.yaml", "tag: latest\n");
-    project.chart("web", "dependencies: [{name: db, version: '*'}]");
+    project.chart("web", "");
     project.pack("db", "web/charts/db-1.0.0.tgz");
     project.run("web --write-baseline").ends(0, "Wrote 1 finding");
     project.remove("web/charts").pack("db", "web/charts/db-1.1.0.tgz");
     project.run("web").ends(0, "1 in the baseline");
+}
+
+#[test]
+fn the_archive_of_a_local_dependency_needs_no_records_for_its_warnings() {
+    let project = Project::new();
+    project.chart("db", "").write("db/values.yaml", "tag: latest\n");
+    project.chart("web", "dependencies: [{name: db, version: '*', repository: 'file://../db'}]");
+    project.run("web --write-baseline").ends(0, "Wrote 1 finding");
+    project.pack("db", "web/charts/db-1.0.0.tgz");
+    project
+        .remove("chartlint-baseline.json")
+        .run("web --write-baseline")
+        .ends(0, "Wrote 0 findings");
 }
 
 #[test]
