@@ -36,6 +36,10 @@ struct Walk {
     boundary: PathBuf,
     /// The real folders that were entered, so that links lead nowhere twice.
     entered: Vec<PathBuf>,
+    /// How many entries the entered folders have.
+    present: usize,
+    /// How many of them no `.gitignore` has hidden.
+    met: usize,
     chart_folders: FxHashSet<PathBuf>,
     /// The index of a chart repository that each folder has, if any.
     indexes: FxHashMap<PathBuf, Option<Arc<SourceFile>>>,
@@ -44,7 +48,8 @@ struct Walk {
 
 pub fn list(folder: &Path, obey_gitignore: bool) -> Listing {
     let mut walk = Walk::from(folder, obey_gitignore);
-    if obey_gitignore {
+    // To ask git takes as long as to lint a small folder.
+    if obey_gitignore && walk.met != walk.present {
         walk.add_tracked(folder);
     }
     walk.finish()
@@ -52,10 +57,13 @@ pub fn list(folder: &Path, obey_gitignore: bool) -> Listing {
 
 /// To ask git, or to compile a `.gitignore`, can take as long as to lint the chart.
 pub fn list_chart(chart: &Path) -> Listing {
-    let entries = chart.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut others = entries.filter(|path| !strays::is_named_as_part(path));
+    let mut others = paths_in(chart).filter(|path| !strays::is_named_as_part(path));
     let has_more = others.any(|path| has_yaml_extension(&path) || path.is_dir());
     if has_more { Walk::from(chart, true).finish() } else { Listing::default() }
+}
+
+fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn is_folder(entry: &DirEntry) -> bool {
@@ -87,8 +95,10 @@ impl Walk {
             .build();
         let mut links = Vec::new();
         for entry in entries {
+            self.met += usize::from(entry.as_ref().is_ok_and(|entry| entry.depth() > 0));
             match entry {
                 Ok(entry) if entry.depth() == 0 || is_folder(&entry) => {
+                    self.present += paths_in(entry.path()).filter(|path| is_walked(path)).count();
                     self.add_folder(entry.path())
                 }
                 Ok(entry) if entry.path_is_symlink() => links.push(entry.into_path()),

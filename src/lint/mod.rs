@@ -110,11 +110,6 @@ pub fn lint(
     options: &Options,
     on_render: &(dyn Fn() + Sync),
 ) -> Result<Outcome, Failure> {
-    // Another thread is idle while the input is read.
-    rayon::spawn(|| {
-        kube::api::prepare();
-        crate::knowledge::prepare();
-    });
     let current = |files: &[Arc<SourceFile>]| -> Vec<_> {
         files.iter().map(|it| options.files.current(it)).collect()
     };
