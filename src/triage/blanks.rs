@@ -111,6 +111,8 @@ fn is_blank(case: &Case, used: &Use) -> bool {
     };
     // A chart that asks each user for values need not list all that it takes.
     let asks_user = case.triage.explorer.given.is_refused && case.observation.claim == Claim::Value;
+    let lists_nothing = case.inventor().hints.default_at(&[]).is_none_or(|top| top.is_empty());
+    let asks_user = asks_user || (lists_nothing && case.observation.claim.lack().is_some());
     used.is_empty
         && may_be_blank
         && (used.is_written || asks_user || is_offered(case, &used.path) || has_default())

@@ -173,8 +173,13 @@ impl<'r, 'a> Candidates<'r, 'a> {
         }
         let [wanted, found] =
             [name, candidate.name].map(|name| likeness::core(name, self.release, from));
+        // `mail-service` is no more like `shop-service` than `mail` is like `shop`.
+        let shares_only_kind = wanted.len() > 1
+            && wanted == likeness::words(name)
+            && matches!(found[..], [word] if word.eq_ignore_ascii_case(kind));
         let is_alike = match self.release.name {
             Some(_) if wanted.is_empty() => object.chart == from.chart,
+            Some(_) if shares_only_kind => false,
             Some(_) => {
                 likeness::has_run(&found, &wanted)
                     || (!found.is_empty() && wanted.ends_with(&found))

@@ -53,9 +53,9 @@ fn check_references<'a>(
     {
         let (earlier, later) = variables.split_at(position);
         for (range, name) in variable_references(node.text()) {
-            // A script escapes what is to reach another program as text.
-            let is_escaped = node.text()[..range.start].ends_with('\\');
-            if is_escaped || earlier.iter().any(|variable| variable.name == name) {
+            if is_meant_as_text(&node.text()[..range.start])
+                || earlier.iter().any(|variable| variable.name == name)
+            {
                 continue;
             }
             if let Some(late) = later.iter().skip(1).find(|variable| variable.name == name) {
@@ -74,6 +74,12 @@ fn check_references<'a>(
             }
         }
     }
+}
+
+/// A script escapes what is to reach another program as text, and its comments do nothing.
+fn is_meant_as_text(before: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    before.ends_with('\\') || line.trim_start().starts_with("# ")
 }
 
 /// Anything else is likely a shell's command substitution.
