@@ -175,10 +175,12 @@ impl Before<'_> {
             if stay.is_empty() { Ok(()) } else { Err(Failure::Stays(stay)) }
         };
 
-        let replays: Vec<Replay> = after.with_player(|player| {
+        let play = |player: &Player| -> Vec<Replay> {
             let replay = |&index: &usize| replay(player, &self.scenes[index], edits, promises);
             wanted.par_iter().map(replay).collect()
-        });
+        };
+        // Most proofs hold, and so need both.
+        let (replays, read) = rayon::join(|| after.with_player(play), || after.read());
         let observations = replays.iter().flat_map(|it| &it.evaluation.observations);
         check_gone(&mut observations.map(|it| &it.finding))?;
         let mut new = Vec::new();
@@ -195,7 +197,7 @@ impl Before<'_> {
             new.extend(self.new_in(scene, &replay.evaluation, edits, promises));
         }
         if new.is_empty() {
-            let (read, levels) = (after.read(), Levels::of(self.read.iter().map(|it| &it.finding)));
+            let levels = Levels::of(self.read.iter().map(|it| &it.finding));
             check_gone(&mut read.iter())?;
             let is_new = |it: &Finding| !levels.has(it, edits) && self.known.is_new(it, edits);
             new.extend(read.into_iter().filter(is_new).map(Sighting::from));
