@@ -36,9 +36,9 @@ struct Walk {
     boundary: PathBuf,
     /// The real folders that were entered, so that links lead nowhere twice.
     entered: Vec<PathBuf>,
-    /// How many entries the entered folders have.
-    present: usize,
-    /// How many of them no `.gitignore` has hidden.
+    /// Each folder that was read.
+    folders: Vec<PathBuf>,
+    /// How many of their entries no `.gitignore` has hidden.
     met: usize,
     chart_folders: FxHashSet<PathBuf>,
     /// The index of a chart repository that each folder has, if any.
@@ -49,7 +49,7 @@ struct Walk {
 pub fn list(folder: &Path, obey_gitignore: bool) -> Listing {
     let mut walk = Walk::from(folder, obey_gitignore);
     // To ask git takes as long as to lint a small folder.
-    if obey_gitignore && walk.met != walk.present {
+    if obey_gitignore && walk.has_hidden_entries() {
         walk.add_tracked(folder);
     }
     walk.finish()
@@ -98,7 +98,7 @@ impl Walk {
             self.met += usize::from(entry.as_ref().is_ok_and(|entry| entry.depth() > 0));
             match entry {
                 Ok(entry) if entry.depth() == 0 || is_folder(&entry) => {
-                    self.present += paths_in(entry.path()).filter(|path| is_walked(path)).count();
+                    self.folders.push(entry.path().to_owned());
                     self.add_folder(entry.path())
                 }
                 Ok(entry) if entry.path_is_symlink() => links.push(entry.into_path()),
@@ -115,6 +115,11 @@ impl Walk {
         }
         links.sort();
         links.into_iter().for_each(|link| self.follow(link));
+    }
+
+    fn has_hidden_entries(&self) -> bool {
+        let present = self.folders.iter().flat_map(|folder| paths_in(folder));
+        present.filter(|path| is_walked(path)).count() != self.met
     }
 
     /// A `.gitignore` says nothing about what is committed. Without git, nothing is.

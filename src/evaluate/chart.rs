@@ -248,7 +248,7 @@ impl<'c> ChartEvaluator<'c> {
             };
             let alike: Minors =
                 ((minors | wider) - evaluation.minors).iter().filter(is_alike).collect();
-            self.check(&render, &request, question, alike, &mut evaluation);
+            self.check(&render, question, alike, &mut evaluation);
             evaluation.minors |= alike;
             evaluation.depends_on_apis |= !evaluation.observations.is_empty()
                 && !evaluation.hit_limit
@@ -263,12 +263,11 @@ impl<'c> ChartEvaluator<'c> {
     fn check<'a>(
         &'a self,
         render: &Render<'a>,
-        request: &Request<'a>,
         Question { scenario, passes, .. }: Question,
         targets: Minors,
         evaluation: &mut Evaluation,
     ) {
-        let is_given = scenario.is_empty();
+        let (request, is_given) = (&render.request, scenario.is_empty());
         let mut rendered = Rendered::new(render, &self.parsed, self.renderer.helm);
         let mut failures = failures::find(&rendered);
         if self.settings.skips_tests {

@@ -205,7 +205,10 @@ impl<'a> Finder<'_, 'a> {
         let turned = outer.flat_map(|it| self.inventor.turn(self.render, it.value, self.scenario));
         let leads = turned.map(|it| Lead::new(self.scenario, it));
         // Globals are given at the top, where the parent sees them too.
-        let is_inner_global = |knob: &Knob| matches!(knob, Knob::Value(path) if path.0[1..].contains(&Key::Name("global".into())));
+        let is_inner_global = |knob: &Knob| match knob {
+            Knob::Value(path) => path.0[1..].contains(&Key::Name("global".into())),
+            _ => false,
+        };
         leads.filter(move |lead| {
             matches!(&lead.change[..], [(knob, _)] if !is_inner_global(knob)) && lead.renames()
         })

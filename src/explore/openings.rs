@@ -118,7 +118,8 @@ impl Inventor<'_> {
         let around = render.decisions.iter().filter(is_around).take(MAX_GUARDS);
         let mut closings: Vec<Scenario> = Vec::new();
         for turned in around.flat_map(|decision| self.turn(render, decision.value, scenario)) {
-            let is_switch = matches!(&turned.changes_from(scenario)[..], [(Knob::Value(_), it)] if it.is_boolean());
+            let changes = turned.changes_from(scenario);
+            let is_switch = matches!(&changes[..], [(Knob::Value(_), it)] if it.is_boolean());
             if is_switch && !closings.contains(&turned) {
                 closings.push(turned);
             }

@@ -109,13 +109,21 @@ fn is_blank(case: &Case, used: &Use) -> bool {
                 .any(|it| KeyPath::from(it.steps()) == used.path)
         })
     };
-    // A chart that asks each user for values need not list all that it takes.
-    let asks_user = case.triage.explorer.given.is_refused && case.observation.claim == Claim::Value;
-    let lists_nothing = case.inventor().hints.default_at(&[]).is_none_or(|top| top.is_empty());
-    let asks_user = asks_user || (lists_nothing && case.observation.claim.lack().is_some());
     used.is_empty
         && may_be_blank
-        && (used.is_written || asks_user || is_offered(case, &used.path) || has_default())
+        && (used.is_written
+            || takes_unlisted_values(case)
+            || is_offered(case, &used.path)
+            || has_default())
+}
+
+/// A chart that asks each user for values, or has no defaults, need not list all that it takes.
+fn takes_unlisted_values(case: &Case) -> bool {
+    match case.observation.claim {
+        Claim::Value => case.triage.explorer.given.is_refused,
+        Claim::Lack(_) => case.inventor().hints.default_at(&[]).is_none_or(|top| top.is_empty()),
+        _ => false,
+    }
 }
 
 /// Whether a switch in the same map leads to it, or a choice of its name, so that it is the block

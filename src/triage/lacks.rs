@@ -31,9 +31,9 @@ pub fn find_supplier(case: &Case) -> Option<Ruling> {
             case.causes().any(|own| own.knob == it.knob)
                 || case.evaluate(&case.without(*it)).is_refused
         };
-        let mut causes = case.values().filter(|it| lack.object.is_some() && is_needed(it));
-        causes.find_map(|it| {
-            hands_over(&Switch { path: it.path, value: it.value.clone(), is_cause: true }, lack)
+        case.values().filter(|_| lack.object.is_some()).find_map(|it| {
+            let switch = Switch { path: it.path, value: it.value.clone(), is_cause: true };
+            hands_over(&switch, lack).filter(|_| is_needed(&it))
         })
     };
     undo_a_cause(case, lack)

@@ -83,9 +83,10 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
         && !is_empty_flag
     {
         Some("left empty, the field reads as not set")
-    } else if holes.iter().any(|it| it.site.is_in_notes()) || is_empty_flag {
-        None
-    } else if keys[key].is_known() {
+    } else if keys[key].is_known()
+        && !is_empty_flag
+        && !holes.iter().any(|it| it.site.is_in_notes())
+    {
         Some("the chart tells its users to give it")
     } else {
         None
