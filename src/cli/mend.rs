@@ -142,9 +142,7 @@ impl Mender<'_> {
         edits: &Edits,
     ) -> Result<State, Vec<(Finding, String)>> {
         let draft = draft.with(edits).ok_or_else(Vec::new)?;
-        let fixing = self.setup.fixing.clone().map(|it| it.after(draft.clone()));
-        let setup =
-            Setup { files: draft.over(FileSystem::default()), fixing, ..self.setup.clone() };
+        let setup = Setup { files: draft.over(FileSystem::default()), ..self.setup.clone() };
         let Ok(Examined::Report(report, _)) = check::examine(self.arguments, &setup) else {
             return Err(Vec::new());
         };

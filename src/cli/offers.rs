@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use source::FileSystem;
 
 use super::arguments::LintArguments;
 use super::earlier::Earlier;
@@ -12,7 +11,7 @@ use super::jobs::Job;
 use super::workers;
 use crate::diagnostic::Finding;
 use crate::failure::Failure;
-use crate::fix::{Draft, Effort, Fixer, may_have_fix};
+use crate::fix::{Effort, Fixer, may_have_fix};
 use crate::lint::{Options, Outcome};
 use crate::report::Report;
 use crate::suppress::Suppressions;
@@ -21,8 +20,6 @@ use crate::suppress::Suppressions;
 #[derive(Clone)]
 pub struct Fixing {
     effort: Effort,
-    /// The fixes that were made so far.
-    draft: Draft,
     pub earlier: Option<Arc<Earlier>>,
 }
 
@@ -31,11 +28,7 @@ impl Fixing {
         let has_rounds = arguments.fix || arguments.diff;
         let effort =
             if has_rounds || arguments.unsafe_fixes { Effort::Full } else { Effort::Bounded };
-        Self { effort, draft: Draft::default(), earlier: has_rounds.then(Arc::default) }
-    }
-
-    pub fn after(self, draft: Draft) -> Self {
-        Self { draft, ..self }
+        Self { effort, earlier: has_rounds.then(Arc::default) }
     }
 }
 
@@ -55,7 +48,7 @@ impl<'j> Offers<'j> {
         let fixer = |(job, outcome): (&'j Job<'j>, &Outcome)| {
             let is_needed = outcome.findings.iter().any(may_have_fix);
             is_needed.then(|| {
-                let files = fixing.draft.over(FileSystem::remembering());
+                let files = job.options.files.remembered();
                 (job, Fixer::new(&job.input(), &Options { files, ..job.options.clone() }, outcome))
             })
         };

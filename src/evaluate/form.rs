@@ -38,10 +38,13 @@ fn duplicate(duplicate: Duplicate, origins: &dyn Origins) -> Option<Observation>
     let claim = duplicate.claim();
     let mut grounds = origins.grounds(&kept.key().into(), &[lost.key().into()], &claim);
     (grounds.way, grounds.other_way) = (later.spans(), earlier.spans());
+    // A helper that is included twice repeats all of its keys.
+    let call = later.labels.first().filter(|_| later.span == earlier.span).map(|it| &it.span);
+    let first_set = call.unwrap_or(&earlier.span).to_string();
     let (mut way, mut other_way) = (later.labels.into_iter(), earlier.labels.into_iter());
     // To take it out where it is first set would mend each place that repeats or overrides it.
     let is_shared = duplicate.is_same() || earlier.span.file.path != later.span.file.path;
-    let cause = is_shared.then(|| earlier.span.to_string());
+    let cause = is_shared.then_some(first_set);
     let mut finding = duplicate.report(later.span, earlier.span);
     finding.resource = resource(kept, origins);
     let labels = way.next().into_iter().chain(other_way.next()).chain(way);

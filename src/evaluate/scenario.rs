@@ -24,7 +24,7 @@ pub enum Knob {
 }
 
 /// Where a value came from, from the least evidence that a user would give it to the most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Provenance {
     /// It only serves to reach a branch, as a string that differs from all that a chart knows.
     Doubtful,

@@ -39,6 +39,10 @@ impl<'c> Hints<'c> {
         }
     }
 
+    pub fn has_no_defaults(&self) -> bool {
+        self.default_at(&[]).is_none_or(|top| top.is_empty())
+    }
+
     /// The subchart whose setting this is, where the parent's values.yaml does not have it.
     pub fn subchart_behind(&self, path: &[Key]) -> Option<&'c Chart> {
         subchart(self.chart, path.first()?).filter(|_| written_in(self.chart, path).is_none())

@@ -257,8 +257,11 @@ pub fn general(scenario: &Scenario, hints: &Hints) -> Vec<Lead> {
     let toggled = conditions.map(|it| with(Knob::Value(it.path.clone()), (!it.is_on).into()));
     // Many charts shorten their names when the release's holds the chart's.
     let name = hints.chart.metadata.name.to_lowercase().replace('_', "-");
+    // No Service can be named after a release with a dot.
+    let namesake = (!name.contains('.')).then(|| with(Knob::ReleaseName, name.into()));
     toggled
-        .chain([with(Knob::ReleaseName, name.into()), with(Knob::Namespace, "apps".into())])
+        .chain(namesake)
+        .chain([with(Knob::Namespace, "apps".into())])
         .chain(hints.tested.iter().map(|tested| tested.on_top_of(scenario)))
         .filter(|next| next != scenario)
         .map(|next| Lead::new(scenario, next))

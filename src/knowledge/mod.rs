@@ -5,6 +5,7 @@ pub mod credential;
 pub mod glob;
 pub mod image;
 pub mod key_file;
+pub mod node;
 pub mod operator;
 pub mod words;
 

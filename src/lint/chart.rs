@@ -120,13 +120,7 @@ impl Run<'_> {
         outcome.owned = std::mem::take(&mut given.owned);
         let explorer = Explorer { evaluator: &evaluator, inventor: &inventor, given: &given };
         let is_asked = options.targets.is_some();
-        let mut triaged = Triage {
-            explorer,
-            witnesses: &witnesses,
-            listed: &listed,
-            has_named_targets: is_asked,
-        }
-        .run();
+        let mut triaged = Triage::new(explorer, &witnesses, &listed, is_asked).run();
         let manifests = &options.settings.manifests;
         Installer { explorer, values: &values, manifests }.review(&mut triaged.kept);
         read.extend(versions::check(

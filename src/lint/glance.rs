@@ -37,5 +37,5 @@ pub fn check(
     let witnesses = &Witnesses::of_given(&Evaluation { observations, ..Evaluation::default() });
     let inventor = &Inventor { hints: Hints::new(chart, Vec::new()) };
     let explorer = Explorer { evaluator, inventor, given: &given };
-    (read, Triage { explorer, witnesses, listed: &Listed::default(), has_named_targets }.run())
+    (read, Triage::new(explorer, witnesses, &Listed::default(), has_named_targets).run())
 }

@@ -75,7 +75,7 @@ fn options(case: &Case, clashes: &[&Observation]) -> Vec<Without> {
     let causes = case.causes().map(|cause| (cause.path.clone(), true, case.without(cause)));
     let all = causes.chain(defaults.filter_map(switched));
     all.filter_map(|(path, is_cause, scenario)| {
-        let evaluation = Arc::new(case.settle(scenario).1);
+        let evaluation = case.settle(scenario).1;
         let works = !evaluation.is_refused
             && !evaluation.shows(case.finding())
             && !evaluation.beyond(&case.evaluation).any(|it| it.claim.stops_helm());

@@ -121,7 +121,7 @@ fn is_blank(case: &Case, used: &Use) -> bool {
 fn takes_unlisted_values(case: &Case) -> bool {
     match case.observation.claim {
         Claim::Value => case.triage.explorer.given.is_refused,
-        Claim::Lack(_) => case.inventor().hints.default_at(&[]).is_none_or(|top| top.is_empty()),
+        Claim::Lack(_) => case.inventor().hints.has_no_defaults(),
         _ => false,
     }
 }

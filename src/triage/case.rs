@@ -125,9 +125,8 @@ impl<'c> Case<'c> {
     }
 
     /// Evaluates a scenario with the values that the chart then asks for.
-    pub fn settle(&self, scenario: Scenario) -> (Scenario, Evaluation) {
-        let attempt = self.triage.explorer.settle(scenario, self.target, None);
-        (attempt.scenario, attempt.evaluation)
+    pub fn settle(&self, scenario: Scenario) -> (Scenario, Arc<Evaluation>) {
+        self.triage.settled.of(self.triage.explorer, scenario, self.target)
     }
 
     pub fn inspect<T: Default>(&self, scenario: &Scenario, look: impl FnMut(&Render) -> T) -> T {

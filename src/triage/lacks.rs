@@ -76,6 +76,12 @@ fn undo_a_cause(case: &Case, lack: &Lack) -> Option<Ruling> {
             return (is_made && has_lost_it && !has_stand_in(case, lack, &other))
                 .then(|| Ruling::note(reason()));
         }
+        // Only a switch or a name is meant to take an object away.
+        let is_made_up = is_collection(cause.value) && cause.provenance < Provenance::Offered;
+        if is_made_up && lack.object.is_some() && !has_stand_in(case, lack, &other) {
+            let reason = format!("it is lost by the content that was tried for `{}`", cause.path);
+            return Some(Ruling::note(reason));
+        }
         weigh(case, lack, &switch, &other)
     })
 }

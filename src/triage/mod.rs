@@ -16,6 +16,7 @@ mod lacks;
 mod old_clusters;
 mod own_fault;
 mod reproduce;
+mod settled;
 mod witnesses;
 
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub use group::group;
 use kube::Minors;
 use rayon::prelude::*;
 pub use reproduce::shrink;
+use settled::Settled;
 use source::Span;
 use witnesses::Witness;
 pub use witnesses::Witnesses;
@@ -38,6 +40,8 @@ use crate::rules::{Claim, Refusal};
 
 /// How many faults have their values cut down.
 const MAX_SHRUNK: usize = 200;
+/// The one cause of all actions that fail for want of a values.yaml.
+const NO_DEFAULTS: &str = "no defaults";
 
 /// Why a finding does not count as its rule reported it.
 #[derive(Clone)]
@@ -107,14 +111,24 @@ impl Triaged {
 }
 
 pub struct Triage<'t> {
-    pub explorer: Explorer<'t>,
-    pub witnesses: &'t Witnesses,
-    pub listed: &'t Listed,
+    explorer: Explorer<'t>,
+    witnesses: &'t Witnesses,
+    listed: &'t Listed,
     /// The user named the Kubernetes versions.
-    pub has_named_targets: bool,
+    has_named_targets: bool,
+    settled: Settled,
 }
 
-impl Triage<'_> {
+impl<'t> Triage<'t> {
+    pub fn new(
+        explorer: Explorer<'t>,
+        witnesses: &'t Witnesses,
+        listed: &'t Listed,
+        has_named_targets: bool,
+    ) -> Self {
+        Self { explorer, witnesses, listed, has_named_targets, settled: Settled::default() }
+    }
+
     pub fn run(&self) -> Triaged {
         let faults: Vec<&[Witness]> = self.witnesses.by_fault().collect();
         let mut is_shrunk = (0..MAX_SHRUNK).map(|_| true);
@@ -134,6 +148,13 @@ impl Triage<'_> {
     /// Whether the user gave values. Then a blank or a refusal is theirs to mend.
     fn has_user_values(&self) -> bool {
         !self.explorer.evaluator.renderer.given.is_empty()
+    }
+
+    /// Whether it rests on a blank of a chart that has no defaults, and is given no values.
+    fn wants_values(&self, observation: &Observation) -> bool {
+        self.explorer.inventor.hints.has_no_defaults()
+            && !self.has_user_values()
+            && observation.grounds.marked.iter().any(|it| !it.is_written)
     }
 
     /// A fault counts as much as the scenario that makes the best case for it.
@@ -221,6 +242,12 @@ impl Triage<'_> {
                 Some(Ruling::note("the chart asks each user for values of their own"))
             }
             Claim::Refusal(_) => None,
+            _ if self.wants_values(observation)
+                && observation.claim != Claim::Action
+                && given.observations.iter().any(|it| it.claim == Claim::Action) =>
+            {
+                Some(Ruling::note("Helm stops before it, as the chart has no defaults"))
+            }
             _ if given.is_refused
                 && !holds_anyway
                 && !self.witnesses.is_in_foundation(&observation.finding) =>
@@ -276,6 +303,7 @@ impl Triage<'_> {
             let cause = match is_shared && !scenario.is_empty() {
                 true if has_long_name(scenario) => Some(LONG_NAME.to_owned()),
                 true => observation.cause.clone().or(Some(scenario.flags().join(" "))),
+                false if is_shared && self.wants_values(observation) => Some(NO_DEFAULTS.into()),
                 false => observation.cause.clone(),
             };
             triaged.kept.push(Kept { finding, cause, holes: observation.grounds.holes.clone() });

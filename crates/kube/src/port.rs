@@ -52,6 +52,8 @@ impl<'a> Pod<'a> {
 
 fn may_hold(ports: Node, number_field: &str, port: &str) -> bool {
     let fits = |field: Node| field.is_unknown() || field.text() == port;
+    // One that is left blank is yet to be given.
+    let may_be_it = |number: Node| fits(number) || (!number.is_absent() && !number.is_set());
     ports.is_unknown()
-        || ports.items().any(|item| fits(item.get("name")) || fits(item.get(number_field)))
+        || ports.items().any(|item| fits(item.get("name")) || may_be_it(item.get(number_field)))
 }

@@ -67,7 +67,12 @@ fn time_of_change(metadata: &Metadata) -> Option<SystemTime> {
 impl FileSystem {
     /// For those who read the same files many times: what did not change is not parsed again.
     pub fn remembering() -> Self {
-        Self { memory: Some(Arc::default()), ..Self::default() }
+        Self::default().remembered()
+    }
+
+    /// A copy that remembers, and shares what this one does.
+    pub fn remembered(&self) -> Self {
+        Self { memory: Some(self.memory.clone().unwrap_or_default()), ..self.clone() }
     }
 
     /// A copy in which `bytes` stand at `path`, whether the disk has a file there or not.

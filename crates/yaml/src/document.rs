@@ -45,21 +45,26 @@ pub(super) struct Child {
     pub digest: Digest,
 }
 
-/// A key's length and its first bytes, with which most lookups need not read the key itself.
+/// A key's length and the bytes at its ends, with which most lookups need not read the key itself.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Digest([u8; 12]);
+pub(super) struct Digest([u32; 3]);
 
 impl Digest {
     /// A key of up to this length is all in its digest.
-    const HEAD: usize = 11;
+    const WHOLE: usize = 11;
 
+    /// The parts may overlap. To copy just as many bytes as there are would take a call.
     #[inline]
     pub fn of(key: &str) -> Self {
-        let mut bytes = [0; 12];
-        let head = &key.as_bytes()[..key.len().min(Self::HEAD)];
-        bytes[..head.len()].copy_from_slice(head);
-        bytes[Self::HEAD] = key.len().min(255) as u8;
-        Self(bytes)
+        let (key, length) = (key.as_bytes(), key.len());
+        let word = |at: usize| u32::from_le_bytes([key[at], key[at + 1], key[at + 2], key[at + 3]]);
+        let size = (length.min(255) as u32) << 24;
+        Self(match length {
+            0 => [0; 3],
+            1..4 => [u32::from_le_bytes([key[0], key[length / 2], key[length - 1], 0]), 0, size],
+            4..8 => [word(0), word(length - 4), size],
+            _ => [word(0), word(4), word(length - 4) >> 8 | size],
+        })
     }
 }
 
@@ -240,15 +245,11 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn get(self, key: &str) -> Self {
-        self.find(Digest::of(key), key)
-    }
-
-    #[inline]
-    fn find(self, digest: Digest, key: &str) -> Self {
-        let alike = self.stored_children(Kind::Map).iter().filter(|child| child.digest == digest);
+        let (children, digest) = (self.stored_children(Kind::Map), Digest::of(key));
+        let alike = children.iter().filter(|child| child.digest == digest);
         alike
             .map(|child| self.document.node(child.id))
-            .find(|value| key.len() <= Digest::HEAD || value.has_name(key))
+            .find(|value| key.len() <= Digest::WHOLE || value.has_name(key))
             .unwrap_or(Self { absent: true, ..self })
     }
 

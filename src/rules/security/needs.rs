@@ -1,32 +1,11 @@
 //! The rights that a pod plainly needs for its job, or that do no harm.
 
-use kube::{Container, ContainerRole, Pod, Release, within};
+use kube::{Container, ContainerRole, Pod, Release};
 use yaml::Node;
 
 use super::sysctl_without_root::sets_kernel;
+use crate::knowledge::node;
 use crate::rules::workload::steps::steps;
-
-/// Runtimes give the first to every container, and the second only keeps memory from being swapped.
-const MILD_CAPABILITIES: [&str; 2] = ["NET_RAW", "IPC_LOCK"];
-
-/// Whoever writes to one of these takes over the node.
-const NODE_FOLDERS: [&str; 15] = [
-    "/bin",
-    "/boot",
-    "/dev",
-    "/etc",
-    "/lib",
-    "/proc",
-    "/root",
-    "/run",
-    "/sbin",
-    "/sys",
-    "/usr",
-    "/var/lib/containerd",
-    "/var/lib/kubelet",
-    "/var/log",
-    "/var/run",
-];
 
 /// Whether it runs on each node or for the cluster's own sake, and reaches into its node.
 pub fn is_node_agent(pod: &Pod) -> bool {
@@ -58,7 +37,7 @@ pub fn reason<'a>(release: &Release<'a>, pod: &Pod<'a>, field: Node<'a>) -> Opti
         Some("it only reads this path of its node, or keeps its own data there")
     } else if field.name() == "privileged" && tunes_kernel() {
         Some("only a privileged container can change the node's kernel settings")
-    } else if MILD_CAPABILITIES.contains(&field.text()) {
+    } else if node::is_mild_capability(field.text()) {
         Some("this capability gives no hold on the node")
     } else {
         None
@@ -73,7 +52,7 @@ fn is_harmless_host_path<'a>(pod: &Pod<'a>, field: Node<'a>) -> bool {
         let mut mounts = container.node.get("volumeMounts").items();
         mounts.all(|it| it.get("name").text() != name || it.get("readOnly").is_true())
     };
-    let is_nodes_own =
-        NODE_FOLDERS.iter().any(|it| within(path, it).or(within(it, path)).is_some());
-    path != "/" && !path.ends_with(".sock") && (!is_nodes_own || pod.containers().all(is_read_only))
+    path != "/"
+        && !path.ends_with(".sock")
+        && (!node::owns(path) || pod.containers().all(is_read_only))
 }

@@ -96,11 +96,11 @@ fn check_text<'a>(node: Node<'a>, sign: &str, form: Form, cx: &mut Context<'a>) 
                 "give it a default, or leave the text out without it",
             ),
         };
-        // Most readers of YAML take a whole float for an integer.
-        let is_in_yaml = [".yaml", ".yml"].iter().any(|end| node.name().ends_with(end))
+        // It is a number in both formats, and most readers take a whole float for an integer.
+        let is_number = [".yaml", ".yml", ".json"].iter().any(|end| node.name().ends_with(end))
             && text[..part.start].ends_with(": ");
         let severity =
-            if form == Form::Exponent && is_in_yaml { Severity::Note } else { RULE.severity };
+            if form == Form::Exponent && is_number { Severity::Note } else { RULE.severity };
         cx.report(&RULE, (node, part), message).severity(severity).at_action().help(help);
     }
 }

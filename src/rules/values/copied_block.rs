@@ -30,6 +30,10 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     }
     for copies in blocks.values() {
         let Pasted { own, other, places, .. } = &copies[0];
+        // Where the other key does not exist, an earlier rule has said so.
+        if findings.iter().any(|it| it.severity > Severity::Note && it.span == places[0]) {
+            continue;
+        }
         let [own_path, other_path] = [own, other].map(|&key| keys.own_path(key));
         let message = format!("this reads `{other_path}`, so `{own_path}` has no effect");
         let finding = read_finding(&RULE, RULE.severity, places[0].clone(), message)

@@ -1,6 +1,6 @@
 //! The key that was probably meant, where a template or the user names one that is not there.
 
-use source::suggest::nearest;
+use source::suggest::{differing_bytes, nearest};
 
 use crate::diagnostic::Finding;
 use crate::knowledge::words::VOCABULARY;
@@ -85,10 +85,7 @@ fn letters(name: &str) -> impl Iterator<Item = u8> {
 /// True of `relabellings` and `relabelings`, but not of `podAffinity` and `nodeAffinity`.
 fn is_misspelling(name: &str, other: &str) -> bool {
     // Most pairs differ in a long stretch, which is cheap to see.
-    let is_same = |(ours, theirs): &(u8, u8)| ours.eq_ignore_ascii_case(theirs);
-    let start = name.bytes().zip(other.bytes()).take_while(is_same).count();
-    let end = name.bytes().rev().zip(other.bytes().rev()).take_while(is_same).count();
-    if name.len().max(other.len()) > start + end + MAX_SLIP_BYTES {
+    if differing_bytes(name, other) > MAX_SLIP_BYTES {
         return false;
     }
     let [ours, theirs] = [name, other].map(|name| name.bytes().filter(u8::is_ascii_digit));

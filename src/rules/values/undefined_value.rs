@@ -123,8 +123,9 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
     let message = format!("`{path}` is not in values.yaml, so {effect}");
     let finding = lowered(read_finding(&RULE, RULE.severity, site.span(), message), excuse);
     let finding = explaining(finding, sites.iter().map(|site| site.span()));
-    let is_plain_blank =
-        twin.is_none() && excuse.is_none() && holes.iter().all(|it| hole::is_plain(it));
+    let is_plain_blank = twin.is_none()
+        && excuse.is_none()
+        && (reading.root.chart.values.is_none() || holes.iter().all(|it| hole::is_plain(it)));
     let finding = match twin.or(twins.first().copied().filter(|_| !keys[key].is_known())) {
         Some(twin) => twin.offer(keys, finding),
         None => finding.with_help("give it a default in values.yaml, or wrap it in `required`"),

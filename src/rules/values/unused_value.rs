@@ -77,7 +77,10 @@ fn visit(
             return;
         }
         let message = format!("`{}` is never read", entry.node.path());
-        let severity = lost_option::severity(reading, entry, parents);
+        let severity = match lost_option::severity(reading, entry, parents) {
+            Severity::Warning if is_offered(findings, &entry.key_span()) => Severity::Note,
+            severity => severity,
+        };
         let finding = read_finding(&RULE, severity, entry.key_span(), message);
         findings.push(
             finding.with_help("setting it has no effect: use it in a template, or remove it"),
@@ -91,4 +94,11 @@ fn visit(
             |part: &Written| part.node.key().range().start > entry.node.key().range().start;
         visit_all(reading, entry.parts().filter(is_written_here), &readers, findings);
     }
+}
+
+/// Whether a slip in a template has named the key as the one that was meant.
+fn is_offered(findings: &[Finding], key: &Span) -> bool {
+    let slips = findings.iter().take_while(|it| it.rule != RULE.id());
+    let mut labels = slips.filter(|it| it.severity > Severity::Note).flat_map(|it| &it.labels);
+    labels.any(|label| label.span == *key)
 }

@@ -32,7 +32,10 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
     for pod in release.pods.iter().filter(is_bare) {
         let main_image =
             |pod: &Pod<'a>| pod.spec.get("containers").items().next().map(|it| it.get("image"));
-        let Some(image) = main_image(pod).filter(|it| !it.text().is_empty()) else { continue };
+        let Some(image) = main_image(pod).filter(|it| !it.text().is_empty() && !it.is_unknown())
+        else {
+            continue;
+        };
         let shares_it = |other: &&&Pod<'a>| {
             other.owner.chart == pod.owner.chart
                 && main_image(other).is_some_and(|it| it.text() == image.text())
