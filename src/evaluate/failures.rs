@@ -4,7 +4,7 @@ use helm::{KeyPath, ROOT_FIELDS, Render, blame};
 use rustc_hash::FxHashSet;
 use source::{UNKNOWN, line_around};
 use template::{Fault, FaultKind, trace};
-use value::{Cause, Data, Marks, Setting, Step, Unit, Value};
+use value::{Cause, Data, Giver, Marks, Origin, Setting, Step, Unit, Value};
 
 use super::grounds::setting;
 use super::rendered::{Broken, Rendered};
@@ -61,6 +61,10 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     {
         finding.lower(Severity::Note, "a library that is not at hand may set the globals");
     }
+    let is_only_by_flag = compares_numbers(fault) && fault.values.iter().any(is_tried_integer);
+    if is_only_by_flag {
+        finding.lower(Severity::Warning, "the same number in a values file works");
+    }
     let operands = fault.values.iter().flat_map(|&value| match blame::setting_of(value) {
         Some(setting) => vec![Use::of(setting)],
         None if value.as_map().is_none() => Use::all_in(&trace(value, 0..usize::MAX)),
@@ -74,9 +78,24 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     observation.cause = match fault.kind {
         FaultKind::UndefinedTemplate => Some(observation.finding.topic.clone()),
         FaultKind::Field if !mistakes_root(fault) => holder.map(|it| it.path.to_string()),
+        FaultKind::Call(_) if is_only_by_flag => Some("a whole number by `--set`".to_owned()),
         _ => None,
     };
     observation
+}
+
+fn compares_numbers(fault: &Fault) -> bool {
+    matches!(fault.kind, FaultKind::Call("eq" | "ne" | "lt" | "le" | "gt" | "ge"))
+        && fault.values.iter().all(|value| matches!(value.data, Data::Int(..) | Data::Float(_)))
+}
+
+/// Only `--set` gives an integer, where a values file gives a float.
+fn is_tried_integer(value: &Value) -> bool {
+    matches!(value.data, Data::Int(..))
+        && value
+            .origin
+            .and_then(Origin::setting)
+            .is_some_and(|(_, it)| it.giver() == Some(Giver::Explorer))
 }
 
 fn claim_of<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Claim {
@@ -91,7 +110,6 @@ fn claim_of<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Claim {
             Refusal::AsksForValues
         });
     }
-    let is_number = |value: &Value| matches!(value.data, Data::Int(..) | Data::Float(_));
     let is_code = match fault.kind {
         FaultKind::Form | FaultKind::Limit => true,
         // A name that is made from values is right for other values.
@@ -103,10 +121,7 @@ fn claim_of<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Claim {
                         matches!(fault.place.unit, Unit::Text(_)) || setting(it).is_none()
                     }))
         }
-        FaultKind::Call("eq" | "ne" | "lt" | "le" | "gt" | "ge") => {
-            fault.values.iter().all(is_number)
-        }
-        _ => mistakes_root(fault),
+        _ => compares_numbers(fault) || mistakes_root(fault),
     };
     if is_code { Claim::Code } else { Claim::Action }
 }

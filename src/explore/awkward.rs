@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use source::line_around;
 use template::Decision;
 use template::ast::Keyword;
-use value::{Cause, Data, Setting, Value};
+use value::{Cause, Data, Place, Setting, Unit, Value};
 
 use super::samples::last_name;
 use crate::evaluate::{Knob, Scenario};
@@ -59,7 +59,13 @@ impl<'a> Printed<'a> {
                 for piece in pieces {
                     let (before, after) = (&text[..start], &text[piece.end as usize..]);
                     if let Some(&value) = piece.value {
-                        self.weigh(value, before, &text[start..piece.end as usize], after);
+                        self.weigh(
+                            value,
+                            piece.place,
+                            before,
+                            &text[start..piece.end as usize],
+                            after,
+                        );
                         self.visit(value, depth + 1);
                     }
                     start = piece.end as usize;
@@ -73,13 +79,20 @@ impl<'a> Printed<'a> {
         }
     }
 
-    fn weigh(&mut self, value: Value<'a>, before: &'a [u8], own: &[u8], after: &[u8]) {
+    fn weigh(
+        &mut self,
+        value: Value<'a>,
+        action: Place,
+        before: &'a [u8],
+        own: &[u8],
+        after: &[u8],
+    ) {
         if !matches!(after.iter().find(|it| **it != b' '), None | Some(b'\n' | b'\r')) {
             return;
         }
         if let Some(setting) = blame::setting_of(value) {
             let text = value.as_str().filter(|it| it.parse::<f64>().is_err());
-            let text = text.and_then(|_| self.text_for(setting, before));
+            let text = text.and_then(|_| self.text_for(setting, action, before));
             self.found.extend(text.map(|it| Awkward { setting, field: None, value: it.into() }));
         } else if let Some(setting) = as_yaml(value) {
             let field = fixed_field(last_name(&setting.steps().into()), before, own);
@@ -92,7 +105,7 @@ impl<'a> Printed<'a> {
     }
 
     /// For a string that is printed as it is.
-    fn text_for(&self, setting: &Setting, before: &[u8]) -> Option<&'static str> {
+    fn text_for(&self, setting: &Setting, action: Place, before: &[u8]) -> Option<&'static str> {
         let line = line_around(before, before.trim_ascii_end().len());
         let (is_on_own_line, lead_in) = (line.end < before.len(), before[line].trim_ascii());
         let is_entry = || {
@@ -100,7 +113,7 @@ impl<'a> Printed<'a> {
             let is_looped = |holder: &[Key]| self.looped.contains(&KeyPath(holder.to_vec()));
             match &path.0[..] {
                 [list @ .., Key::Index(_), Key::Name(name)] => name == "value" && is_looped(list),
-                [map @ .., Key::Name(_)] => is_looped(map),
+                [map @ .., Key::Name(name)] => is_looped(map) && !names_key(action, name),
                 _ => false,
             }
         };
@@ -114,6 +127,13 @@ impl<'a> Printed<'a> {
         let is_file = (key.contains(&b'.') && !is_item) || is_entry();
         (is_file && !is_in_secret_data(before)).then_some(TWO_LINES)
     }
+}
+
+/// An entry that a template asks for by its name has a meaning, and is no text of the user's choice.
+fn names_key(action: Place, name: &str) -> bool {
+    let Unit::File(file) = action.unit else { return false };
+    let mut words = file.bytes[action.range()].split(|it| b" .|(){}".contains(it));
+    words.by_ref().any(|it| it == b"Values") && words.any(|it| it == name.as_bytes())
 }
 
 /// What stands there is encoded, and so on one line.

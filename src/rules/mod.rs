@@ -30,6 +30,7 @@ use kube::{Object, Pod, Release};
 pub use policy::version_not_bumped;
 pub use remedy::{Remedy, Slip};
 pub use settings::{PodSecurityLevel, Settings};
+pub use wiring::containers::missing_env;
 
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;

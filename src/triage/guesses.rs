@@ -28,7 +28,9 @@ pub fn replaces_default(case: &Case) -> Option<Ruling> {
         }
         claim => *claim == Claim::Action,
     };
-    let mut collections = case.causes().filter(|it| is_about_content && is_collection(it.value));
+    let is_block =
+        |value: &Json| is_collection(value) || value.as_str().is_some_and(|it| it.contains('\n'));
+    let mut collections = case.causes().filter(|it| is_about_content && is_block(it.value));
     let cause = collections.find(|it| {
         let without = case.without(*it);
         case.is_mended_by(&without, &case.evaluate(&without))

@@ -1,5 +1,6 @@
 //! Something is not there. Which values would supply it, and did the user ask for its absence?
 
+use bstr::ByteSlice;
 use helm::{Key, KeyPath};
 use serde_json::Value as Json;
 
@@ -8,7 +9,7 @@ use super::{Ruling, blanks};
 use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Scenario, Use, is_invented_name};
 use crate::explore::{is_collection, last_name};
 use crate::knowledge::words::{VOCABULARY, Words};
-use crate::rules::{Claim, Harm, Lack, ObjectName};
+use crate::rules::{Claim, Harm, Lack, ObjectName, missing_env};
 
 /// How many skipped blocks are tried, and how many inside each of the first few.
 const MAX_OPENINGS: usize = 8;
@@ -38,6 +39,7 @@ pub fn find_supplier(case: &Case) -> Option<Ruling> {
     };
     undo_a_cause(case, lack)
         .or_else(declined)
+        .or_else(|| is_in_example(case, lack))
         .or_else(|| open_a_block(case, lack))
         .or_else(|| upgrade(case, lack))
         .or_else(|| never_created(case, lack))
@@ -84,6 +86,19 @@ fn undo_a_cause(case: &Case, lack: &Lack) -> Option<Ruling> {
         }
         weigh(case, lack, &switch, &other)
     })
+}
+
+/// A commented example that gives the variable tells the user to give it.
+fn is_in_example(case: &Case, lack: &Lack) -> Option<Ruling> {
+    let values = case.inventor().hints.chart.values.as_ref()?;
+    let gives_it = |line: &[u8]| {
+        let mut words = line.fields().map(|word| word.trim_with(|it| "\"':".contains(it)));
+        line.trim_start().starts_with(b"#") && words.any(|word| word == lack.text.as_bytes())
+    };
+    let is_users = case.finding().rule == missing_env::RULE.id()
+        && !case.scenario.is_empty()
+        && values.file.bytes.lines().any(gives_it);
+    is_users.then(|| Ruling::note("a comment in values.yaml tells the user to give it"))
 }
 
 fn open_a_block(case: &Case, lack: &Lack) -> Option<Ruling> {

@@ -2,7 +2,7 @@
 
 use super::twin::words;
 use crate::knowledge::words::{VOCABULARY, Words};
-use crate::reading::{Hole, KeyId, Reading};
+use crate::reading::{Hole, KeyId, Keys, Reading};
 
 /// The text before the action, where only a closing quote follows it.
 fn lead_in<'a>(hole: &Hole<'a>) -> Option<&'a [u8]> {
@@ -74,6 +74,8 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
     let is_empty_flag = holes.iter().any(|it| it.is_reached && is_flag(it)) && keys[key].is_known();
     if Words::of(keys[key].name).has(&VOCABULARY.additions) {
         Some("by its name it is an addition, which may be left empty")
+    } else if keys.ancestry(key).any(|above| above == Keys::GLOBAL) {
+        Some("a parent chart may give it")
     } else if holes.iter().all(|hole| reading.is_hidden_feature(key, hole.switch)) {
         Some(HIDDEN_FEATURE)
     } else if holes

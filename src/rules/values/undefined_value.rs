@@ -82,6 +82,13 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
     {
         return None;
     }
+    // A library's values.yaml shows what its users write, so its keys stand a level too deep.
+    if holes.is_empty()
+        && reading.instance(keys.scope_of(key)).chart.metadata.is_library()
+        && keys.scope_of(key) != Keys::TOP
+    {
+        return None;
+    }
     let twins = twin::all(keys, key);
     let twin = twins.iter().copied().find(|&twin| is_evidence(keys, key, twin, &twins));
     let (site, effect) = match holes.first() {
