@@ -34,7 +34,9 @@ pub fn check_boolean(
     });
     let is_switch =
         leaf.default.as_ref().is_some_and(Json::is_boolean) || subject.is_condition(&leaf.path);
-    if !is_switch && !is_only_tested {
+    // As a text, `true` still passes a test, and it prints alike.
+    let is_same = meant && usage.is_some_and(|it| it.is_printed);
+    if is_same || (!is_switch && !is_only_tested) {
         return None;
     }
     let other = experiments.see(&leaf.changed_to(meant))?;

@@ -140,7 +140,8 @@ fn names_key(action: Place, name: &str) -> bool {
 fn is_in_secret_data(before: &[u8]) -> bool {
     let lines = before.rsplit(|it| *it == b'\n').map(<[u8]>::trim_ascii_end);
     let mut top = lines.filter(|it| it.first().is_some_and(u8::is_ascii_alphabetic));
-    top.next() == Some(b"data:") && top.find(|it| it.starts_with(b"kind:")) == Some(b"kind: Secret")
+    top.next().is_some_and(|it| it.starts_with(b"data:"))
+        && top.find(|it| it.starts_with(b"kind:")) == Some(b"kind: Secret")
 }
 
 /// The map of the values that `toYaml` and then `indent` made this text from.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use helm::{Key, KeyPath};
+use serde_json::Value as Json;
 
 use super::Ruling;
 use super::case::{Case, Cause};
@@ -73,7 +74,8 @@ fn options(case: &Case, clashes: &[&Observation]) -> Vec<Without> {
     };
     let defaults = dependencies.take(MAX_SWITCHES).chain(closings.into_iter().take(MAX_SWITCHES));
     let causes = case.causes().map(|cause| (cause.path.clone(), true, case.without(cause)));
-    let all = causes.chain(defaults.filter_map(switched));
+    let fields = case.causes().flat_map(|cause| without_each_field(case, cause));
+    let all = causes.chain(defaults.filter_map(switched)).chain(fields);
     all.filter_map(|(path, is_cause, scenario)| {
         let evaluation = case.settle(scenario).1;
         let works = !evaluation.is_refused
@@ -82,6 +84,22 @@ fn options(case: &Case, clashes: &[&Observation]) -> Vec<Without> {
         works.then_some(Without { path, is_cause, evaluation })
     })
     .collect()
+}
+
+/// The explorer gives an item each field that a template asks for, also those that exclude others.
+fn without_each_field(case: &Case, cause: Cause) -> Vec<(KeyPath, bool, Scenario)> {
+    let fields = cause.value[0].as_object().into_iter().flatten().take(MAX_SWITCHES);
+    let without = |(name, _): (&String, _)| {
+        let mut items = cause.value.clone();
+        for item in items.as_array_mut().into_iter().flatten().filter_map(Json::as_object_mut) {
+            item.shift_remove(name);
+        }
+        let mut scenario = case.scenario.clone();
+        scenario.set(cause.knob.clone(), items, cause.provenance);
+        let path = [&cause.path.0[..], &[Key::Index(0), Key::Name(name.clone())]].concat();
+        (KeyPath(path), true, scenario)
+    };
+    fields.map(without).collect()
 }
 
 /// Two switches, of which each alone writes one side of a clash.

@@ -112,14 +112,16 @@ fn is_blank(case: &Case, used: &Use) -> bool {
     used.is_empty
         && may_be_blank
         && (used.is_written
-            || takes_unlisted_values(case)
+            || takes_unlisted_values(case, used)
             || is_offered(case, &used.path)
             || has_default())
 }
 
 /// A chart that asks each user for values, or has no defaults, need not list all that it takes.
-fn takes_unlisted_values(case: &Case) -> bool {
+fn takes_unlisted_values(case: &Case, used: &Use) -> bool {
     match case.observation.claim {
+        // Nor does one that a parent gives its globals.
+        Claim::Value | Claim::Lack(_) if is_global(&used.path) => true,
         Claim::Value => case.triage.explorer.given.is_refused,
         Claim::Lack(_) => case.inventor().hints.has_no_defaults(),
         _ => false,
@@ -159,9 +161,12 @@ fn is_required(Observation { finding, claim, grounds, .. }: &Observation) -> Opt
 fn is_parents(case: &Case) -> Option<Ruling> {
     let Observation { claim, grounds, .. } = &*case.observation;
     let used = grounds.marked.first().filter(|it| !it.is_written && *claim == Claim::Action)?;
-    let is_global = used.path.0.contains(&Key::Name("global".into()));
-    (is_global && case.causes().next().is_some())
+    (is_global(&used.path) && case.causes().next().is_some())
         .then(|| Ruling::note(format!("a parent chart may give `{}`", used.path)))
+}
+
+fn is_global(path: &KeyPath) -> bool {
+    path.0.contains(&Key::Name("global".into()))
 }
 
 /// A map that values.yaml leaves out or empty is the user's to write, and is written whole.

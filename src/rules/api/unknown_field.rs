@@ -60,11 +60,10 @@ pub fn report<'a>(node: Node<'a>, level: &Level<'a, '_>, server: &mut Server<'a,
         }
         _ => Remedy::slip(name, level.schema.fields().iter().map(|field| field.name)),
     };
-    // The fields of one map that belong in one other move together.
-    let cause = home.as_ref().filter(|_| former.is_none() && near.is_none());
-    let cause = cause.map(|home| {
+    // The fields of one map that are no typing slips were meant for another level or version.
+    let cause = (former.is_some() || near.is_none()).then(|| {
         let [kind, name] = ["kind", "metadata.name"].map(|it| node.document().root().at(it).text());
-        format!("{kind}/{name} {} {home}", level.node.path())
+        format!("{kind}/{name} {}", level.node.path())
     });
     let help = match (former, near, home) {
         (Some(now), ..) => Some(format!("write it as `{now}`")),

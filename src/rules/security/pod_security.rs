@@ -68,11 +68,14 @@ fn check_pod<'a>(
         if let Some(mode) = mode {
             report.label(mode.label, "its namespace sets the level here");
         }
-        if named.is_none()
-            && let Some(reason) = needs::reason(release, pod, node)
-        {
-            let help = format!("{reason}, so give its namespace the `privileged` level");
-            report.severity(Severity::Note).help(help);
+        match (named, needs::reason(release, pod, node)) {
+            (Some(_), _) => {}
+            (None, Some(reason)) => {
+                let help = format!("{reason}, so give its namespace the `privileged` level");
+                report.severity(Severity::Note).help(help);
+            }
+            // Whether a pod needs its privileges is one question.
+            (None, None) => report.cause = Some(format!("{}/{}", pod.owner.kind, pod.owner.name)),
         }
     }
 }

@@ -25,7 +25,10 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
         if non_root == Some(true) {
             continue;
         }
-        let is_meant = || ends || non_root == Some(false) || is_node_agent(pod);
+        // Only root gets the capabilities that a container adds.
+        let has_privileges = container.node.at("securityContext.privileged").is_true()
+            || !container.node.at("securityContext.capabilities.add").is_empty();
+        let is_meant = || ends || non_root == Some(false) || has_privileges || is_node_agent(pod);
         let name = container.name;
         let report = match RunsAs::of(&container, cx.settings) {
             RunsAs::Given(0, user) => cx

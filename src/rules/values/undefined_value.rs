@@ -170,7 +170,10 @@ fn is_evidence(keys: &Keys, key: KeyId, twin: Twin, twins: &[Twin]) -> bool {
             let is_option = keys[key].is_guard && keys[key].is_read_whole;
             is_listed && is_close && !is_option
         }
-        Likeness::Words => is_listed && is_lost && words > 1,
+        Likeness::Words => {
+            let is_option = keys[key].is_guard && twin::words(keys[key].name).count() == 1;
+            is_listed && is_lost && words > 1 && !is_option
+        }
     }
 }
 

@@ -155,17 +155,21 @@ impl<'r, 'a> Evidence<'r, 'a> {
         // A hook before an upgrade meets the objects that the release had before the user's change.
         let is_vital =
             need == Need::ToStart && !from.is_test() && !from.hooks().eq(["pre-upgrade"]);
+        // A default address serves who turns that part on, and the others replace it.
+        let is_example = missing.is_in_text && author == Author::Values;
         report.claim(Claim::Lack(Lack {
             text: format!("kind: {kind}"),
             object: Some(ObjectName { kind: kind.to_owned(), name: name.to_owned() }),
             harm: if is_vital { Harm::PodFails } else { Harm::LeadsNowhere },
             has_candidate: (missing.is_in_text && near.is_some())
                 || offered.iter().any(is_convincing),
-            awaits_evidence: !is_warning && !is_excused && need != Need::Loose,
+            awaits_evidence: !is_warning && !is_excused && !is_example && need != Need::Loose,
         }));
         // To create it would mend all who name it, but a wrong name is mended where it is built.
         if offered.is_empty() {
             report.cause(format!("{kind}/{name}"));
+        } else if let Some(assumed) = self.assumed_release(name, offered[0]) {
+            report.cause(format!("a release called {assumed}"));
         }
         if let [only] = offered[..]
             && only.kind == kind
@@ -261,17 +265,20 @@ impl<'r, 'a> Evidence<'r, 'a> {
             return format!("did you mean the {} of that name?", first.kind);
         }
         let question = format!("did you mean {}?", listed(offered.iter().map(|it| it.name), "or"));
-        let assumed =
-            self.release.name.filter(|release| !name.contains(release)).and_then(|release| {
-                let (before, after) = first.name.split_once(release)?;
-                name.strip_prefix(before)?.strip_suffix(after).filter(|_| !after.is_empty())
-            });
-        match assumed.filter(|assumed| !assumed.is_empty()) {
+        match self.assumed_release(name, first) {
             Some(assumed) => {
                 format!("{question} This name is right only for a release called `{assumed}`")
             }
             None => question,
         }
+    }
+
+    /// The name of the release under which a candidate would have the missing name.
+    fn assumed_release<'n>(&self, name: &'n str, candidate: &Candidate) -> Option<&'n str> {
+        let release = self.release.name.filter(|release| !name.contains(release))?;
+        let (before, after) = candidate.name.split_once(release)?;
+        let assumed = name.strip_prefix(before)?.strip_suffix(after)?;
+        (!after.is_empty() && !assumed.is_empty()).then_some(assumed)
     }
 
     /// Reports a name whose object stands in another namespace.
