@@ -132,8 +132,8 @@ impl<'a> Printed<'a> {
 /// An entry that a template asks for by its name has a meaning, and is no text of the user's choice.
 fn names_key(action: Place, name: &str) -> bool {
     let Unit::File(file) = action.unit else { return false };
-    let mut words = file.bytes[action.range()].split(|it| b" .|(){}".contains(it));
-    words.by_ref().any(|it| it == b"Values") && words.any(|it| it == name.as_bytes())
+    let mut operands = file.bytes[action.range()].split(|it| b" |(){}".contains(it));
+    operands.any(|it| it.ends_with(format!(".{name}").as_bytes()))
 }
 
 /// What stands there is encoded, and so on one line.

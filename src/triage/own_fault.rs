@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::Ruling;
 use super::case::Case;
 use crate::diagnostic::Severity;
-use crate::evaluate::{Observation, Scenario, Use};
+use crate::evaluate::{Knob, Observation, Scenario, Use, is_invented_name};
 use crate::rules::{Claim, Family, Harm, Lack};
 
 /// What is plain before any experiment.
@@ -53,7 +53,7 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
             marked
         }
         Claim::Code => evidence,
-        Claim::Action => marked.or(evidence),
+        Claim::Action => marked.or(evidence).or_else(|| looked_up(scenario, &grounds.marked)),
         _ if grounds.slip.is_some() => None,
         // A value that the chart prints twice clashes with itself, whatever it is.
         Claim::Clash { .. } if marked.is_some() && grounds.marked == grounds.evidence => None,
@@ -74,6 +74,17 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
         }
         _ => marked.filter(|_| !grounds.is_built),
     }
+}
+
+/// The made-up word under which a template looks for an entry, which a user's would name.
+fn looked_up<'s>(scenario: &'s Scenario, uses: &[Use]) -> Option<&'s KeyPath> {
+    let is_key = |word: &str| {
+        is_invented_name(word) && uses.iter().any(|it| it.path.0.contains(&Key::Name(word.into())))
+    };
+    scenario.iter().find_map(|(knob, value, _)| match knob {
+        Knob::Value(path) if value.as_str().is_some_and(is_key) => Some(path),
+        _ => None,
+    })
 }
 
 /// Whether a list beside that of the mounts has the volume of this name.

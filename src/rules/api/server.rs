@@ -19,6 +19,8 @@ pub struct Server<'a, 'c> {
     /// Fields that some minors drop or do not have, so that they never look inside.
     dropped: Vec<(Node<'a>, Minors)>,
     strays: Vec<Stray<'a>>,
+    /// Items with a field of another list's items, and the minors that refuse it.
+    foreign_items: Vec<(Node<'a>, Minors)>,
 }
 
 /// An unknown field, which may be the very one that is missing.
@@ -78,6 +80,7 @@ impl<'a, 'c> Server<'a, 'c> {
             cx,
             dropped: Vec::new(),
             strays: Vec::new(),
+            foreign_items: Vec::new(),
         }
     }
 
@@ -126,6 +129,10 @@ impl<'a, 'c> Server<'a, 'c> {
         self.strays.push(stray);
     }
 
+    pub fn note_foreign_item(&mut self, item: Node<'a>, refused_on: Minors) {
+        self.foreign_items.push((item, refused_on));
+    }
+
     /// The minors on which a field is set and reaches validation.
     pub fn kept(&self, field: Node) -> Minors {
         if field.is_set() { !self.lost(field) } else { Minors::NONE }
@@ -138,7 +145,16 @@ impl<'a, 'c> Server<'a, 'c> {
     }
 
     /// Leaves one report for each fault.
-    pub fn finish(self) {
+    pub fn finish(mut self) {
+        // One that also lacks what its own list needs is in the wrong list, which says it all.
+        for (item, refused_on) in std::mem::take(&mut self.foreign_items) {
+            let lacks = |it: &Report| {
+                it.rule.id() == missing_field::RULE.id() && it.mark.node.nearest() == item
+            };
+            if self.cx.reports[self.first_report..].iter().any(lacks) {
+                self.note_dropped(item, refused_on);
+            }
+        }
         for index in self.first_report..self.cx.reports.len() {
             let report = &self.cx.reports[index];
             let is = |rule: &'static Rule| report.rule.id() == rule.id();

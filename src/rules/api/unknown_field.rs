@@ -60,10 +60,15 @@ pub fn report<'a>(node: Node<'a>, level: &Level<'a, '_>, server: &mut Server<'a,
         }
         _ => Remedy::slip(name, level.schema.fields().iter().map(|field| field.name)),
     };
+    let is_of_item = former.is_none() && home.as_ref().is_some_and(|it| it.ends_with("[]"));
+    let list = level.node.parent().filter(|it| it.is_list() && is_of_item);
+    if list.is_some() {
+        server.note_foreign_item(level.node, refused_on(node));
+    }
     // The fields of one map that are no typing slips were meant for another level or version.
     let cause = (former.is_some() || near.is_none()).then(|| {
         let [kind, name] = ["kind", "metadata.name"].map(|it| node.document().root().at(it).text());
-        format!("{kind}/{name} {}", level.node.path())
+        format!("{kind}/{name} {}", list.unwrap_or(level.node).path())
     });
     let help = match (former, near, home) {
         (Some(now), ..) => Some(format!("write it as `{now}`")),
