@@ -61,6 +61,10 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     {
         finding.lower(Severity::Note, "a library that is not at hand may set the globals");
     }
+    let is_looked_up = fault.values.iter().any(|it| it.marks().has(Marks::CLUSTER));
+    if is_looked_up && render.request.is_upgrade && !blame::is_refusal(fault) {
+        finding.lower(Severity::Note, "at an upgrade, `lookup` finds what the install created");
+    }
     let is_only_by_flag = compares_numbers(fault) && fault.values.iter().any(is_tried_integer);
     if is_only_by_flag {
         finding.lower(Severity::Warning, "the same number in a values file works");
@@ -76,12 +80,23 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     }
     let holder = observation.grounds.marked.first().filter(|it| it.is_empty);
     observation.cause = match fault.kind {
+        FaultKind::UndefinedTemplate if is_defined(render, &observation.finding.topic) => {
+            Some("the chart that defines it is off".to_owned())
+        }
         FaultKind::UndefinedTemplate => Some(observation.finding.topic.clone()),
-        FaultKind::Field if !mistakes_root(fault) => holder.map(|it| it.path.to_string()),
+        FaultKind::Field | FaultKind::Type(_) if !mistakes_root(fault) => {
+            holder.map(|it| it.path.to_string())
+        }
         FaultKind::Call(_) if is_only_by_flag => Some("a whole number by `--set`".to_owned()),
         _ => None,
     };
     observation
+}
+
+/// Whether any subchart defines a helper, also one that is off.
+fn is_defined(render: &Render, helper: &str) -> bool {
+    let templates = render.helm.root.chart.all().into_iter().flat_map(|chart| &chart.templates);
+    templates.flat_map(|it| &it.parsed().defines).any(|it| *it.name == *helper.as_bytes())
 }
 
 fn compares_numbers(fault: &Fault) -> bool {

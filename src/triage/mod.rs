@@ -258,6 +258,18 @@ impl<'t> Triage<'t> {
         }
     }
 
+    /// What one edit, or one sweep through the templates, would mend.
+    fn cause_of(&self, observation: &Observation, scenario: &Scenario) -> Option<String> {
+        let own = observation.cause.clone();
+        match observation.claim {
+            _ if has_long_name(scenario) => Some(LONG_NAME.to_owned()),
+            // Helm stops at the first action that some values break, so they are all one to mend.
+            Claim::Action if !scenario.is_empty() => own.or(Some(scenario.flags().join(" "))),
+            Claim::Action if self.wants_values(observation) => Some(NO_DEFAULTS.to_owned()),
+            _ => own,
+        }
+    }
+
     /// Applies a ruling to the observations of one fault, and gives each its flags.
     fn conclude<'o>(
         &self,
@@ -297,15 +309,7 @@ impl<'t> Triage<'t> {
                     (false, false) => finding.reproduce,
                 };
             }
-            // Helm stops at the first action that some values break, so they are all one to mend.
-            // So are the names that one long release name takes past their limit.
-            let is_shared = observation.claim == Claim::Action || has_long_name(scenario);
-            let cause = match is_shared && !scenario.is_empty() {
-                true if has_long_name(scenario) => Some(LONG_NAME.to_owned()),
-                true => observation.cause.clone().or(Some(scenario.flags().join(" "))),
-                false if is_shared && self.wants_values(observation) => Some(NO_DEFAULTS.into()),
-                false => observation.cause.clone(),
-            };
+            let cause = self.cause_of(observation, scenario);
             triaged.kept.push(Kept { finding, cause, holes: observation.grounds.holes.clone() });
         }
         triaged

@@ -186,7 +186,8 @@ fn read(
     is_keyed: bool,
 ) -> Option<Address> {
     let (word, rest) = (&text[host.clone()], &text[host.end..]);
-    let is_url = gap.starts_with("://") && gap.trim_end_matches('/') == ":";
+    // After three slashes, gRPC has a host, and HTTP a path.
+    let is_url = gap == "://" || (gap == ":///" && !before.starts_with("http"));
     if !(is_url || is_keyed || gap.ends_with('@') || rest.starts_with(':') || word.contains('.')) {
         return None;
     }
@@ -289,7 +290,9 @@ mod tests {
 
     #[test]
     fn images_paths_and_buckets_are_no_hosts() {
-        assert!(found("library/postgres:1600 redis:7 app:22.04 s3://backups", "").is_empty());
+        assert!(
+            found("library/postgres:1600 redis:7 app:22.04 s3://backups http:///a", "").is_empty()
+        );
     }
 
     #[test]

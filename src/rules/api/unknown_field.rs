@@ -65,11 +65,7 @@ pub fn report<'a>(node: Node<'a>, level: &Level<'a, '_>, server: &mut Server<'a,
     if list.is_some() {
         server.note_foreign_item(level.node, refused_on(node));
     }
-    // The fields of one map that are no typing slips were meant for another level or version.
-    let cause = (former.is_some() || near.is_none()).then(|| {
-        let [kind, name] = ["kind", "metadata.name"].map(|it| node.document().root().at(it).text());
-        format!("{kind}/{name} {}", list.unwrap_or(level.node).path())
-    });
+    let cause = (former.is_some() || near.is_none()).then(|| cause_in(list.unwrap_or(level.node)));
     let help = match (former, near, home) {
         (Some(now), ..) => Some(format!("write it as `{now}`")),
         (_, Some(near), home) if home.is_none() || near.eq_ignore_ascii_case(name) => {
@@ -86,6 +82,12 @@ pub fn report<'a>(node: Node<'a>, level: &Level<'a, '_>, server: &mut Server<'a,
         (report.remedy, report.cause) = (remedy.clone(), cause.clone());
     }
     server.note_stray(Stray { node, meant, refused_on: refused_on(node) });
+}
+
+/// The fields of one collection that are no typing slips were meant for another level or version.
+pub fn cause_in(holder: Node) -> String {
+    let [kind, name] = ["kind", "metadata.name"].map(|it| holder.document().root().at(it).text());
+    format!("{kind}/{name} {}", holder.path())
 }
 
 /// Reports a field that `minors` do not have.

@@ -129,6 +129,9 @@ impl<'a> Walk<'a, '_, '_> {
         let report = cx.report(&unknown_field::RULE, node.key(), message);
         let moved = home(name, level).map(|home| Remedy::level(&place(level.node), &home));
         report.remedy(Remedy::slip(name, level.fields.all().map(|field| field.name)).or(moved));
+        if near.is_none() {
+            report.cause(unknown_field::cause_in(level.node));
+        }
         if help.is_none() || !node.is_set() {
             report.severity(Severity::Note);
         }
