@@ -273,6 +273,14 @@ impl<'a> Site<'a> {
         (&before[start..], &after[..memchr::memchr(b'\n', after).unwrap_or(after.len())])
     }
 
+    /// Whether it is the value of a `with` whose block begins with the field `name`.
+    pub fn opens_field(self, name: &str) -> bool {
+        let after = &self.unit.text[self.extent.end as usize..];
+        let block = memchr::memmem::find(after, b"}}").map(|at| after[at + 2..].trim_ascii_start());
+        let rest = block.and_then(|it| it.strip_prefix(name.as_bytes()));
+        self.is_in_call_of("with") && rest.is_some_and(|it| it.starts_with(b":"))
+    }
+
     /// Another part of the same template.
     pub fn text_at(self, extent: Extent) -> &'a str {
         std::str::from_utf8(&self.unit.text[extent.range()]).unwrap_or_default()

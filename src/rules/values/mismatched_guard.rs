@@ -95,7 +95,13 @@ fn suspect(keys: &Keys, script: &Script, control: &Control, tested: &[KeyId]) ->
     let needs = needs.into_iter().filter_map(|it| Some((it.extent, script.key_of(it)?)));
     let mut unused = needs.filter(|&(_, key)| !is_switch(keys, key) && is_unused(key));
     let tested = unused.next().filter(|_| unused.next().is_none())?;
-    (!is_switch(keys, printed.1)).then_some(Mismatch { tested, printed, action })
+    // Then the guard only chooses how it is printed.
+    let is_printed_anyway = script.reads_of(&control.otherwise).iter().any(|it| it.1 == printed.1);
+    (!is_switch(keys, printed.1) && !is_printed_anyway).then_some(Mismatch {
+        tested,
+        printed,
+        action,
+    })
 }
 
 /// The operands that must all be set for a condition to hold.

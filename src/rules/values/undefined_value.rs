@@ -102,6 +102,13 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
         return None;
     }
     let excuse = match twin {
+        Some(twin)
+            if twin.likeness == Likeness::Spelling
+                && !twin.is_unread
+                && sites.iter().all(|site| site.opens_field(keys[key].name)) =>
+        {
+            Some("it is named after the field that it fills, and the like key is read too")
+        }
         Some(twin) if twin.is_lost(keys) || twin.likeness <= Likeness::Spelling => None,
         _ if sites.iter().all(|&site| reading.serves_others(site)) => {
             Some("this line serves several components, and others have the key")

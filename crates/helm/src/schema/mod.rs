@@ -20,13 +20,21 @@ pub struct Schema {
     helm: HelmVersion,
     json: OnceLock<Result<Json, Box<Problem>>>,
     compiled: OnceLock<Result<Compiled, Box<Problem>>>,
+    /// The same, where other documents allow nothing.
+    strict: OnceLock<Option<Compiled>>,
 }
 
 struct Compiled {
     schemas: Schemas,
     root: SchemaIndex,
-    /// The other documents that it refers to, which were taken to allow anything.
+    /// The other documents that it refers to.
     external: Vec<Reference>,
+}
+
+impl Compiled {
+    fn check(&self, values: &Json) -> Vec<Violation> {
+        self.schemas.validate(values, self.root).err().map_or(Vec::new(), |it| violations(&it))
+    }
 }
 
 pub struct Violation {
@@ -41,9 +49,16 @@ pub struct Violation {
     pub forms: Vec<Vec<Violation>>,
 }
 
+impl Violation {
+    fn is_same(&self, other: &Self) -> bool {
+        self.path == other.path && self.keyword == other.keyword
+    }
+}
+
 impl Schema {
     pub fn new(file: &Arc<SourceFile>, helm: HelmVersion) -> Self {
-        Self { file: Arc::clone(file), helm, json: OnceLock::new(), compiled: OnceLock::new() }
+        let (json, compiled, strict) = Default::default();
+        Self { file: Arc::clone(file), helm, json, compiled, strict }
     }
 
     pub fn json(&self) -> Result<&Json, &Problem> {
@@ -76,14 +91,14 @@ impl Schema {
     }
 
     fn compiled(&self) -> Result<&Compiled, &Problem> {
-        self.compiled.get_or_init(|| self.compile()).as_ref().map_err(Box::as_ref)
+        self.compiled.get_or_init(|| self.compile(true)).as_ref().map_err(Box::as_ref)
     }
 
-    fn compile(&self) -> Result<Compiled, Box<Problem>> {
+    fn compile(&self, others_allow: bool) -> Result<Compiled, Box<Problem>> {
         let mut json = self.json().map_err(Problem::clone)?.clone();
         let written = references::to_whole_documents(&mut json);
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
-        let offline = Offline::default();
+        let offline = Offline::new(others_allow);
         compiler.use_loader(Box::new(offline.clone()));
         let root = match compiler.add_resource(URL, json) {
             Ok(()) => compiler.compile(URL, &mut schemas),
@@ -136,11 +151,17 @@ impl Schema {
 
     pub fn check(&self, values: Value) -> Vec<Violation> {
         let (Ok(compiled), Ok(json)) = (self.compiled(), self.json()) else { return Vec::new() };
-        compiled
-            .schemas
-            .validate(&described(values, json), compiled.root)
-            .err()
-            .map_or(Vec::new(), |error| violations(&error))
+        let values = described(values, json);
+        let mut found = compiled.check(&values);
+        // Under `oneOf`, `not` or `if`, a document that allows anything can be why a value fails.
+        if !found.is_empty()
+            && !compiled.external.is_empty()
+            && let Some(strict) = self.strict.get_or_init(|| self.compile(false).ok())
+        {
+            let again = strict.check(&values);
+            found.retain(|it| again.iter().any(|other| other.is_same(it)));
+        }
+        found
     }
 
     /// Where a JSON pointer leads in the schema's file.

@@ -29,24 +29,32 @@ impl Reference {
 }
 
 /// Answers for any document outside the schema, and notes that it was asked for.
-#[derive(Clone, Default)]
-pub struct Offline(Rc<RefCell<Vec<String>>>);
+#[derive(Clone)]
+pub struct Offline {
+    /// Whether its answer allows any value, or none.
+    allows: bool,
+    asked: Rc<RefCell<Vec<String>>>,
+}
 
 impl boon::UrlLoader for Offline {
     fn load(&self, url: &str) -> Result<Json, Box<dyn std::error::Error>> {
-        self.0.borrow_mut().push(url.to_owned());
-        Ok(serde_json::json!({}))
+        self.asked.borrow_mut().push(url.to_owned());
+        Ok(self.allows.into())
     }
 }
 
 impl Offline {
+    pub fn new(allows: bool) -> Self {
+        Self { allows, asked: Rc::default() }
+    }
+
     /// The documents that were asked for, each with the one of `written` that names it.
     pub fn references(&self, written: &[String]) -> Vec<Reference> {
         let reference = |url: String| {
             let named = written.iter().filter(|it| may_name(it, &url)).max_by_key(|it| it.len());
             Reference { written: named.unwrap_or(&url).clone(), url }
         };
-        let mut urls = self.0.take();
+        let mut urls = self.asked.take();
         urls.sort();
         urls.into_iter().map(reference).collect()
     }

@@ -102,7 +102,7 @@ impl<'p, 'r, 'a> Lack<'p, 'r, 'a> {
         let meant = self.elsewhere().or_else(|| self.mount.zip(self.near()));
         let mounted = self.sibling.map(|sibling| sibling.source.name().text());
         let fault = match mounted.or(self.holder.map(|(secret, _)| secret.name)) {
-            Some(secret) if meant.is_none() => {
+            Some(secret) if meant.is_none() && !secret.is_empty() => {
                 format!("but Secret `{secret}` is not mounted there")
             }
             _ => "which no mount supplies".to_owned(),
