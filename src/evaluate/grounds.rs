@@ -29,6 +29,8 @@ pub struct Grounds {
     pub is_copied: bool,
     /// No function made a part of the marked text whose source could not be followed.
     pub is_traced: bool,
+    /// The marked text holds a `${NAME}`.
+    pub has_variable: bool,
     /// The actions in it that print a key which no values have.
     pub holes: Vec<Span>,
     pub slip: Option<Slip>,
@@ -106,6 +108,11 @@ fn is_placeholder(text: &str) -> bool {
         || (words().count() > 1 && words().all(is_in_capitals))
 }
 
+fn has_variable(text: &str) -> bool {
+    let mut names = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    !text.contains('\n') && names.any(|name| name.starts_with(|it: char| it.is_ascii_uppercase()))
+}
+
 pub fn setting<'a>(strand: &Strand<'a>) -> Option<&'a Setting<'a>> {
     if let Source::Setting { setting, .. } = strand.source { Some(setting) } else { None }
 }
@@ -135,6 +142,7 @@ impl<'a> Rendered<'a, '_> {
             evidence: evidence.iter().flat_map(|it| Use::all_in(&self.strands_of(it))).collect(),
             holes: unset.filter_map(|it| span_of(*it.way.last()?)).collect(),
             is_traced: !strands.iter().any(|it| matches!(it.source, Source::Computed)),
+            has_variable: has_variable(node.text()),
             ..Grounds::default()
         };
         if is_about_key && self.has_left_its_parent(node, marked.first()) {

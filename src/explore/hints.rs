@@ -107,6 +107,10 @@ fn conditions(root: &Instance) -> Vec<Condition> {
     for instance in root.all().into_iter().filter(|instance| instance.chart.is_own) {
         for dependency in instance.enabled {
             let condition = dependency.condition.split(',').next().filter(|path| !path.is_empty());
+            // Helm takes an expression for a path too, but no user gives a value of that name.
+            if condition.is_some_and(|path| path.trim().contains(' ')) {
+                continue;
+            }
             let child = instance.child(dependency.key().as_bytes());
             let path = match (condition, dependency.tags.first()) {
                 (Some(condition), _) => {

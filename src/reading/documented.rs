@@ -20,20 +20,27 @@ pub(super) fn mark<'a>(keys: &mut Keys<'a>, scope: KeyId, chart: &'a Chart) {
     }
     for (_, readme) in chart.files.iter().filter(|(name, _)| name.eq_ignore_ascii_case("README.md"))
     {
-        for row in text(&readme.bytes).lines() {
+        let mut rows = text(&readme.bytes).lines().peekable();
+        while let Some(row) = rows.next() {
             for flag in row.split("--set").skip(1) {
                 let assignment = flag.split_once(' ').and_then(|(_, it)| it.split_once('='));
                 let path = assignment.map_or("", |(path, _)| path.trim_start_matches(['"', '\'']));
                 mark_path(keys, scope, path);
             }
             let row = row.trim_ascii_start().trim_start_matches('|');
-            if let Some((cell, _)) = row.split_once('|') {
+            if let Some((cell, _)) = row.split_once('|')
+                && !rows.peek().is_some_and(|next| ends_table_head(next))
+            {
                 let cell = cell.trim_ascii_start().trim_start_matches(['`', '*', '[']);
                 let end = memchr::memchr3(b' ', b'`', b'(', cell.as_bytes()).unwrap_or(cell.len());
                 mark_path(keys, scope, cell[..end].trim_end_matches('*'));
             }
         }
     }
+}
+
+fn ends_table_head(row: &str) -> bool {
+    row.contains("--") && row.bytes().all(|byte| b"|-: ".contains(&byte))
 }
 
 fn is_name(name: &str) -> bool {

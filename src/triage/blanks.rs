@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 
 use super::Ruling;
 use super::case::Case;
+use crate::diagnostic::Severity;
 use crate::evaluate::{Observation, Use};
 use crate::reading::{Keys, Reading, is_in_call_of};
 use crate::rules::{Claim, Family};
@@ -141,7 +142,13 @@ fn is_beside_switch(case: &Case, used: &Use) -> bool {
 
 /// What the chart leaves to its user in plain sight.
 pub fn awaits_user(observation: &Observation) -> Option<Ruling> {
-    is_placeholder(observation).or_else(|| is_required(observation))
+    [is_placeholder, is_substituted, is_required].iter().find_map(|step| step(observation))
+}
+
+/// Some teams pass Helm's output through `envsubst` or the like.
+fn is_substituted(Observation { finding, claim, grounds, .. }: &Observation) -> Option<Ruling> {
+    (grounds.has_variable && *claim == Claim::Value && finding.severity == Severity::Error)
+        .then(|| Ruling::note("it holds a placeholder, which a step after Helm may fill in"))
 }
 
 /// A default that only marks where a value goes is filled in by the user, or by the chart's build.

@@ -101,7 +101,12 @@ fn check_text<'a>(node: Node<'a>, sign: &str, form: Form, cx: &mut Context<'a>) 
             && text[..part.start].ends_with(": ");
         let severity =
             if form == Form::Exponent && is_number { Severity::Note } else { RULE.severity };
-        cx.report(&RULE, (node, part), message).severity(severity).at_action().help(help);
+        let report = cx.report(&RULE, (node, part), message);
+        report.severity(severity).at_action().help(help);
+        // A default in values.yaml mends each place.
+        if let (Form::Nil, Some(setting)) = (form, sources.settings.first()) {
+            report.cause(setting);
+        }
     }
 }
 

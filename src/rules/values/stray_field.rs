@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bstr::ByteSlice;
 use helm::{RELEASE_FIELDS, ROOT_FIELDS};
 use source::suggest::nearest;
 
@@ -9,7 +10,7 @@ use super::undefined_value::RULE;
 use crate::diagnostic::Finding;
 use crate::reading::{Holder, Reading, Site};
 use crate::rules::Remedy;
-use crate::rules::sites::{explaining, read_finding};
+use crate::rules::sites::{explaining, lowered, read_finding};
 
 pub fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     let mut strays: BTreeMap<(Holder, &str), Vec<Site>> = BTreeMap::new();
@@ -30,6 +31,12 @@ pub fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             _ if is_value => Some(Remedy::fields(&[name], &["Values", name], true)),
             _ => Remedy::slip(name, ROOT_FIELDS),
         };
+        let is_read_too = |site: &Site| {
+            let (before, after) = site.surroundings();
+            [before, after].iter().any(|it| it.contains_str(format!(".Values.{name}")))
+        };
+        let excuse = (holder != Holder::Release && is_value && sites.iter().all(is_read_too))
+            .then_some("the same line falls back on the value of that name");
         let (holder, meant) = match holder {
             Holder::Release => {
                 ("`.Release`", nearest(name, RELEASE_FIELDS).map(|near| format!(".Release.{near}")))
@@ -41,6 +48,6 @@ pub fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         let mut finding =
             read_finding(&RULE, RULE.severity, sites[0].span(), message).with_remedy(remedy);
         finding.help = meant.map(|meant| format!("did you mean `{meant}`?"));
-        findings.push(explaining(finding, sites.iter().map(|site| site.span())));
+        findings.push(explaining(lowered(finding, excuse), sites.iter().map(|site| site.span())));
     }
 }
