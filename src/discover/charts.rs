@@ -106,6 +106,12 @@ impl Needs {
     }
 }
 
+/// The chart that keeps this one in its own folder, and names it with `file://`.
+pub fn keeper_of(chart: &Path) -> Option<&Path> {
+    let around = chart.ancestors().skip(1).find(|folder| is_chart(folder))?;
+    Needs::of(around).folders.iter().any(|folder| folder == chart).then_some(around)
+}
+
 /// The charts that use any of these, however indirectly, each with the folder that was searched.
 /// A library is known by its name too, and any other chart only by a path to it.
 pub fn users_of(changed: &BTreeSet<PathBuf>) -> Vec<(PathBuf, PathBuf)> {

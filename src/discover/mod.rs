@@ -308,21 +308,29 @@ impl Finder<'_> {
         self.configs.of(file.parent().unwrap_or(file))
     }
 
+    /// Alone, a subchart lacks its parent's values and helpers.
+    fn is_checked_with_keeper(&mut self, chart: &Path) -> Result<bool, Failure> {
+        let Some(keeper) = charts::keeper_of(chart) else { return Ok(false) };
+        Ok(self.charts.contains_key(keeper) && !self.configs.of(keeper)?.excludes(keeper))
+    }
+
     fn finish(mut self) -> Result<Found, Failure> {
         for (user, within) in charts::users_of(&self.changed) {
             self.charts.entry(user).or_insert(within);
         }
         for (chart, path) in std::mem::take(&mut self.strays) {
-            let is_checked =
-                self.charts.contains_key(&path) || self.manifests.contains_key(path.as_os_str());
+            let is_checked = self.charts.contains_key(&path)
+                || self.manifests.contains_key(path.as_os_str())
+                || charts::keeper_of(&path) == Some(&chart);
             if !is_checked && !self.config_beside(&path)?.excludes(&path) {
                 let top = path.ancestors().find(|top| top.parent() == Some(&chart));
                 self.skip(top.unwrap_or(&path).to_owned(), Cause::InsideChart);
             }
         }
-        for (path, within) in std::mem::take(&mut self.charts) {
+        for (path, within) in self.charts.clone() {
             let config = self.configs.of(&path)?;
-            if config.excludes(&path) {
+            let is_named = path == within && !self.changed.contains(&path);
+            if config.excludes(&path) || (!is_named && self.is_checked_with_keeper(&path)?) {
                 continue;
             } else if path != within && charts::is_starter(&path) {
                 self.skip(path, Cause::Starter);

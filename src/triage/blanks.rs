@@ -1,5 +1,7 @@
 //! Is the fault gone once the blanks are filled in, as whoever turns a feature on would?
 
+use std::sync::Arc;
+
 use helm::{Key, KeyPath, blame};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
@@ -16,6 +18,7 @@ use crate::rules::{Claim, Family};
 pub struct Listed(FxHashSet<Vec<String>>);
 
 const ANY_ITEM: &str = "*";
+const MAX_FILLS: usize = 4;
 
 impl Listed {
     pub fn of(Reading { keys, .. }: &Reading) -> Self {
@@ -57,24 +60,35 @@ pub fn fill_in(case: &Case) -> Option<Ruling> {
     if case.finding().rule.family == Family::Own {
         return None;
     }
-    let marked = case.observation.grounds.marked.iter();
-    let blanks: Vec<&KeyPath> = marked.filter(|it| is_blank(case, it)).map(|it| &it.path).collect();
-    let mut filled = case.scenario.clone();
-    for &path in &blanks {
-        let default = case.inventor().hints.default_at(&path.0);
-        case.inventor().fill(
-            path.clone(),
-            &default.map_or(Json::Null, |it| it.to_json()),
-            &mut filled,
-        );
-    }
-    let first = blanks.first()?;
+    let first = blanks_in(case, &case.observation).next()?;
     // Any value will do where the server only wants one.
-    if case.observation.claim.lack().is_some_and(|lack| lack.harm.is_refused()) {
-        return Some(left_blank(first));
+    let is_wanted = case.observation.claim.lack().is_some_and(|lack| lack.harm.is_refused());
+    (is_wanted || is_gone_once_filled(case)).then(|| left_blank(first))
+}
+
+fn blanks_in<'o>(case: &Case, observation: &'o Observation) -> impl Iterator<Item = &'o KeyPath> {
+    observation.grounds.marked.iter().filter(|it| is_blank(case, it)).map(|it| &it.path)
+}
+
+/// A line may show its next blank only when the one before is filled in.
+fn is_gone_once_filled(case: &Case) -> bool {
+    let (mut scenario, mut shown) = (case.scenario.clone(), Arc::clone(&case.observation));
+    for _ in 0..MAX_FILLS {
+        for path in blanks_in(case, &shown) {
+            let default = case.inventor().hints.default_at(&path.0);
+            let default = default.map_or(Json::Null, |it| it.to_json());
+            case.inventor().fill(path.clone(), &default, &mut scenario);
+        }
+        let (filled, other) = case.settle(scenario);
+        if case.is_mended_by(&filled, &other) {
+            return true;
+        }
+        let has_new_blank =
+            |it: &&Arc<Observation>| blanks_in(case, it).any(|path| filled.holder(path).is_none());
+        let Some(next) = other.of(case.finding()).find(has_new_blank) else { break };
+        (shown, scenario) = (Arc::clone(next), filled);
     }
-    let (filled, other) = case.settle(filled);
-    (case.is_mended_by(&filled, &other)).then(|| left_blank(first))
+    false
 }
 
 pub fn left_blank(path: &KeyPath) -> Ruling {

@@ -48,6 +48,18 @@ fn a_changed_library_lints_its_users() {
 }
 
 #[test]
+fn a_dependency_inside_its_parents_folder_is_linted_with_it() {
+    let project = Project::new();
+    project
+        .chart("web", "dependencies: [{name: db, version: '*', repository: 'file://parts/db'}]\n")
+        .chart("web/parts/db", "")
+        .chart("web/parts/spare", "");
+    assert_eq!(project.inputs("."), ["web", "web/parts/spare"]);
+    assert_eq!(project.inputs("web/parts/db/values.yaml"), ["web"]);
+    assert_eq!(project.inputs("web/parts/db"), ["web/parts/db"]);
+}
+
+#[test]
 fn neighbours_resolve_references_and_are_not_reported() {
     let client = pod("a", "v1") + "      envFrom: [{configMapRef: {name: settings}}]\n";
     let project = Project::new();
