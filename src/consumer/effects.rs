@@ -9,6 +9,7 @@ use super::switches::Switches;
 use super::unlisted::{Step, Unlisted};
 use super::{Subject, closed};
 use crate::diagnostic::{Finding, Severity};
+use crate::rules::values::ineffective_value::report_unexplained;
 use crate::rules::values::unknown_value;
 
 /// How many values are put to an experiment. Further ones count as sound.
@@ -97,7 +98,7 @@ impl Effects<'_, '_> {
                 leaf.is_a_wish() && self.is_whole && !leaf.is_passed_down && !self.given.has_faults;
             match unlisted.doubts(leaf).into_iter().find(is_all_lost) {
                 Some(step) => unlisted.report(leaf, &step),
-                None => is_worth_a_note.then(|| closed::unexplained(self.subject, leaf)),
+                None => is_worth_a_note.then(|| report_unexplained(&self.subject.given(leaf))),
             }
         };
         lost.iter().filter_map(explain).collect()

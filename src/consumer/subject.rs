@@ -5,10 +5,9 @@ use rustc_hash::FxHashSet;
 use source::Span;
 
 use super::leaves::{Leaf, name_of};
-use crate::diagnostic::Finding;
 use crate::explore::Inventor;
 use crate::reading::{KeyId, Keys, Reading, Written};
-use crate::rules::Rule;
+use crate::rules::values::Given;
 
 pub struct Subject<'s, 'a> {
     pub reading: &'s Reading<'a>,
@@ -87,12 +86,9 @@ impl<'s, 'a> Subject<'s, 'a> {
     }
 
     /// A flag has no place of its own, so its finding stands at the chart.
-    pub fn finding(&self, rule: &'static Rule, leaf: &Leaf, message: String) -> Finding {
+    pub fn given<'l>(&self, leaf: &'l Leaf) -> Given<'l> {
         let span = leaf.span.clone().or_else(|| self.default_span(&leaf.path));
         let span = span.unwrap_or_else(|| self.reading.root.chart.metadata.span.clone());
-        Finding {
-            topic: leaf.path.to_string(),
-            ..Finding::new(rule.id(), rule.severity, span, message)
-        }
+        Given { path: &leaf.path, span }
     }
 }

@@ -6,7 +6,8 @@ use helm::Render;
 use super::Subject;
 use super::leaves::Leaf;
 use crate::diagnostic::Finding;
-use crate::rules::values::{ineffective_value, misread_value};
+use crate::rules::values::ineffective_value;
+use crate::rules::values::misread_value::{self, Misreading};
 
 /// What all templates print.
 pub struct Output {
@@ -47,11 +48,8 @@ fn unexpanded(subject: &Subject, leaf: &Leaf, text: &str, output: &Output) -> Op
     // A chart that deploys other charts hands their templates on.
     let is_handed_on =
         || ["kind: Application", "kind: HelmRelease"].iter().any(|it| output.text.contains_str(it));
-    (is_for_helm && output.text.contains_str(action) && !is_handed_on()).then(|| {
-        let message = format!("`{}` holds a template, which the chart prints as it is", leaf.path);
-        let finding = subject.finding(&misread_value::RULE, leaf, message);
-        finding.with_help("the chart does not give this value to `tpl`: write the text out")
-    })
+    (is_for_helm && output.text.contains_str(action) && !is_handed_on())
+        .then(|| misread_value::report(&subject.given(leaf), Misreading::Unexpanded))
 }
 
 fn is_given(subject: &Subject, text: &str) -> bool {
@@ -64,13 +62,8 @@ fn second_registry(subject: &Subject, leaf: &Leaf, text: &str, output: &Output) 
     let registry = output.around(text).find_map(|(before, _)| before.strip_suffix('/'))?;
     // A mirror may well keep images under the name of their first registry.
     let is_mirror = host != registry && is_given(subject, registry);
-    (!is_mirror).then(|| {
-        let message =
-            format!("`{}` names a registry, but the chart puts `{registry}/` before it", leaf.path);
-        let help =
-            format!("give `{host}` as the chart's value for the registry, and leave it out here");
-        subject.finding(&misread_value::RULE, leaf, message).with_help(help)
-    })
+    let misreading = Misreading::SecondRegistry { host, registry };
+    (!is_mirror).then(|| misread_value::report(&subject.given(leaf), misreading))
 }
 
 /// A new tag, where the chart still adds the digest of its own.
@@ -83,12 +76,5 @@ fn tag_before_digest(
     leaf.default.as_ref()?.as_str().filter(|it| !it.is_empty())?;
     let mut tags = output.around(text).filter(|(before, _)| before.ends_with(':'));
     let digest = tags.find_map(|(_, after)| after.strip_prefix("@sha256:"))?;
-    (!is_given(subject, digest)).then(|| {
-        let message = format!(
-            "`{}` has no effect: the chart's own digest decides which image runs",
-            leaf.path
-        );
-        let finding = subject.finding(&ineffective_value::RULE, leaf, message);
-        finding.with_help("give the digest of this tag too, or an empty one")
-    })
+    (!is_given(subject, digest)).then(|| ineffective_value::report_tag(&subject.given(leaf)))
 }

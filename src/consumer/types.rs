@@ -1,6 +1,6 @@
 //! A value whose type makes the templates take it for something else than it says.
 
-use helm::KeyPath;
+use helm::{Key, KeyPath};
 use serde_json::Value as Json;
 use source::Span;
 
@@ -8,7 +8,8 @@ use super::Subject;
 use super::experiments::{Experiments, Sight};
 use super::leaves::Leaf;
 use crate::diagnostic::Finding;
-use crate::rules::values::misread_value::RULE;
+use crate::rules::values::Given;
+use crate::rules::values::misread_value::{Misreading, report};
 
 /// A text such as `"false"` where a boolean would take another branch.
 pub fn check_boolean(
@@ -46,13 +47,7 @@ pub fn check_boolean(
     {
         return None;
     }
-    let message = format!(
-        "`{}` is the text \"{text}\", which the chart does not take for {meant}",
-        leaf.path
-    );
-    Some(
-        subject.finding(&RULE, leaf, message).with_help(format!("write `{meant}`, without quotes")),
-    )
+    Some(report(&subject.given(leaf), Misreading::QuotedBoolean { text, meant }))
 }
 
 /// A version such as `1.20`, which YAML reads as the number 1.2.
@@ -65,25 +60,19 @@ pub fn check_number(subject: &Subject, given: &Sight, leaf: &Leaf) -> Option<Fin
     if !is_text || !given.flow.usage(&leaf.path)?.is_printed {
         return None;
     }
-    let message =
-        format!("`{}` is a number, so the chart prints `{}` as `{number}`", leaf.path, leaf.text);
-    Some(subject.finding(&RULE, leaf, message).with_help(format!("write `\"{}\"`", leaf.text)))
+    Some(report(&subject.given(leaf), Misreading::LostZero { text: &leaf.text, number }))
 }
 
 /// A collection or a large number that an action prints as Go does.
 pub fn check_misprint(subject: &Subject, path: &KeyPath, action: &Span) -> Option<Finding> {
     let mut inside = subject.leaves.iter().filter(|leaf| leaf.path.0.starts_with(&path.0));
     let leaf = inside.find(|leaf| leaf.default.as_ref() != Some(&leaf.value))?;
-    let (what, printed, help) = match leaf.path.0.get(path.0.len()) {
-        Some(helm::Key::Name(_)) => ("a map", "`map[...]`", "give a single value there"),
-        Some(helm::Key::Index(_)) => {
-            ("a list", "`[...]`, with no commas", "give a single value there")
-        }
-        None => ("a large number", "a power of ten, as in `1e+06`", "put it in quotes"),
+    let misreading = match leaf.path.0.get(path.0.len()) {
+        Some(Key::Name(_)) => Misreading::PrintedMap,
+        Some(Key::Index(_)) => Misreading::PrintedList,
+        None => Misreading::Exponent,
     };
-    let message = format!("`{path}` is {what}, which the chart prints as {printed}");
-    let mut finding = subject.finding(&RULE, leaf, message).with_help(help);
-    finding.span = leaf.keys[path.0.len().checked_sub(1)?].clone().unwrap_or(finding.span);
-    finding.topic = path.to_string();
-    Some(finding.with_label(action.clone(), "it is printed here"))
+    let key = leaf.keys[path.0.len().checked_sub(1)?].clone();
+    let given = Given { path, span: key.unwrap_or_else(|| subject.given(leaf).span) };
+    Some(report(&given, misreading).with_label(action.clone(), "it is printed here"))
 }

@@ -9,6 +9,7 @@ use super::Subject;
 use super::leaves::{Leaf, name_of};
 use crate::diagnostic::Finding;
 use crate::reading::{KeyId, Keys};
+use crate::rules::values::Given;
 use crate::rules::values::twin::{Likeness, is_spelt_alike};
 use crate::rules::values::unknown_value::{self, Stray};
 
@@ -135,11 +136,9 @@ impl<'u, 'a> Unlisted<'u, 'a> {
         {
             return None;
         }
-        let message =
-            format!("`{}` is passed on beside `{meant}`, which keeps its default", stray.path);
-        let mut finding = self.subject.finding(&unknown_value::RULE, leaf, message);
-        finding.span = stray.span.clone().unwrap_or(finding.span);
-        finding.topic = stray.path.to_string();
+        let span = stray.span.clone().unwrap_or_else(|| self.subject.given(leaf).span);
+        let fault = format!("is passed on beside `{meant}`, which keeps its default");
+        let finding = Given { path: &stray.path, span }.finding(&unknown_value::RULE, &fault);
         Some(
             finding
                 .with_help(format!("did you mean `{meant}`?"))

@@ -7,12 +7,7 @@ use super::flow::{Comparison, Usage};
 use super::leaves::Leaf;
 use crate::diagnostic::Finding;
 use crate::rules::values::twin::is_spelt_alike;
-use crate::rules::values::unmatched_value::RULE;
-
-/// Shorter words are often a keystroke away from other real ones, as `http` is from `https`.
-const MIN_LETTERS: usize = 6;
-/// How many words the help lists.
-const MAX_WORDS: usize = 8;
+use crate::rules::values::unmatched_value::{is_near, report};
 
 pub fn check(subject: &Subject, leaf: &Leaf, usage: &Usage) -> Option<Finding> {
     let word = leaf.value.as_str().filter(|it| leaf.is_a_wish() && !it.contains("{{"))?;
@@ -42,27 +37,9 @@ pub fn check(subject: &Subject, leaf: &Leaf, usage: &Usage) -> Option<Finding> {
     {
         return None;
     }
-    let help = match near {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => format!("the chart knows `{}`", words[..words.len().min(MAX_WORDS)].join("`, `")),
-    };
-    let message = format!("`{}` is `{word}`, which matches none of the chart's words", leaf.path);
-    let finding = subject.finding(&RULE, leaf, message).with_help(help);
+    let finding = report(&subject.given(leaf), word, &words, near);
     let place = known.iter().find(|it| Some(&*it.word) == near).unwrap_or(&first).span.clone();
     Some(place.into_iter().fold(finding, |it, span| it.with_label(span, "it is compared here")))
-}
-
-fn is_near(word: &str, other: &str, goes_further: bool) -> bool {
-    let [word, other] = [word, other].map(str::to_lowercase);
-    let letters = |it: &str| it.replace(|it: char| it.is_ascii_digit(), "");
-    let distance = strsim::osa_distance(&word, &other);
-    // Opposites differ at the start, as `internal` and `external` do.
-    letters(&word) != letters(&other)
-        && word.chars().next() == other.chars().next()
-        && match goes_further {
-            true => word.len().max(other.len()) >= MIN_LETTERS && distance == 1,
-            false => word.len() > 3 && distance <= 2 && distance * 3 <= other.len(),
-        }
 }
 
 /// Whether the chart has the word for this key: by the key in its values.yaml or README, or in a

@@ -22,19 +22,27 @@ impl Cluster {
     }
 }
 
-impl std::str::FromStr for Cluster {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("cluster `{name}` is not known: use {}", known.join(", "))]
+pub struct UnknownCluster {
+    name: String,
+    known: Vec<String>,
+}
 
-    fn from_str(name: &str) -> Result<Self, String> {
+impl std::str::FromStr for Cluster {
+    type Err = UnknownCluster;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
         let known: Vec<Self> = super::tables(include_str!("../../rules/clusters.toml"));
-        known.iter().find(|cluster| cluster.name == name).cloned().ok_or_else(|| {
-            let names: Vec<&str> = known.iter().map(|cluster| cluster.name.as_str()).collect();
-            format!("cluster `{name}` is not known: use {}", names.join(", "))
+        known.iter().find(|cluster| cluster.name == name).cloned().ok_or_else(|| UnknownCluster {
+            name: name.to_owned(),
+            known: known.into_iter().map(|cluster| cluster.name).collect(),
         })
     }
 }
 
 #[test]
 fn an_unknown_cluster_gets_the_list() {
-    assert!("minicube".parse::<Cluster>().unwrap_err().ends_with("use minikube, k3s, kind"));
+    let error = "minicube".parse::<Cluster>().unwrap_err();
+    assert!(error.to_string().ends_with("use minikube, k3s, kind"));
 }

@@ -9,6 +9,18 @@ use yaml::Node;
 
 use super::glob;
 
+#[derive(Debug, thiserror::Error)]
+pub enum BadPattern {
+    #[error("`{0}` is not a group and a kind, such as `example.com/Cluster`")]
+    GroupKind(String),
+    #[error("`{0}` is not a kind and a name, such as `Service/{{metadata.name}}-rw`")]
+    Creation(String),
+    #[error("`{0}` has a `{{` without a field's path and a `}}`")]
+    Brace(String),
+    #[error("`{0}` is not `Kind/name` or `Kind/namespace/name`, such as `Secret/registry-*`")]
+    External(String),
+}
+
 /// What an operator creates for each object of a kind.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -38,14 +50,12 @@ struct GroupKind {
 }
 
 impl TryFrom<String> for GroupKind {
-    type Error = String;
+    type Error = BadPattern;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, BadPattern> {
         let (group, kind) = text.split_once('/').unwrap_or(("", &text));
         if !is_kind(kind) {
-            return Err(format!(
-                "`{text}` is not a group and a kind, such as `example.com/Cluster`"
-            ));
+            return Err(BadPattern::GroupKind(text));
         }
         Ok(Self { group: group.to_owned(), kind: kind.to_owned() })
     }
@@ -78,21 +88,19 @@ enum Part {
 }
 
 impl TryFrom<String> for Creation {
-    type Error = String;
+    type Error = BadPattern;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, BadPattern> {
         let (kind, mut rest) = text
             .split_once('/')
             .filter(|(kind, name)| is_kind(kind) && *kind != "*" && !name.is_empty())
-            .ok_or_else(|| {
-                format!("`{text}` is not a kind and a name, such as `Service/{{metadata.name}}-rw`")
-            })?;
+            .ok_or_else(|| BadPattern::Creation(text.clone()))?;
         let mut name = Vec::new();
         while let Some((before, after)) = rest.split_once('{') {
             let (field, after) = after
                 .split_once('}')
                 .filter(|(field, _)| !field.is_empty())
-                .ok_or_else(|| format!("`{text}` has a `{{` without a field's path and a `}}`"))?;
+                .ok_or_else(|| BadPattern::Brace(text.clone()))?;
             name.push(Part::Text(before.to_owned()));
             name.push(Part::Field(field.split('|').map(steps).collect()));
             rest = after;
@@ -148,9 +156,9 @@ pub struct External {
 }
 
 impl TryFrom<String> for External {
-    type Error = String;
+    type Error = BadPattern;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, BadPattern> {
         let parts: Vec<&str> = text.split('/').collect();
         let [kind, namespace, name] = match parts[..] {
             [kind, name] => [kind, "*", name],
@@ -159,9 +167,7 @@ impl TryFrom<String> for External {
         }
         .map(str::to_owned);
         if !is_kind(&kind) || namespace.is_empty() || name.is_empty() {
-            return Err(format!(
-                "`{text}` is not `Kind/name` or `Kind/namespace/name`, such as `Secret/registry-*`"
-            ));
+            return Err(BadPattern::External(text));
         }
         Ok(Self { kind, namespace, name })
     }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use cel::common::ast::operators::{ADD, EQUALS, LOGICAL_NOT, NOT_EQUALS};
 use cel::common::ast::{CallExpr, EntryExpr, Expr, ListExpr, LiteralValue, SelectExpr, SourceInfo};
 use cel::{Env, IdedExpr};
+use kube::formats::Format;
 use source::suggest;
 
-use crate::library::{self, Format};
+use crate::library;
 
 /// The variable that holds all inputs. No expression can spell it.
 pub const INPUTS: &str = "@";

@@ -10,5 +10,4 @@ mod view;
 
 pub use compile::{CompileError, Expression, Language, Variables};
 pub use data::{Content, Data, Fields, NOT_RENDERED};
-pub use library::Format;
 pub use run::{Input, Outcome, Stop};

@@ -6,6 +6,7 @@ mod bucket;
 mod data;
 pub mod defaults;
 mod env;
+pub mod formats;
 mod mount;
 mod object;
 mod pod;

@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use kube::formats::Format;
 use source::suggest;
 use yaml::Node;
 
-use super::formats::Format;
 use super::server::{Fields, Server, repeats};
 use super::wording::{choices, quoted, subject};
 use crate::diagnostic::Severity;

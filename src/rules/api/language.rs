@@ -2,12 +2,13 @@
 
 use std::sync::LazyLock;
 
-use expression::{Format, Language, Outcome, Stop};
+use expression::{Language, Outcome, Stop};
+use kube::formats::{
+    Checked, Format, dns_label, dns_label_from_letter, label_value, prefix_of, qualified_name,
+    subdomain,
+};
 
 use super::custom::string_formats::allows;
-use super::formats::{
-    dns_label, dns_label_from_letter, label_value, prefix_of, qualified_name, subdomain,
-};
 use crate::rules::Context;
 
 /// It is built when the first expression is compiled.
@@ -32,8 +33,10 @@ const FORMATS: &[(&str, Format)] = &[
 /// How many of the values that an expression read last are traced to their origins.
 const MAX_TRACED: usize = 32;
 
-fn of_schema(format: &str, text: &str) -> Result<(), String> {
-    allows(format, text).then_some(()).ok_or_else(|| format!("it lacks the format `{format}`"))
+fn of_schema(format: &str, text: &str) -> Checked {
+    allows(format, text)
+        .then_some(())
+        .ok_or_else(|| format!("it lacks the format `{format}`").into())
 }
 
 /// What an expression gave. A refusal that rests on a random value, or on `lookup`, is none.

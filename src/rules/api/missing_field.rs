@@ -1,8 +1,8 @@
 //! The checks that fields share. `validate` says which field of which kind takes which.
 
+use kube::formats::Format;
 use yaml::{Kind, Node};
 
-use super::formats::Format;
 use super::server::{Fields, Server};
 use super::wording::{choices, subject};
 use crate::diagnostic::Severity;

@@ -7,7 +7,6 @@ pub mod custom;
 mod decode;
 pub mod deprecated_api;
 pub mod duplicate_resource;
-pub mod formats;
 pub mod gated_field;
 pub mod invalid_value;
 pub mod language;
@@ -23,7 +22,6 @@ pub mod wording;
 pub mod wrong_type;
 
 pub use custom::unmet_type;
-pub use formats::Quantity;
 use kube::{MAX_POD_VALUES, Object};
 pub use server::Fields;
 use server::Server;

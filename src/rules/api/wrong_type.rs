@@ -1,7 +1,7 @@
 use kube::api::Scalar;
+use kube::{Quantity, formats};
 use yaml::{Kind, Node, Plain, resolve_plain};
 
-use super::formats::{self, Quantity};
 use super::server::Server;
 use super::wording::{quoted, subject, type_of};
 use crate::diagnostic::Severity;

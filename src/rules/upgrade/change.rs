@@ -3,15 +3,14 @@
 use std::cell::OnceCell;
 
 use helm::{HelmVersion, Key, KeyPath};
-use kube::Object;
 use kube::api::type_at;
 use kube::defaults::with_defaults;
+use kube::{Object, Quantity};
 use serde_json::Value as Json;
 use source::UNKNOWN;
 use yaml::Node;
 
 use super::patch;
-use crate::rules::api::Quantity;
 
 pub struct Change<'a> {
     pub old: Object<'a>,

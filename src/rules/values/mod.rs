@@ -1,6 +1,7 @@
 //! Rules that compare the values on offer with those that templates read.
 
 mod copied_block;
+mod given;
 pub mod hole;
 pub mod ineffective_value;
 mod lost_option;
@@ -17,6 +18,8 @@ pub mod unmatched_deployment;
 pub mod unmatched_value;
 pub mod unused_value;
 mod wrong_default;
+
+pub use given::Given;
 
 use super::Rule;
 

@@ -1,8 +1,8 @@
-use kube::Pod;
+use kube::{Pod, formats};
 
 use crate::diagnostic::Severity;
+use crate::rules::api::Fields;
 use crate::rules::api::wording::quoted;
-use crate::rules::api::{Fields, formats};
 use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {

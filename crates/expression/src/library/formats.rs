@@ -3,13 +3,11 @@
 use cel::Env;
 use cel::common::types::{CelOptional, Kind, STRING_TYPE, Type};
 use cel::common::value::{CowVal, Val};
+use kube::formats::Format;
 
 use super::{Declared, cast, method, strings, text, value};
 
 const TYPE: Type = Type::simple_type(Kind::Opaque, "kubernetes.NamedFormat");
-
-/// An error says what is wrong with the text.
-pub type Format = fn(&str) -> Result<(), String>;
 
 #[derive(Clone, Debug)]
 struct Named(&'static (&'static str, Format));
@@ -34,7 +32,7 @@ pub fn declare(env: &mut Env, formats: &'static [(&'static str, Format)]) -> Dec
     })?;
     method(env, "validate", [TYPE, STRING_TYPE], |args| {
         let Named((_, check)) = cast(&*args[0])?;
-        let faults = check(text(&args[1])?).err().map(|fault| strings([fault]));
+        let faults = check(text(&args[1])?).err().map(|fault| strings([fault.to_string()]));
         Ok(CowVal::owned(CelOptional::from(faults.map(|it| Box::new(it) as Box<dyn Val>))))
     })
 }

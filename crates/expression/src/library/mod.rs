@@ -12,7 +12,7 @@ use cel::common::functions::Function;
 use cel::common::types::{CelBool, CelInt, CelList, CelString, DYN_TYPE, Type};
 use cel::common::value::{CowVal, FromVal, Val};
 use cel::{DeclarationError, Env, ExecutionError, RuntimeOptions, extensions};
-pub use formats::Format;
+use kube::formats::Format;
 pub use time::{Duration, Time};
 
 use crate::cost;

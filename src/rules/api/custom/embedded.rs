@@ -1,12 +1,12 @@
 //! The built-in types that can be told by their shape inside a custom resource.
 
-use kube::Object;
 use kube::api::{Scalar, Type};
+use kube::{Object, formats};
 use yaml::Node;
 
 use crate::diagnostic::Severity;
 use crate::rules::api::server::Server;
-use crate::rules::api::{decode, formats, missing_field, unknown_field, validate, wrong_type};
+use crate::rules::api::{decode, missing_field, unknown_field, validate, wrong_type};
 use crate::rules::{Report, Rule};
 
 /// The reports from `first_report` on are those that the CRD gave.

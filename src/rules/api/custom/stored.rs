@@ -3,11 +3,11 @@
 use expression::{Content, Data};
 use kube::Object;
 use kube::api::Crd;
+use kube::formats::decode_base64;
 use yaml::{Kind, Node};
 
 use super::schema::{OWN_FIELDS, preserves};
 use super::version_of;
-use crate::rules::api::formats::decode_base64;
 
 /// Defaults may hold lists whose items have defaults, so a small CRD can ask for any number.
 const MAX_DEFAULTS: usize = 100_000;

@@ -1,8 +1,7 @@
 //! The `format` of a string in a CRD's schema.
 
 use go::url::Url;
-
-use crate::rules::api::formats;
+use kube::formats;
 
 /// A server ignores a format that it does not know.
 pub fn allows(format: &str, text: &str) -> bool {

@@ -1,10 +1,9 @@
 //! What extends the server: webhooks, admission policies and aggregated APIs.
 
-use kube::Object;
+use kube::{Object, formats};
 use yaml::Node;
 
 use super::{network, selector};
-use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;
 
@@ -39,12 +38,9 @@ pub fn webhooks<'a>(object: &Object<'a>, server: &mut Server<'a, '_>) {
     }
 }
 
-fn webhook_name(text: &str) -> Result<(), String> {
+fn webhook_name(text: &str) -> formats::Checked {
     formats::subdomain(text)?;
-    match text.split('.').count() {
-        3.. => Ok(()),
-        _ => Err("it must be a domain of at least three parts".to_owned()),
-    }
+    formats::ensure(text.split('.').count() >= 3, "it must be a domain of at least three parts")
 }
 
 pub fn client<'a>(config: Node<'a>, server: &mut Server<'a, '_>) {
@@ -58,7 +54,7 @@ pub fn client<'a>(config: Node<'a>, server: &mut Server<'a, '_>) {
     }
 }
 
-fn webhook_path(text: &str) -> Result<(), String> {
+fn webhook_path(text: &str) -> formats::Checked {
     formats::absolute_path(text)?;
     text[1..].split_terminator('/').try_for_each(formats::subdomain)
 }

@@ -1,11 +1,11 @@
 //! Horizontal pod autoscalers.
 
-use kube::{Minors, Object};
+use kube::{Minors, Object, formats};
 use yaml::Node;
 
 use super::resources;
+use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server};
-use crate::rules::api::{formats, gated_field};
 
 /// Each type of metric, and the field that describes it.
 const SOURCES: [(&str, &str); 5] = [

@@ -1,10 +1,10 @@
 //! ConfigMaps and Secrets.
 
-use kube::Object;
+use kube::{Object, formats};
 use yaml::Node;
 
+use crate::rules::api::missing_field;
 use crate::rules::api::server::{Fields, Server};
-use crate::rules::api::{formats, missing_field};
 
 const MOST_BYTES: usize = 1024 * 1024;
 

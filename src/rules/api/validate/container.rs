@@ -1,11 +1,11 @@
 //! Containers: their names, ports, mounts and restart policies.
 
-use kube::Minors;
+use kube::{Minors, formats};
 use yaml::Node;
 
 use super::{env, network, pod, probe, resources, security};
 use crate::rules::api::server::{Fields, Server, repeats};
-use crate::rules::api::{formats, gated_field, sidecar_version};
+use crate::rules::api::{gated_field, sidecar_version};
 
 pub fn all<'a>(spec: Node<'a>, server: &mut Server<'a, '_>) {
     server.unique(pod::containers(spec).map(|it| it.get("name")), "container name");

@@ -1,11 +1,11 @@
 //! CustomResourceDefinitions themselves.
 
-use kube::Object;
+use kube::{Object, formats};
 use yaml::Node;
 
 use super::admission;
 use crate::rules::api::server::{Fields, Server};
-use crate::rules::api::{custom, formats, wrong_type};
+use crate::rules::api::{custom, wrong_type};
 
 const TYPES: &[&str] = &["object", "array", "string", "integer", "number", "boolean"];
 const APPROVAL: &str = "api-approved.kubernetes.io";

@@ -1,10 +1,11 @@
 //! Environment variables, and the downward API that volumes share with them.
 
+use kube::{Quantity, formats};
 use yaml::Node;
 
+use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server, repeats};
 use crate::rules::api::wording::{choices, quoted};
-use crate::rules::api::{formats, gated_field};
 
 const SOURCES: &[&str] =
     &["secretKeyRef", "configMapKeyRef", "fieldRef", "resourceFieldRef", "fileKeyRef"];
@@ -57,7 +58,7 @@ pub fn all<'a>(container: Node<'a>, server: &mut Server<'a, '_>) {
 }
 
 /// In `envFrom`, servers check a name as if more were to follow it.
-fn name_prefix(text: &str) -> Result<(), String> {
+fn name_prefix(text: &str) -> formats::Checked {
     formats::prefix_of(formats::subdomain, text)
 }
 
@@ -126,8 +127,8 @@ pub fn resource_field_ref<'a>(reference: Node<'a>, server: &mut Server<'a, '_>) 
         _ => &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"],
     };
     let divisor = reference.get("divisor");
-    let amount = formats::Quantity::of(divisor).filter(|it| *it != formats::Quantity::ZERO);
-    if amount.is_some() && !divisors.iter().any(|it| formats::Quantity::parse(it) == amount) {
+    let amount = Quantity::of(divisor).filter(|it| *it != Quantity::ZERO);
+    if amount.is_some() && !divisors.iter().any(|it| Quantity::parse(it) == amount) {
         let message = format!("`divisor` must be {}", choices(divisors));
         server.invalid(divisor, message);
     }

@@ -1,10 +1,9 @@
 //! Ingresses and their classes.
 
-use kube::{Minors, Object};
+use kube::{Minors, Object, formats};
 use yaml::Node;
 
 use super::network;
-use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;
 

@@ -1,11 +1,10 @@
 //! Jobs and CronJobs.
 
 use kube::api::is_time_zone;
-use kube::{Minors, Object};
+use kube::{Minors, Object, formats};
 use yaml::Node;
 
 use super::{pod, selector};
-use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;
 

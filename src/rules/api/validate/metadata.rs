@@ -1,9 +1,9 @@
 //! Names, labels and annotations.
 
+use kube::formats::{self, Format};
 use kube::{Minors, Object};
 use yaml::Node;
 
-use crate::rules::api::formats::{self, Format};
 use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;

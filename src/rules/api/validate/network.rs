@@ -1,8 +1,8 @@
 //! Ports, protocols and addresses, which many kinds have.
 
+use kube::formats;
 use yaml::Node;
 
-use crate::rules::api::formats;
 use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;

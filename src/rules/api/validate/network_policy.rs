@@ -1,10 +1,9 @@
 //! Network policies.
 
-use kube::Object;
+use kube::{Object, formats};
 use yaml::Node;
 
 use super::{network, selector};
-use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 
 pub fn policy<'a>(object: &Object<'a>, server: &mut Server<'a, '_>) {

@@ -1,11 +1,11 @@
 //! Pods and pod templates.
 
-use kube::{Minors, Object};
+use kube::{Minors, Object, formats};
 use yaml::Node;
 
 use super::{container, metadata, network, resources, scheduling, security, volume};
+use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server};
-use crate::rules::api::{formats, gated_field};
 
 pub fn pod<'a>(object: &Object<'a>, server: &mut Server<'a, '_>) {
     spec(object.spec(), server);

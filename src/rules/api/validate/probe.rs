@@ -1,11 +1,11 @@
 //! Probes and lifecycle hooks.
 
-use kube::Minors;
+use kube::{Minors, formats};
 use yaml::Node;
 
 use super::network;
+use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server};
-use crate::rules::api::{formats, gated_field};
 
 const DEFAULT_GRACE_SECONDS: i64 = 30;
 

@@ -1,10 +1,9 @@
 //! Limit ranges and resource quotas.
 
-use kube::Object;
+use kube::{Object, Quantity, formats};
 use yaml::Node;
 
 use super::resources;
-use crate::rules::api::formats::{self, Quantity};
 use crate::rules::api::server::Server;
 
 /// The amounts of a limit range, from the least to the greatest.

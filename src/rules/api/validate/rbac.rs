@@ -1,10 +1,9 @@
 //! Roles and their bindings.
 
-use kube::Object;
+use kube::{Object, formats};
 use yaml::Node;
 
 use super::selector;
-use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 
 const GROUP: &str = "rbac.authorization.k8s.io";

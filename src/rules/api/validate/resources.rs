@@ -1,11 +1,10 @@
 //! Requests and limits.
 
-use kube::Minors;
+use kube::{Minors, Quantity, formats};
 use source::suggest;
 use yaml::Node;
 
 use crate::rules::Remedy;
-use crate::rules::api::formats::{self, Quantity};
 use crate::rules::api::server::{Fields, Server};
 
 const STANDARD: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];

@@ -1,11 +1,11 @@
 //! Where and when a pod runs: affinities, tolerations, spreading and classes.
 
-use kube::{Minors, Object};
+use kube::{Minors, Object, formats};
 use yaml::Node;
 
 use super::{metadata, selector};
+use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server, repeats};
-use crate::rules::api::{formats, gated_field};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";

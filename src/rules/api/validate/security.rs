@@ -1,11 +1,11 @@
 //! Security contexts, and the namespaces that a pod shares with its node. Settings that
 //! contradict each other are for `conflicting-security-context`.
 
-use kube::Minors;
+use kube::{Minors, formats};
 use yaml::Node;
 
+use crate::rules::api::gated_field;
 use crate::rules::api::server::Server;
-use crate::rules::api::{formats, gated_field};
 
 const LINUX_ONLY: &[&str] = &[
     "allowPrivilegeEscalation",

@@ -1,10 +1,9 @@
 //! Label selectors.
 
-use kube::Minors;
+use kube::{Minors, formats};
 use yaml::Node;
 
 use super::metadata;
-use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::quoted;
 

@@ -1,11 +1,11 @@
 //! Services and their endpoints.
 
-use kube::{Minors, Object};
+use kube::{Minors, Object, formats};
 use yaml::Node;
 
 use super::{metadata, network};
+use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server, repeats};
-use crate::rules::api::{formats, gated_field};
 
 const TYPES: &[&str] = &["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
 const TRAFFIC_POLICIES: &[&str] = &["Cluster", "Local"];

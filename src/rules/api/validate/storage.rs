@@ -1,11 +1,11 @@
 //! Claims, persistent volumes, storage classes and drivers.
 
-use kube::{Minors, Object};
+use kube::{Minors, Object, formats};
 use yaml::Node;
 
 use super::{resources, scheduling, selector, volume};
+use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server};
-use crate::rules::api::{formats, gated_field};
 
 const ACCESS_MODES: &[&str] =
     &["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];

@@ -1,10 +1,10 @@
 //! A pod's volumes, and the sources that a PersistentVolume shares with them.
 
 use kube::api::Type;
+use kube::formats;
 use yaml::Node;
 
 use super::{env, metadata, resources, storage};
-use crate::rules::api::formats;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::choices;
 

@@ -1,12 +1,12 @@
 //! The controllers that keep pods running, and the budgets that protect them.
 
-use kube::{Minors, Object};
+use kube::{Minors, Object, formats};
 use yaml::Node;
 
 use super::{metadata, pod, selector, storage};
+use crate::rules::api::gated_field;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::{quoted, subject};
-use crate::rules::api::{formats, gated_field};
 
 pub const PODS_ARE_REFUSED: &str = "the object is accepted, but its pods are refused";
 

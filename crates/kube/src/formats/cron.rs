@@ -1,6 +1,6 @@
 //! A CronJob's schedule.
 
-use super::ensure;
+use super::{Checked, Malformed, ensure};
 
 struct Column {
     noun: &'static str,
@@ -23,7 +23,7 @@ const COLUMNS: [Column; 5] = [
     Column { noun: "day of the week", least: 0, most: 6, names: "sun mon tue wed thu fri sat" },
 ];
 
-pub fn schedule(text: &str) -> Result<(), String> {
+pub fn schedule(text: &str) -> Checked {
     if let Some(interval) = text.strip_prefix("@every ") {
         return ensure(is_duration(interval), "`@every` takes a duration such as `1h30m`");
     }
@@ -33,7 +33,7 @@ pub fn schedule(text: &str) -> Result<(), String> {
     }
     let count = text.split_whitespace().count();
     if count != COLUMNS.len() {
-        return Err(format!("it needs 5 fields, and has {count}"));
+        return Err(format!("it needs 5 fields, and has {count}").into());
     }
     COLUMNS.iter().zip(text.split_whitespace()).try_for_each(|(column, list)| {
         list.split(',').filter(|item| !item.is_empty()).try_for_each(|item| column.check(item))
@@ -41,7 +41,7 @@ pub fn schedule(text: &str) -> Result<(), String> {
 }
 
 impl Column {
-    fn check(&self, item: &str) -> Result<(), String> {
+    fn check(&self, item: &str) -> Checked {
         let (range, step) = item.split_once('/').unwrap_or((item, "1"));
         ensure(step.parse::<u64>().is_ok_and(|step| step > 0), "a step must be a number above 0")?;
         let (first, last) = range.split_once('-').unwrap_or((range, range));
@@ -51,12 +51,14 @@ impl Column {
         ensure(self.value(first)? <= self.value(last)?, "a range may not run backwards")
     }
 
-    fn value(&self, text: &str) -> Result<u32, String> {
+    fn value(&self, text: &str) -> Result<u32, Malformed> {
         let Self { noun, least, most, names } = *self;
         let mut named = names.split_whitespace().zip(least..);
         let by_name = named.find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|it| it.1);
         let value = by_name.or(text.parse().ok()).filter(|it| (least..=most).contains(it));
-        value.ok_or_else(|| format!("the {noun} must be from {least} to {most}, not `{text}`"))
+        value.ok_or_else(|| {
+            format!("the {noun} must be from {least} to {most}, not `{text}`").into()
+        })
     }
 }
 

@@ -1,11 +1,11 @@
 //! Image references, as the kubelet parses them.
 
-use super::ensure;
+use super::{Checked, ensure};
 
 const LONGEST_NAME: usize = 255;
 const LONGEST_TAG: usize = 128;
 
-pub fn image(text: &str) -> Result<(), String> {
+pub fn image(text: &str) -> Checked {
     ensure(!text.contains(char::is_whitespace), "it may not contain a space")?;
     ensure(!text.contains("://"), "it may not start with a scheme such as `https://`")?;
     let (rest, digest) = text.split_once('@').map_or((text, None), |it| (it.0, Some(it.1)));
@@ -25,7 +25,7 @@ fn is_registry(first: &str) -> bool {
     first.contains(['.', ':']) || first.contains(char::is_uppercase)
 }
 
-fn check_registry(registry: &str) -> Result<(), String> {
+fn check_registry(registry: &str) -> Checked {
     let (host, port) = match registry.rsplit_once(':') {
         Some((host, port)) if !registry.ends_with(']') => (host, port),
         _ => (registry, "0"),
@@ -41,7 +41,7 @@ fn check_registry(registry: &str) -> Result<(), String> {
     ensure(is_valid, "its registry must be a host name, with a port or without")
 }
 
-fn check_repository(repository: &str) -> Result<(), String> {
+fn check_repository(repository: &str) -> Checked {
     ensure(!repository.is_empty(), "its repository is empty")?;
     ensure(!repository.contains(char::is_uppercase), "its repository must be in lower case")?;
     ensure(repository.len() <= LONGEST_NAME, "its repository is too long")?;
@@ -56,18 +56,18 @@ fn check_repository(repository: &str) -> Result<(), String> {
     })
 }
 
-fn check_tag(tag: &str) -> Result<(), String> {
+fn check_tag(tag: &str) -> Checked {
     ensure(!tag.is_empty(), "its tag is empty")?;
     ensure(!tag.contains(':'), "it has two tags, or a digest without `@`")?;
     let is_allowed = |it: char| it.is_ascii_alphanumeric() || matches!(it, '_' | '.' | '-');
     if let Some(other) = tag.chars().find(|it| !is_allowed(*it)) {
-        return Err(format!("its tag may not contain `{other}`"));
+        return Err(format!("its tag may not contain `{other}`").into());
     }
     ensure(!tag.starts_with(['.', '-']), "its tag may not start with `.` or `-`")?;
     ensure(tag.len() <= LONGEST_TAG, "its tag is too long")
 }
 
-fn check_digest(digest: &str) -> Result<(), String> {
+fn check_digest(digest: &str) -> Checked {
     let is_digest = digest.split_once(':').is_some_and(|(algorithm, hex)| {
         matches!((algorithm, hex.len()), ("sha256", 64) | ("sha384", 96) | ("sha512", 128))
             && hex.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::ensure;
+use super::{Checked, ensure};
 
 /// Servers read an octet with leading zeros as decimal.
 pub fn parse_ip(text: &str) -> Option<IpAddr> {
@@ -50,11 +50,11 @@ pub fn parse_cidr(text: &str) -> Option<Cidr> {
     (cidr.prefix <= if cidr.address.is_ipv4() { 32 } else { 128 }).then_some(cidr)
 }
 
-pub fn ip(text: &str) -> Result<(), String> {
+pub fn ip(text: &str) -> Checked {
     ensure(parse_ip(text).is_some(), "it must look like `10.0.0.1` or `2001:db8::1`")
 }
 
-pub fn cidr(text: &str) -> Result<(), String> {
+pub fn cidr(text: &str) -> Checked {
     ensure(parse_ip(text).is_none(), "it lacks a prefix length, such as `/32`")?;
     ensure(parse_cidr(text).is_some(), "it must look like `10.0.0.0/8`")
 }

@@ -5,22 +5,40 @@ mod cron;
 mod image;
 mod names;
 
+use std::borrow::Cow;
+
 pub use address::{cidr, has_leading_zeros, ip, parse_cidr, parse_ip};
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 pub use cron::schedule;
 pub use image::image;
-pub use kube::Quantity;
 pub use names::*;
 
-/// An error says what is wrong with the text, as in "it may not contain `_`".
-pub type Format = fn(&str) -> Result<(), String>;
+/// What is wrong with a text, as in "it may not contain `_`".
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Malformed(Cow<'static, str>);
 
-fn ensure(holds: bool, reason: &str) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(reason.to_owned()) }
+impl From<&'static str> for Malformed {
+    fn from(reason: &'static str) -> Self {
+        Self(reason.into())
+    }
 }
 
-pub fn time(text: &str) -> Result<(), String> {
+impl From<String> for Malformed {
+    fn from(reason: String) -> Self {
+        Self(reason.into())
+    }
+}
+
+pub type Checked = Result<(), Malformed>;
+pub type Format = fn(&str) -> Checked;
+
+pub fn ensure(holds: bool, reason: &'static str) -> Checked {
+    if holds { Ok(()) } else { Err(reason.into()) }
+}
+
+pub fn time(text: &str) -> Checked {
     let has_seconds = text.get(10..11) == Some("T") && text.get(16..17) == Some(":");
     let is_time = has_seconds && text.parse::<jiff::Timestamp>().is_ok();
     ensure(is_time, "it must look like `2024-01-31T12:00:00Z`")
@@ -49,22 +67,22 @@ pub fn is_pattern(text: &str) -> bool {
 }
 
 /// A path inside a volume.
-pub fn relative_path(text: &str) -> Result<(), String> {
+pub fn relative_path(text: &str) -> Checked {
     ensure(!text.starts_with('/'), "it may not start with `/`")?;
     path_without_parent(text)
 }
 
 /// The name of a file that the kubelet writes into a volume.
-pub fn file_path(text: &str) -> Result<(), String> {
+pub fn file_path(text: &str) -> Checked {
     relative_path(text)?;
     ensure(!text.starts_with(".."), "it may not start with `..`")
 }
 
-pub fn path_without_parent(text: &str) -> Result<(), String> {
+pub fn path_without_parent(text: &str) -> Checked {
     ensure(text.split('/').all(|step| step != ".."), "it may not contain `..`")
 }
 
-pub fn absolute_path(text: &str) -> Result<(), String> {
+pub fn absolute_path(text: &str) -> Checked {
     ensure(text.starts_with('/'), "it must start with `/`")
 }
 
