@@ -167,6 +167,8 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
         baselining::Run { arguments, reach: &reach, place }.apply(baseline, &mut report);
     }
     offers.into_iter().for_each(|offers| offers.make(&mut report));
+    let remembered: Vec<_> = jobs.into_iter().map(|job| job.options.files).collect();
+    rayon::spawn(|| drop(remembered));
     Ok(Examined::Report(Box::new(report), options))
 }
 

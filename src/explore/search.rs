@@ -20,6 +20,8 @@ use crate::rules::ObjectName;
 const WAVE: usize = 12;
 /// How many leaves share a render.
 const BATCH: usize = 8;
+/// A render costs more the more leaves a chart has, so very many go into so many renders.
+const BATCHES_PER_RANK: usize = 48;
 const MAX_TRIES_PER_BRANCH: usize = 5;
 /// How many steps from the given values a scenario may be.
 const MAX_DEPTH: usize = 10;
@@ -167,11 +169,12 @@ impl<'s> Search<'s> {
                 entry.remove();
                 continue;
             };
+            let batch = BATCH.max(entry.get().len() / BATCHES_PER_RANK);
             if !self.claim(&lead) {
                 continue;
             }
             let has_room = |group: &&mut Vec<Queued>| {
-                group.len() < BATCH
+                group.len() < batch
                     && group.iter().all(|(other, theirs)| {
                         other.is_leaf
                             && theirs.modes == parent.modes

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use source::Severity;
-use source::suggest::nearest;
 use source::{Span, line_around};
 use template::{Fault, FaultKind, Source, span_of};
 use value::{Data, Giver, Setting, Value};
@@ -120,24 +119,6 @@ pub fn is_refusal(fault: &Fault) -> bool {
     matches!(fault.kind, FaultKind::Call(name) if REFUSALS.contains(&name))
 }
 
-/// Those of the definitions' names that a `define` gave, and that are no file's.
-pub fn helper_names<'n>(defined: impl Iterator<Item = &'n [u8]>) -> Vec<&'n str> {
-    defined.flat_map(std::str::from_utf8).filter(|name| !name.contains('/')).collect()
-}
-
-/// The helper that `name` was probably meant to be: a near one, or one under another prefix.
-pub fn nearest_helper<'n>(name: &str, defined: &[&'n str]) -> Option<&'n str> {
-    let shared = |other: &str| {
-        other.rsplit('.').zip(name.rsplit('.')).take_while(|(theirs, ours)| theirs == ours).count()
-    };
-    let same_end = || {
-        defined.iter().copied().filter(|other| shared(other) > 0).min_by_key(|other| {
-            (std::cmp::Reverse(shared(other)), strsim::osa_distance(name, other), *other)
-        })
-    };
-    nearest(name, defined.iter().copied()).or_else(same_end)
-}
-
 pub fn fault(render: &Render, fault: &Fault) -> Problem {
     let root = render.helm.root.chart;
     let calls = fault.calls.iter().rev().filter_map(|&call| span_of(call));
@@ -198,7 +179,7 @@ fn help(render: &Render, fault: &Fault) -> Option<String> {
     match fault.kind {
         FaultKind::UndefinedTemplate => {
             let name = String::from_utf8_lossy(fault.values[0].as_bytes()?);
-            nearest_helper(&name, &render.helpers).map(|near| format!("did you mean `{near}`?"))
+            render.helpers.nearest(&name).map(|near| format!("did you mean `{near}`?"))
         }
         FaultKind::Call("required") => Some(format!("give a value for `{}`", path?)),
         FaultKind::Field if is_root_field && is_item => Some(format!(

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use source::{FileSystem, MAX_BYTES, SourceFile, Span, display_path, repository_root};
 
 use super::error::LoadError;
@@ -19,6 +20,8 @@ pub(super) const MAX_FILES: usize = 100_000;
 pub(super) const MAX_FOLDER_LINKS: usize = 1000;
 /// What one chart may hold, with all its archives unpacked.
 pub(super) const MAX_UNPACKED_BYTES: u64 = 400 << 20;
+/// What is read past that limit is no more than so many files.
+const FILES_AT_ONCE: usize = 32;
 
 /// Files by their path in the chart, in the order in which Helm finds them.
 pub type Files = Vec<(String, Arc<SourceFile>)>;
@@ -51,7 +54,8 @@ struct Walk {
     folder_links: usize,
     /// How many files and folders it has met.
     entries: usize,
-    files: Files,
+    /// The files to read, by their path in the chart.
+    found: Vec<(String, PathBuf)>,
 }
 
 impl FileLoader {
@@ -78,40 +82,48 @@ impl FileLoader {
             walk.ignore = Ignore::parse(&file, &mut self.problems);
         }
         self.walk(path, "", &mut walk)?;
-        self.add_unsaved(path, &mut walk)?;
-        Ok(walk.files)
+        self.add_unsaved(path, &mut walk);
+        self.read_all(walk)
     }
 
-    fn add_unsaved(&mut self, folder: &Path, walk: &mut Walk) -> Result<(), LoadError> {
+    fn add_unsaved(&self, folder: &Path, walk: &mut Walk) {
         for inner in self.file_system.unsaved_in(folder) {
             let name = inner.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             let mut holders = name.match_indices('/').map(|(end, _)| &name[..end]);
             if !walk.ignore.ignores(&name, false)
                 && !holders.any(|it| walk.ignore.ignores(it, true))
             {
-                self.add_file(&folder.join(inner), name, walk)?;
-                walk.files.sort_by(|one, other| one.0.split('/').cmp(other.0.split('/')));
+                walk.found.push((name, folder.join(inner)));
+                walk.found.sort_by(|one, other| one.0.split('/').cmp(other.0.split('/')));
             }
         }
-        Ok(())
     }
 
-    fn add_file(&mut self, path: &Path, name: String, walk: &mut Walk) -> Result<(), LoadError> {
-        let shown = || format!("{}{name}", walk.shown_root);
-        match self.file_system.file(path, shown(), MAX_FILE_BYTES) {
-            Ok(file) => {
-                self.unpacked_bytes += file.bytes.len() as u64;
-                if self.unpacked_bytes > MAX_UNPACKED_BYTES {
-                    return Err(LoadError::TooLarge(file.path.clone()));
+    fn read_all(&mut self, Walk { found, shown_root, .. }: Walk) -> Result<Files, LoadError> {
+        let mut files = Files::with_capacity(found.len());
+        for part in found.chunks(FILES_AT_ONCE) {
+            let read = |(name, path): &(String, PathBuf)| {
+                self.file_system.file(path, format!("{shown_root}{name}"), MAX_FILE_BYTES)
+            };
+            let results: Vec<_> = part.par_iter().with_min_len(4).map(read).collect();
+            for ((name, path), result) in part.iter().zip(results) {
+                match result {
+                    Ok(file) => {
+                        self.unpacked_bytes += file.bytes.len() as u64;
+                        if self.unpacked_bytes > MAX_UNPACKED_BYTES {
+                            return Err(LoadError::TooLarge(file.path.clone()));
+                        }
+                        files.push((name.clone(), file));
+                    }
+                    Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+                        let shown = format!("{shown_root}{name}");
+                        self.refuse(shown, "this file is over Helm's limit of 5 MiB");
+                    }
+                    Err(error) => return Err(unreadable(path, error)),
                 }
-                walk.files.push((name, file));
             }
-            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
-                self.refuse(shown(), "this file is over Helm's limit of 5 MiB");
-            }
-            Err(error) => return Err(unreadable(path, error)),
         }
-        Ok(())
+        Ok(files)
     }
 
     /// Where a link leads, if it may be read.
@@ -179,7 +191,7 @@ impl FileLoader {
             } else if !file_type.is_file() {
                 self.refuse(shown, "Helm refuses what is neither a file nor a folder");
             } else {
-                self.add_file(&path, name, walk)?;
+                walk.found.push((name, path));
             }
             walk.links.truncate(links);
         }

@@ -24,7 +24,7 @@ const MAX_CHARTS: usize = 2000;
 const MAX_PARTS: usize = 2_000_000;
 
 impl Chart {
-    /// Parses on all threads what every run needs. False if all templates are too much to hold.
+    /// Parses on all threads the templates that every run needs. False if all templates are too much to hold.
     fn parse_ahead(&self) -> bool {
         let all = || self.all().into_iter().flat_map(|chart| &chart.templates);
         // A part takes two bytes at least.
@@ -36,8 +36,7 @@ impl Chart {
             let more = template.parsed().parts;
             parts.fetch_add(more, Ordering::Relaxed) + more <= MAX_PARTS
         };
-        let compile = || self.schema.as_deref().map(Schema::problem);
-        rayon::join(compile, || templates.into_par_iter().with_min_len(4).all(fits)).1
+        templates.into_par_iter().with_min_len(4).all(fits)
     }
 
     fn number_guards(&mut self, guards: &mut u32) {
@@ -196,6 +195,10 @@ impl Loader {
         }
         let schema = find("values.schema.json")
             .map(|file| file_system.derive(file, helm as usize, || Schema::new(file, helm)));
+        // To compile it takes longer than all the rest of loading, and only a render needs it.
+        if let Some(schema) = schema.clone().filter(|_| depth == 0) {
+            rayon::spawn(move || drop(schema.problem()));
+        }
         let mut chart = Chart {
             file_system,
             metadata,

@@ -9,12 +9,12 @@ use template::{Decision, Evaluator, Expansions, Fault, Mode};
 use value::{Arena, Map, MapType, Setting, Value};
 
 use super::assignment::Assignment;
-use super::blame::helper_names;
 use super::cache::{CacheView, FileCache, hash_branches};
 use super::capabilities::Capabilities;
 use super::cluster::{Cluster, Connection};
 use super::error::FlagError;
 use super::given::Given;
+use super::helper_names::HelperNames;
 use super::host::Helm;
 use super::instance::Instance;
 use super::merge::{Merger, NotAMap};
@@ -62,8 +62,7 @@ pub struct Render<'a> {
     pub faults: Vec<Fault<'a>>,
     /// Each with the values that it is about.
     pub violations: Vec<(&'a Instance<'a>, &'a Schema, Value<'a>, Violation)>,
-    /// The names of all helpers.
-    pub helpers: Vec<&'a str>,
+    pub helpers: HelperNames<'a>,
     /// What it cost, in steps.
     pub work: usize,
     pub used_stand_in: bool,
@@ -216,9 +215,9 @@ impl Renderer {
             files,
             violations,
             helpers: if evaluator.faults.is_empty() {
-                Vec::new()
+                HelperNames::default()
             } else {
-                helper_names(evaluator.definitions.keys().copied())
+                HelperNames::of(evaluator.definitions.keys().copied())
             },
             used_stand_in: evaluator.environment.used_stand_in.get(),
             work: evaluator.work(),

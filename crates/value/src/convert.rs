@@ -78,7 +78,7 @@ impl<'a> Importer<'a> {
                 Value::list(self.arena, ListType::Any, items)
             }
             Kind::Map => {
-                let entries = node.entries().map(|(key, value)| {
+                let entries = node.sorted_entries().map(|(key, value)| {
                     (key.as_bytes(), self.yaml(Some((origin, Step::Key(key.as_bytes()))), value))
                 });
                 Map::of(self.arena, MapType::Any, Some(origin), entries).into()

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use source::Extent;
 
@@ -75,6 +76,8 @@ pub struct Document {
     pub(super) source_length: usize,
     pub(super) nodes: Vec<Stored>,
     pub(super) children: Vec<Child>,
+    /// The same, with each map's in the order of their keys.
+    pub(super) sorted_children: OnceLock<Vec<Id>>,
     pub(super) root: Id,
     pub(super) duplicates: Vec<(Id, Id)>,
     pub(super) ignored_from: Option<usize>,
@@ -109,6 +112,14 @@ impl Document {
     /// Whether any part could not be rendered.
     pub fn has_unknown(&self) -> bool {
         self.has_unknown
+    }
+
+    fn sort_children(&self) -> Vec<Id> {
+        let mut sorted: Vec<Id> = self.children.iter().map(|child| child.id).collect();
+        for map in self.nodes.iter().filter(|node| node.kind == Kind::Map) {
+            sorted[map.content.range()].sort_by_key(|&id| self.node(id).name());
+        }
+        sorted
     }
 
     fn node(&self, id: Id) -> Node<'_> {
@@ -227,6 +238,13 @@ impl<'a> Node<'a> {
         self,
     ) -> impl ExactSizeIterator<Item = (&'a str, Self)> + DoubleEndedIterator + Clone {
         self.children(Kind::Map).map(|value| (value.name(), value))
+    }
+
+    /// The same, in the order of their keys. The first call sorts all maps of the document.
+    pub fn sorted_entries(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> {
+        let sorted = self.document.sorted_children.get_or_init(|| self.document.sort_children());
+        let ids = if self.is_map() { &sorted[self.stored().content.range()] } else { &[] };
+        ids.iter().map(move |&id| self.document.node(id)).map(|value| (value.name(), value))
     }
 
     /// The number of values in it, at any depth.

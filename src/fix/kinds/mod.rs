@@ -50,9 +50,11 @@ const BY_RULE: [(&Rule, &[Kind]); 7] = [
 /// Whether it is worth asking. A note may be no fault, but one on `kubeVersion` is only less urgent.
 pub fn may_have_fix(finding: &Finding) -> bool {
     let is_range = matches!(finding.remedy.as_deref(), Some(Remedy::KubeVersion(_)));
-    let has_kind = finding.remedy.is_some()
-        || BY_RULE.iter().any(|(rule, _)| rule.id() == finding.rule)
-        || lacks_path_type(finding);
+    let is_by_rule = match finding.rule == unknown_value::RULE.id() {
+        true => value::may_respell(finding),
+        false => BY_RULE.iter().any(|(rule, _)| rule.id() == finding.rule),
+    };
+    let has_kind = finding.remedy.is_some() || is_by_rule || lacks_path_type(finding);
     is_range || (has_kind && finding.confidence > Confidence::Possible)
 }
 

@@ -1,9 +1,11 @@
 //! A value that is read under another name or in another map than it has.
 
 use bstr::ByteSlice;
+use source::suggest::nearest;
 use template::ast::{Node, Operand};
 
 use super::{Context, word};
+use crate::diagnostic::Finding;
 use crate::fix::script::{Action, Script, function_of, overlap};
 use crate::fix::{Edit, Fix};
 use crate::rules::Slip;
@@ -69,6 +71,12 @@ pub fn respell_given(cx: &Context) -> Vec<Fix> {
         (slip.meant.as_bytes() == close.text()).then(|| word::replace(cx, &slip))
     };
     find().unwrap_or_default()
+}
+
+/// Most unknown keys have no close one, and to know that spares loading the chart again.
+pub fn may_respell(finding: &Finding) -> bool {
+    let close = finding.labels.first().and_then(|label| label.span.text().to_str().ok());
+    nearest(&finding.span.text().to_str_lossy(), close).is_some()
 }
 
 /// For a read that fails, where one key of the values ends in the same names.

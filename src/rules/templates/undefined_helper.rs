@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use helm::blame::{helper_names, nearest_helper};
+use helm::HelperNames;
 use source::Span;
 use source::suggest::nearest;
 
@@ -32,8 +32,8 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             mention.within.is_some_and(|helper| !seen.called.contains(helper)) && !is_offered;
         calls.entry(mention.name).or_default().push((is_idle, mention.site.span()));
     }
-    let names = helper_names(helpers.iter().map(|(name, _)| name));
-    let near = |name: &[u8]| nearest_helper(&String::from_utf8_lossy(name), &names);
+    let names = HelperNames::of(helpers.iter().map(|(name, _)| name));
+    let near = |name: &[u8]| names.nearest(&String::from_utf8_lossy(name));
     for &(name, site) in &seen.failed_calls {
         if !site.is_in_value() || near(name).is_some() {
             calls.entry(name).or_default().push((false, site.span()));
@@ -58,7 +58,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             )
         };
         let idle = is_idle.then_some("nothing calls the helper that it stands in");
-        match (mistyped_define(reading, &name), defined_elsewhere(reading, &name, near)) {
+        match (mistyped_define(reading, &names, &name), defined_elsewhere(reading, &name, near)) {
             (Some((written, helper)), _) if calls.len() > 1 => {
                 let message = format!("this defines `{written}`, but the templates call `{name}`");
                 let finding = Finding { message, ..at(&helper.span()) }
@@ -78,12 +78,16 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
 }
 
 /// The user's own helper that nothing calls, and whose name is a slip away from `name`.
-fn mistyped_define<'a>(reading: &Reading<'a>, name: &str) -> Option<(&'a str, Helper<'a>)> {
-    let unused = reading.helpers.iter().filter_map(|(written, helper)| {
-        let text = std::str::from_utf8(written).ok()?;
+fn mistyped_define<'a>(
+    reading: &Reading<'a>,
+    names: &HelperNames<'a>,
+    name: &str,
+) -> Option<(&'a str, Helper<'a>)> {
+    let near = names.for_search().iter().filter(|text| is_slip(name, text));
+    let unused = near.filter_map(|&text| {
+        let (written, helper) = (text.as_bytes(), reading.helpers.get(text.as_bytes())?);
         (helper.chart.is_own
             && helper.define.is_some()
-            && is_slip(name, text)
             && !reading.seen.called.contains(written)
             && reading.mentions.iter().all(|mention| mention.name != written))
         .then_some((text, helper))

@@ -1,4 +1,4 @@
-use helm::Chart;
+use helm::{Chart, HelperNames};
 use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
 
@@ -28,11 +28,13 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             .iter()
             .any(|(start, end)| name.starts_with(start) && name.ends_with(end))
     };
-    let undefined = mentioned.iter().filter(|name| reading.helpers.get(name).is_none());
-    let undefined: Vec<_> = undefined.map(|name| String::from_utf8_lossy(name)).collect();
+    let undefined = mentioned.iter().copied().filter(|name| reading.helpers.get(name).is_none());
+    let undefined = HelperNames::of(undefined);
     // `undefined-helper` speaks for these.
-    let is_mistyped =
-        |name: &[u8]| undefined.iter().any(|call| is_slip(call, &String::from_utf8_lossy(name)));
+    let is_mistyped = |name: &[u8]| {
+        let name = String::from_utf8_lossy(name);
+        undefined.for_search().iter().any(|call| is_slip(call, &name))
+    };
     for (name, helper) in reading.helpers.iter() {
         let is_ours = helper.chart.is_own && !helper.chart.metadata.is_library();
         let is_used = || {
