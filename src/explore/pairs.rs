@@ -161,27 +161,36 @@ impl Search<'_> {
 
     /// Adds as many features as the chart takes together.
     fn gather(&mut self, base: Scenario, features: &[&Scenario], budget: usize) -> Scenario {
+        self.gather_past(None, base, features, budget)
+    }
+
+    /// `failed` would be tried again where the first half of its features is sound.
+    fn gather_past(
+        &mut self,
+        failed: Option<&Scenario>,
+        base: Scenario,
+        features: &[&Scenario],
+        budget: usize,
+    ) -> Scenario {
         let mut all = base.clone();
         for feature in features {
             if feature.agrees_with(&all) {
                 all.absorb(feature);
             }
         }
-        let Some(attempt) = (all != base && self.spent < budget)
-            .then(|| self.attempt_all(vec![all], false).remove(0))
-        else {
+        if all == base || self.spent >= budget {
             return base;
-        };
-        if !attempt.evaluation.is_refused && !attempt.is_broken {
-            self.record(&attempt, Purpose::Pair);
-            return attempt.scenario;
         }
-        if features.len() == 1 {
-            self.record(&attempt, Purpose::Pair);
-            return base;
+        if failed != Some(&all) || features.len() == 1 {
+            let attempt = self.attempt_all(vec![all.clone()], false).remove(0);
+            let is_sound = !attempt.evaluation.is_refused && !attempt.is_broken;
+            if is_sound || features.len() == 1 {
+                self.record(&attempt, Purpose::Pair);
+                return if is_sound { attempt.scenario } else { base };
+            }
         }
         let (first, second) = features.split_at(features.len() / 2);
-        let half = self.gather(base, first, budget);
-        self.gather(half, second, budget)
+        let half = self.gather_past(Some(&all), base, first, budget);
+        self.gather_past(Some(&all), half, second, budget)
     }
 }

@@ -21,7 +21,7 @@ const WAVE: usize = 12;
 /// How many leaves share a render.
 const BATCH: usize = 8;
 /// A render costs more the more leaves a chart has, so very many go into so many renders.
-const BATCHES_PER_RANK: usize = 48;
+const BATCHES_PER_RANK: usize = 32;
 const MAX_TRIES_PER_BRANCH: usize = 5;
 /// How many steps from the given values a scenario may be.
 const MAX_DEPTH: usize = 10;
