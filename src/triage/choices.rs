@@ -150,7 +150,10 @@ pub fn needs_unlisted_key(case: &Case) -> Option<Ruling> {
     };
     let cause = case.causes().find(is_unlisted)?;
     let is_data = !cause.value.is_boolean();
+    let chart = &case.triage.explorer.evaluator.renderer.chart;
     let level = match claim {
+        // It is an option of a third party's library, which the chart does not take up.
+        _ if !grounds.way.iter().all(|span| chart.owns(span)) => Severity::Note,
         Claim::Key | Claim::Type if grounds.marked.is_empty() => return None,
         Claim::Key if grounds.slip.is_some() => Severity::Warning,
         // The usual keys of all charts are often left out, and are used all the same.

@@ -42,6 +42,9 @@ impl Slip {
             (Holder::Setting(_), _) if !is_root_field => {
                 Self::AbsentMap(reading.absent_map(misread)?)
             }
+            (Holder::Setting(key), _) if !misread.site.is_own() && !is_handed_on(reading, key) => {
+                return None;
+            }
             (Holder::Setting(_) | Holder::Release, _) => Self::WrongDot(misread.holder, None),
             // The helper hands the same `dict` on to others.
             (Holder::Dict, _) if is_root_field => {
@@ -53,6 +56,14 @@ impl Slip {
             }
         })
     }
+}
+
+/// Whether the user's templates touch a value. Else a third party's helper made it the dot itself.
+fn is_handed_on(reading: &Reading, key: KeyId) -> bool {
+    let keys = &reading.keys;
+    let holders: Vec<KeyId> = keys.ancestry(key).take_while(|&it| !keys[it].is_scope).collect();
+    holders.is_empty()
+        || reading.seen.reads.iter().any(|(read, site)| site.is_own() && holders.contains(read))
 }
 
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {

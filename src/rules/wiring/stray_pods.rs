@@ -65,6 +65,7 @@ pub fn check<'a>(service: &Object<'a>, release: &Release<'a>, cx: &mut Context<'
     cx.report(&RULE, selector, message)
         .label(stray.labels(), "these pods match too")
         .label(meant.labels(), "these are the ones meant")
+        .cause(format!("{} {}", titled(&stray.owner), titled(&meant.owner)))
         .help(help);
 }
 

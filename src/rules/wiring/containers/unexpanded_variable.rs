@@ -7,7 +7,7 @@ use yaml::Node;
 
 use crate::diagnostic::Severity;
 use crate::rules::workload::steps::{SHELLS, arguments};
-use crate::rules::{Check, Context, Family, Rule};
+use crate::rules::{Check, Claim, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {
     name: "unexpanded-variable",
@@ -52,7 +52,7 @@ fn check_words<'a>(
     }
     let entries = container.node.get("env").items().map(|entry| entry.get("name"));
     // Several lines are a script or a configuration, which has its own variables.
-    for word in words.into_iter().filter(|word| !word.text().trim_end().contains('\n')) {
+    for &word in words.iter().filter(|word| !word.text().trim_end().contains('\n')) {
         let mut uses =
             entries.clone().filter_map(|name| Some((name, find(word.text(), name.text())?)));
         let Some((name, range)) = uses.next() else { continue };
@@ -62,6 +62,8 @@ fn check_words<'a>(
             container.name
         );
         cx.report(&RULE, (word, range), message)
+            .claim(Claim::Clash { are_rivals: false })
+            .label(words[0], "this is the program")
             .label(name, "the variable is defined here")
             .help(help.replace("NAME", name.text()));
     }
