@@ -80,7 +80,7 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     }
     let holder = observation.grounds.marked.first().filter(|it| it.is_empty);
     observation.cause = match fault.kind {
-        FaultKind::UndefinedTemplate if is_defined(render, &observation.finding.topic) => {
+        FaultKind::UndefinedTemplate if is_of_subchart(render, &observation.finding.topic) => {
             Some("the chart that defines it is off".to_owned())
         }
         FaultKind::UndefinedTemplate => Some(observation.finding.topic.clone()),
@@ -93,10 +93,17 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     observation
 }
 
-/// Whether any subchart defines a helper, also one that is off.
-fn is_defined(render: &Render, helper: &str) -> bool {
-    let templates = render.helm.root.chart.all().into_iter().flat_map(|chart| &chart.templates);
-    templates.flat_map(|it| &it.parsed().defines).any(|it| *it.name == *helper.as_bytes())
+/// Whether a subchart defines a helper, or one that is not at hand may, also if it is off.
+fn is_of_subchart(render: &Render, helper: &str) -> bool {
+    let charts = render.helm.root.chart.all();
+    let mut defines =
+        charts.iter().flat_map(|it| &it.templates).flat_map(|it| &it.parsed().defines);
+    let mut dependencies = charts.iter().flat_map(|chart| {
+        let all = chart.metadata.dependencies().iter();
+        all.filter(|it| chart.subcharts.iter().all(|own| own.metadata.name != it.name))
+    });
+    defines.any(|it| *it.name == *helper.as_bytes())
+        || dependencies.any(|it| helper.split('.').next() == Some(&it.name))
 }
 
 fn compares_numbers(fault: &Fault) -> bool {

@@ -3,7 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use helm::{Key, KeyPath, Render, RenderedFile};
+use helm::{Key, KeyPath, MAX_RELEASE_NAME, Render, RenderedFile};
+use kube::formats::dns_label;
 use rustc_hash::{FxHashSet, FxHasher};
 use serde_json::Value as Json;
 use template::ast::{self, Node};
@@ -257,8 +258,9 @@ pub fn general(scenario: &Scenario, hints: &Hints) -> Vec<Lead> {
     let toggled = conditions.map(|it| with(Knob::Value(it.path.clone()), (!it.is_on).into()));
     // Many charts shorten their names when the release's holds the chart's.
     let name = hints.chart.metadata.name.to_lowercase().replace('_', "-");
-    // No Service can be named after a release with a dot.
-    let namesake = (!name.contains('.')).then(|| with(Knob::ReleaseName, name.into()));
+    // Helm takes a dot too, but no Service can be named after such a release.
+    let is_usable = name.len() <= MAX_RELEASE_NAME && dns_label(&name).is_ok();
+    let namesake = is_usable.then(|| with(Knob::ReleaseName, name.into()));
     toggled
         .chain(namesake)
         .chain([with(Knob::Namespace, "apps".into())])

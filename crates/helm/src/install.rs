@@ -7,6 +7,8 @@ use source::SourceFile;
 use super::Shelf;
 use super::error::FlagError;
 
+pub const MAX_RELEASE_NAME: usize = 53;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum HelmVersion {
     /// Helm 3.19
@@ -53,7 +55,7 @@ impl Install {
         let is_label = |label: &str| {
             !label.is_empty() && label.bytes().all(is_plain) && label.trim_matches('-') == label
         };
-        if name.len() <= 53 && name.split('.').all(is_label) {
+        if name.len() <= MAX_RELEASE_NAME && name.split('.').all(is_label) {
             return Ok(());
         }
         Err(FlagError::ReleaseName(name.to_owned()))

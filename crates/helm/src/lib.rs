@@ -48,7 +48,7 @@ pub use functions::library;
 pub use given::Given;
 pub use glob::{Dialect, Glob};
 pub use helper_names::HelperNames;
-pub use install::{HelmVersion, Install, SetKind};
+pub use install::{HelmVersion, Install, MAX_RELEASE_NAME, SetKind};
 pub use instance::Instance;
 pub use load::{Loaded, load, load_for};
 pub use metadata::{Dependency, Lock, Metadata, in_range};
