@@ -9,6 +9,7 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Facts {
     folders: Vec<String>,
+    devices: Vec<String>,
     mild_capabilities: Vec<String>,
 }
 
@@ -19,6 +20,10 @@ static FACTS: LazyLock<Facts> = LazyLock::new(|| {
 /// Whether a path lies in one of the node's own folders, or holds one.
 pub fn owns(path: &str) -> bool {
     FACTS.folders.iter().any(|folder| within(path, folder).or(within(folder, path)).is_some())
+}
+
+pub fn is_device(path: &str) -> bool {
+    FACTS.devices.iter().any(|device| within(path, device).is_some())
 }
 
 pub fn is_mild_capability(name: &str) -> bool {

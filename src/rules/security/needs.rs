@@ -35,9 +35,11 @@ pub fn reason<'a>(release: &Release<'a>, pod: &Pod<'a>, field: Node<'a>) -> Opti
         Some("only this lets it be reached at its node's address")
     } else if is_harmless_host_path(pod, field) {
         Some("it only reads this path of its node, or keeps its own data there")
+    } else if field.name() == "hostPath" && node::is_device(field.get("path").text()) {
+        Some("only this gives it the device")
     } else if field.name() == "privileged" && tunes_kernel() {
         Some("only a privileged container can change the node's kernel settings")
-    } else if node::is_mild_capability(field.text()) {
+    } else if node::is_mild_capability(field.text()) && !pod.spec.get("hostNetwork").is_true() {
         Some("this capability gives no hold on the node")
     } else {
         None

@@ -1,4 +1,5 @@
-use kube::{ContainerRole, Pod};
+use kube::{Container, ContainerRole, Pod};
+use yaml::Node;
 
 use super::needs::is_node_agent;
 use crate::diagnostic::Severity;
@@ -31,9 +32,11 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
         let is_meant = || ends || non_root == Some(false) || has_privileges || is_node_agent(pod);
         let name = container.name;
         let report = match RunsAs::of(&container, cx.settings) {
-            RunsAs::Given(0, user) => cx
-                .report(&RULE, user, format!("container `{name}` runs as root"))
-                .severity(if is_meant() { Severity::Note } else { Severity::Warning }),
+            RunsAs::Given(0, user) => {
+                let is_note = is_meant() || is_documented(pod, &container, user, cx);
+                cx.report(&RULE, user, format!("container `{name}` runs as root"))
+                    .severity(if is_note { Severity::Note } else { Severity::Warning })
+            }
             // Many entrypoints change to another user.
             RunsAs::Image(user, image) if user.id() == Some(0) && !ends && !pod.is_embedded => cx
                 .report(
@@ -48,4 +51,15 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
             .help("set `runAsUser` to another user, and do what needs root in an init container")
             .by_choice();
     }
+}
+
+/// Whether the chart's values.yaml says so for this container, and not for the sake of another.
+fn is_documented<'a>(
+    pod: &Pod<'a>,
+    container: &Container<'a>,
+    user: Node<'a>,
+    cx: &Context<'a>,
+) -> bool {
+    let is_own = container.node.at("securityContext.runAsUser") == user;
+    cx.sources(user).default_value && (is_own || pod.containers().count() == 1)
 }
