@@ -311,8 +311,13 @@ impl<'c> ChartEvaluator<'c> {
         }
 
         let (settings, wants_notes) = (self.settings, is_given);
+        let is_tried_upgrade = scenario.get(&Knob::Upgrade).is_some();
         let checks = Checks { origins: &rendered, targets, settings, crds: &crds, wants_notes };
         for (placed, objects) in rendered.documents.iter().zip(&objects[..own]) {
+            // What such a hook is at an install, the given values show.
+            if is_tried_upgrade && objects.iter().any(|it| !it.is_applied_at_upgrade()) {
+                continue;
+            }
             let seen = (placed.parsed.hash, targets, crds_hash, request.namespace, wants_notes);
             let check = || checks.on_document(&placed.parsed.document, objects);
             evaluation.observations.extend(match self.focus {

@@ -28,6 +28,21 @@ impl<'c> Hints<'c> {
         Self { chart, tested, conditions: conditions(Instance::whole(&Arena::new(), chart)) }
     }
 
+    /// The first key of this name that values.yaml leaves blank.
+    pub fn blank_named(&self, name: &str) -> Option<KeyPath> {
+        let mut pending =
+            vec![(Vec::new(), self.chart.values.as_ref()?.documents.first()?.1.root())];
+        while let Some((path, map)) = pending.pop() {
+            let own = map.get(name);
+            if !own.is_absent() && own.is_empty() && own.text().is_empty() {
+                return Some(KeyPath::of_names(path.into_iter().chain([name])));
+            }
+            let inner = map.entries().rev().filter(|(_, value)| value.is_map());
+            pending.extend(inner.map(|(key, value)| ([&path[..], &[key]].concat(), value)));
+        }
+        None
+    }
+
     /// What the values.yaml files give for a setting: a parent's wins.
     pub fn default_at(&self, path: &[Key]) -> Option<Node<'c>> {
         let (mut chart, mut path) = (self.chart, path);

@@ -65,6 +65,13 @@ impl Inventor<'_> {
             return;
         }
         let list = path.0.iter().position(|key| matches!(key, Key::Index(_)));
+        // A flag replaces a list whole, so the rest of a default one must be given too.
+        if let Some(list) = list.filter(|_| scenario.holder(&path).is_none())
+            && let Some(items) = self.hints.default_at(&path.0[..list])
+        {
+            let knob = Knob::Value(KeyPath(path.0[..list].to_vec()));
+            scenario.set(knob, items.to_json(), Provenance::Offered);
+        }
         let length = list.map(|list| {
             scenario.holder(&path).and_then(|(own, value, _)| {
                 Some(at(value, path.0.get(own.0.len()..list)?)?.as_array()?.len())

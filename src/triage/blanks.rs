@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 use super::Ruling;
 use super::case::Case;
 use crate::diagnostic::Severity;
-use crate::evaluate::{Observation, Use};
+use crate::evaluate::{Knob, Observation, Provenance, Scenario, Use};
+use crate::explore::plain;
 use crate::reading::{Keys, Reading, is_in_call_of};
 use crate::rules::{Claim, Family};
 
@@ -63,7 +64,21 @@ pub fn fill_in(case: &Case) -> Option<Ruling> {
     let first = blanks_in(case, &case.observation).next()?;
     // Any value will do where the server only wants one.
     let is_wanted = case.observation.claim.lack().is_some_and(|lack| lack.harm.is_refused());
-    (is_wanted || is_gone_once_filled(case)).then(|| left_blank(first))
+    let as_sample = |path: &KeyPath, scenario: &mut Scenario| {
+        let default = case.inventor().hints.default_at(&path.0);
+        case.inventor().fill(
+            path.clone(),
+            &default.map_or(Json::Null, |it| it.to_json()),
+            scenario,
+        );
+    };
+    // The name of a key may mislead: `env` is a list of variables, or a word such as `test`.
+    let as_word = |path: &KeyPath, scenario: &mut Scenario| {
+        scenario.set(Knob::Value(path.clone()), plain(&Json::Null, path), Provenance::Guessed);
+    };
+    let is_in_text = case.observation.claim == Claim::Value;
+    (is_wanted || is_gone_once(case, as_sample) || (is_in_text && is_gone_once(case, as_word)))
+        .then(|| left_blank(first))
 }
 
 fn blanks_in<'o>(case: &Case, observation: &'o Observation) -> impl Iterator<Item = &'o KeyPath> {
@@ -71,14 +86,10 @@ fn blanks_in<'o>(case: &Case, observation: &'o Observation) -> impl Iterator<Ite
 }
 
 /// A line may show its next blank only when the one before is filled in.
-fn is_gone_once_filled(case: &Case) -> bool {
+fn is_gone_once(case: &Case, fill: impl Fn(&KeyPath, &mut Scenario)) -> bool {
     let (mut scenario, mut shown) = (case.scenario.clone(), Arc::clone(&case.observation));
     for _ in 0..MAX_FILLS {
-        for path in blanks_in(case, &shown) {
-            let default = case.inventor().hints.default_at(&path.0);
-            let default = default.map_or(Json::Null, |it| it.to_json());
-            case.inventor().fill(path.clone(), &default, &mut scenario);
-        }
+        blanks_in(case, &shown).for_each(|path| fill(path, &mut scenario));
         let (filled, other) = case.settle(scenario);
         if case.is_mended_by(&filled, &other) {
             return true;

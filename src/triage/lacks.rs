@@ -40,6 +40,7 @@ pub fn find_supplier(case: &Case) -> Option<Ruling> {
     undo_a_cause(case, lack)
         .or_else(declined)
         .or_else(|| is_in_example(case, lack))
+        .or_else(|| fill_namesake(case, lack))
         .or_else(|| open_a_block(case, lack))
         .or_else(|| upgrade(case, lack))
         .or_else(|| never_created(case, lack))
@@ -99,6 +100,17 @@ fn is_in_example(case: &Case, lack: &Lack) -> Option<Ruling> {
         && !case.scenario.is_empty()
         && values.file.bytes.lines().any(gives_it);
     is_users.then(|| Ruling::note("a comment in values.yaml tells the user to give it"))
+}
+
+/// A loop may skip the blanks of a map whose keys become those of a Secret, or variables.
+fn fill_namesake(case: &Case, lack: &Lack) -> Option<Ruling> {
+    let is_deployment = case.triage.has_user_values() && case.scenario.is_empty();
+    let is_key = lack.object.is_none() && lack.harm == Harm::PodFails && !is_deployment;
+    let path = is_key.then(|| case.inventor().hints.blank_named(&lack.text))??;
+    let mut filled = case.scenario.clone();
+    case.inventor().fill(path.clone(), &"".into(), &mut filled);
+    let (filled, other) = case.settle(filled);
+    supplies(case, lack, &filled, &other).then(|| blanks::left_blank(&path))
 }
 
 fn open_a_block(case: &Case, lack: &Lack) -> Option<Ruling> {
@@ -339,11 +351,12 @@ fn awaits_values(case: &Case, lack: &Lack) -> Option<Ruling> {
     };
     let cause = case.causes().next().filter(|_| lack.harm == Harm::Incomplete)?;
     let holder = |path: &KeyPath| path.0[..path.0.len() - 1].to_vec();
+    let is_choice = |it: &Cause| {
+        it.value.is_boolean() || (it.value.is_string() && it.provenance == Provenance::Offered)
+    };
     let is_slip = |used: &Use| {
         !used.is_written
-            && case
-                .causes()
-                .all(|it| holder(it.path) != holder(&used.path) || !it.value.is_boolean())
+            && case.causes().all(|it| holder(it.path) != holder(&used.path) || !is_choice(&it))
     };
     (!case.observation.grounds.marked.iter().any(is_slip) && !case.causes().any(spoils)).then(
         || Ruling::note(format!("who sets `{}` may be meant to give more values", cause.path)),

@@ -104,6 +104,11 @@ impl<'a> Object<'a> {
             .filter(|hook| !hook.is_empty())
     }
 
+    /// Helm leaves a hook alone at other events than its own.
+    pub fn is_applied_at_upgrade(&self) -> bool {
+        self.hooks().next().is_none() || self.hooks().any(|it| it.ends_with("-upgrade"))
+    }
+
     /// Whether Helm is told to leave it when the release no longer has it.
     pub fn is_kept(&self) -> bool {
         self.annotation("helm.sh/resource-policy").text().trim() == "keep"

@@ -52,7 +52,9 @@ pub fn check<'a>(
         } else {
             (Severity::Warning, field.minors - on)
         };
-        server.cx.report(&RULE, node.key(), message).severity(severity).help(help).on(minors);
+        // Whether a chart may count on a gate is one question.
+        let report = server.cx.report(&RULE, node.key(), &message);
+        report.severity(severity).help(help).on(minors).cause(message);
     }
     server.note_dropped(node, !on);
     field.minors

@@ -16,11 +16,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    // Helm leaves a hook alone at other events than its own.
-    let is_upgraded = |secret: &&Object| {
-        secret.hooks().next().is_none() || secret.hooks().any(|it| it.ends_with("-upgrade"))
-    };
-    for secret in release.of_kind("Secret").filter(is_upgraded) {
+    for secret in release.of_kind("Secret").filter(|it| it.is_applied_at_upgrade()) {
         for datum in secret.data() {
             // Certificates are replaced together with all that trusts them.
             let is_pem = || datum.text().is_some_and(|text| text.contains("-----BEGIN "));
