@@ -80,6 +80,7 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     }
     let holder = observation.grounds.marked.first().filter(|it| it.is_empty);
     observation.cause = match fault.kind {
+        _ if is_looked_up && !blame::is_refusal(fault) => Some("`lookup` finds nothing".to_owned()),
         FaultKind::UndefinedTemplate if is_of_subchart(render, &observation.finding.topic) => {
             Some("the chart that defines it is off".to_owned())
         }
@@ -176,7 +177,11 @@ fn of_broken<'a>(render: &Render<'a>, broken: &Broken<'a, '_>) -> Option<Observa
     let mut observation = observation(problem.into(), Claim::Layout, marked);
     let word = std::str::from_utf8(text[line].trim_ascii()).unwrap_or_default();
     let span = &observation.finding.span;
-    observation.cause = Some(format!("{}:{}", span.file.path, span.start().line));
+    // An empty collection breaks each line that prints it without a guard.
+    let blank =
+        observation.grounds.marked.last().filter(|it| it.is_empty && ["{}", "[]"].contains(&word));
+    let line = || format!("{}:{}", span.file.path, span.start().line);
+    observation.cause = Some(blank.map_or_else(line, |it| it.path.to_string()));
     observation.grounds.is_copied = !word.contains([' ', ':']) && is_invented_name(word);
     Some(observation)
 }

@@ -100,11 +100,15 @@ impl Use {
 
 fn is_placeholder(text: &str) -> bool {
     let marks = [("<", ">"), ("$<", ">"), ("${", "}"), ("__", "__"), ("@", "@")];
-    let is_enclosed = |(start, end)| text.strip_prefix(start)?.strip_suffix(end);
+    let is_enclosed = |part: &str| {
+        let mut names =
+            marks.iter().filter_map(|(start, end)| part.strip_prefix(start)?.strip_suffix(end));
+        names.any(|name| !name.is_empty())
+    };
     let is_in_capitals =
         |word: &str| word.len() > 1 && word.bytes().all(|it| it.is_ascii_uppercase());
     let words = || text.split(['.', '-', '_', ':', '/']);
-    marks.into_iter().filter_map(is_enclosed).any(|name| !name.is_empty() && !name.contains('\n'))
+    (!text.contains('\n') && (is_enclosed(text) || text.split(['.', ':', '/']).any(is_enclosed)))
         || (words().count() > 1 && words().all(is_in_capitals))
 }
 

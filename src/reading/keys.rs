@@ -205,6 +205,14 @@ impl<'a> Keys<'a> {
                 }
             }
         }
+        // Helm ignores the alias of a subchart of the wrong version, which another rule reports.
+        for dependency in instance.enabled {
+            if instance.child(dependency.key().as_bytes()).is_none() {
+                let key = self.child(scope, dependency.key());
+                self[key].is_read_whole = true;
+                self.read_from_above(key);
+            }
+        }
         for dependency in instance.missing() {
             let key = self.child(scope, dependency.key());
             self.read_from_above(key);

@@ -172,17 +172,8 @@ fn guesses(case: &Case, cause: Cause) -> Vec<Json> {
             && case.inventor().hints.default_at(&cause.path.0).is_none();
         let provenance = if is_shapeless { Provenance::Guessed } else { cause.provenance };
         guesses.extend(other_guesses(cause.path, cause.value, provenance));
-        guesses.extend(by_name(case, cause));
     }
     guesses
-}
-
-/// The items of a made-up list as a map, since a loop may print their keys as names.
-fn by_name(case: &Case, cause: Cause) -> Option<Json> {
-    let is_list = case.inventor().hints.default_at(&cause.path.0).is_some_and(|it| it.is_list());
-    let items = cause.value.as_array().filter(|items| items.iter().all(Json::is_object))?;
-    let entries = ["one", "two"].into_iter().zip(items.iter().cloned());
-    (!is_list && cause.provenance == Provenance::Guessed).then(|| entries.collect())
 }
 
 /// Whether another guess only moves the error. Where the chart shows no shape at all, output that

@@ -13,6 +13,7 @@ mod findings;
 mod group;
 mod guesses;
 mod lacks;
+mod loops;
 mod old_clusters;
 mod own_fault;
 mod reproduce;
@@ -57,12 +58,13 @@ impl Ruling {
 }
 
 /// The steps, in order. The first that has a ruling decides.
-const STEPS: [fn(&Case) -> Option<Ruling>; 17] = [
+const STEPS: [fn(&Case) -> Option<Ruling>; 18] = [
     own_fault::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
     guesses::replaces_default,
     guesses::guess_otherwise,
+    loops::try_maps,
     blanks::fill_in,
     lacks::find_supplier,
     companions::add_companion,

@@ -39,7 +39,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
 }
 
 /// Helm compares one digest, of the dependencies as they are declared and as they are locked.
-fn fits(metadata: &Metadata, lock: &Lock) -> bool {
+pub fn fits(metadata: &Metadata, lock: &Lock) -> bool {
     let locked = lock.dependencies.as_deref();
     let as_written = list(metadata.dependencies.as_deref(), |it| &it.repository);
     // Helm takes the URL of a repository's short name from the machine, as the lock did.

@@ -1,4 +1,6 @@
-use super::maintained;
+use helm::{Chart, Dependency};
+
+use super::{maintained, stale_lock};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
 use crate::rules::sites::{read_finding, with_other_places};
@@ -15,6 +17,7 @@ pub static RULE: Rule = Rule {
 
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     for chart in maintained(reading.root.chart) {
+        findings.extend(other_versions(chart));
         let is_declared =
             |name: &str| chart.metadata.dependencies().iter().any(|it| it.name == name);
         let subcharts = chart.subcharts.iter().map(|subchart| &subchart.metadata);
@@ -28,4 +31,24 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         let finding = with_other_places(finding, undeclared.map(|it| it.span.clone()));
         findings.push(Finding { topic: name.clone(), ..finding });
     }
+}
+
+/// Helm takes a subchart of another version for an undeclared one, and so gives it no alias.
+fn other_versions(chart: &Chart) -> impl Iterator<Item = Finding> {
+    let is_explained = chart.lock.as_ref().is_some_and(|it| !stale_lock::fits(&chart.metadata, it));
+    let aliased = chart.metadata.dependencies().iter().filter(|it| !it.alias.is_empty());
+    aliased.filter(move |_| !is_explained).filter_map(|dependency| {
+        let Dependency { name, alias, .. } = dependency;
+        let mut held = chart.subcharts.iter().map(|it| &it.metadata).filter(|it| it.name == *name);
+        let first = held.clone().next().filter(|_| !held.any(|it| dependency.accepts(it)))?;
+        let message = format!(
+            "`charts/` holds `{name}` {}, so Helm installs that without the values of `{alias}`",
+            first.version
+        );
+        let finding =
+            read_finding(&RULE, Severity::Warning, dependency.version_span.clone(), message);
+        Some(
+            finding.with_help("run `helm dependency update`, or ask for the version that is there"),
+        )
+    })
 }

@@ -128,7 +128,10 @@ impl<'r, 'a> Evidence<'r, 'a> {
                 .pods
                 .iter()
                 .all(|pod| pod.is_short_lived() || pod.owner.chart != from.chart);
+        // The name that is left blank may become this one.
+        let has_unnamed = candidates.iter().any(|it| it.kind == kind && it.name.is_empty());
         let is_excused = is_waiting
+            || has_unnamed
             || (missing.is_guess && author == Author::Values && !is_slip)
             || is_neighbour
             || (!is_slip && self.suppliers.may_supply(kind, name));

@@ -52,7 +52,8 @@ pub fn check<'a>(service: &Object<'a>, release: &Release<'a>, cx: &mut Context<'
     let selector = service.spec().get("selector");
     let mut differing =
         meant.labels().entries().filter(|(key, value)| !stray.has_label(key, value.text()));
-    let help = match differing.next() {
+    // A version in a selector would be the next fault.
+    let help = match differing.find(|(_, value)| !cx.sources(*value).chart_version) {
         Some((key, value)) => format!("add `{key}: {}` to the selector", value.text()),
         None => "give each component a label of its own, and select by that too".to_owned(),
     };
