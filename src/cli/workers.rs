@@ -26,6 +26,8 @@ pub fn pool() -> Result<rayon::ThreadPool, Failure> {
         .stack_size(STACK_SIZE)
         .num_threads(threads())
         .start_handler(|_| grow_heap())
+        // What is spawned only works ahead, so its panic comes again where it is contained.
+        .panic_handler(drop)
         .build();
     pool.map_err(|error| Failure::new(format!("cannot start a thread: {error}")))
 }
