@@ -52,8 +52,10 @@ fn report_key<'a>(
         return;
     }
     let keys = || holder.data().map(|datum| datum.key);
-    let help = match suggest::nearest(key.text(), keys()).or(likeness::closest(key.text(), keys()))
-    {
+    let near = suggest::nearest(key.text(), keys()).or(likeness::closest(key.text(), keys()));
+    // A slip is mended where it is read, and all other keys where the object is written.
+    let slip = near.map_or("", |_| key.text());
+    let help = match near {
         Some(near) => format!("did you mean `{near}`?"),
         None if keys().count() <= 5 => {
             format!("add the key; it has only {}", listed(keys(), "and"))
@@ -75,7 +77,7 @@ fn report_key<'a>(
     cx.report(&RULE, key, message)
         .lacks(key.text(), harm)
         .remedy(Remedy::slip(key.text(), keys()))
-        .cause(format!("{}/{}/{}", holder.kind, holder.name, key.text()))
+        .cause(format!("{}/{}/{slip}", holder.kind, holder.name))
         .severity(if evidence.suppliers.may_fill(holder) {
             Severity::Note
         } else {
