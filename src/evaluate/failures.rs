@@ -61,8 +61,9 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     {
         finding.lower(Severity::Note, "a library that is not at hand may set the globals");
     }
-    let is_looked_up = fault.values.iter().any(|it| it.marks().has(Marks::CLUSTER));
-    if is_looked_up && render.request.is_upgrade && !blame::is_refusal(fault) {
+    let is_looked_up =
+        fault.values.iter().any(|it| it.marks().has(Marks::CLUSTER)) && !blame::is_refusal(fault);
+    if is_looked_up && render.request.is_upgrade {
         finding.lower(Severity::Note, "at an upgrade, `lookup` finds what the install created");
     }
     let is_only_by_flag = compares_numbers(fault) && fault.values.iter().any(is_tried_integer);
@@ -80,7 +81,7 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     }
     let holder = observation.grounds.marked.first().filter(|it| it.is_empty);
     observation.cause = match fault.kind {
-        _ if is_looked_up && !blame::is_refusal(fault) => Some("`lookup` finds nothing".to_owned()),
+        _ if is_looked_up => Some("`lookup` finds nothing".to_owned()),
         FaultKind::UndefinedTemplate if is_of_subchart(render, &observation.finding.topic) => {
             Some("the chart that defines it is off".to_owned())
         }

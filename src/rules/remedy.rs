@@ -1,6 +1,6 @@
 //! What a rule knows of the right answer. `fix` finds the edit, and proves it.
 
-use source::suggest::nearest;
+use source::suggest::{distance, nearest};
 
 /// A name of this length is still beyond doubt with two keystrokes wrong.
 const LONG_NAME: usize = 12;
@@ -62,10 +62,6 @@ impl Slip {
         let is_alone = rival.is_none_or(|it| distance(wrong, it) > distance(wrong, meant));
         is_alone.then(|| Self::new(wrong, meant))
     }
-}
-
-fn distance(one: &str, other: &str) -> usize {
-    strsim::osa_distance(&one.to_lowercase(), &other.to_lowercase())
 }
 
 impl Remedy {

@@ -43,7 +43,7 @@ impl Listed {
 }
 
 pub fn fill_in(case: &Case) -> Option<Ruling> {
-    if case.triage.has_user_values() && case.scenario.is_empty() {
+    if case.is_deployment() {
         return None;
     }
     if let Some(ruling) = awaits_user(&case.observation) {

@@ -88,6 +88,11 @@ impl<'c> Case<'c> {
         &self.observation.finding
     }
 
+    /// Whether the user's own values show the fault, with nothing tried on top of them.
+    pub fn is_deployment(&self) -> bool {
+        self.triage.has_user_values() && self.scenario.is_empty()
+    }
+
     pub fn inventor(&self) -> &'c Inventor<'c> {
         self.triage.explorer.inventor
     }

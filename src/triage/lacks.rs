@@ -104,8 +104,7 @@ fn is_in_example(case: &Case, lack: &Lack) -> Option<Ruling> {
 
 /// A loop may skip the blanks of a map whose keys become those of a Secret, or variables.
 fn fill_namesake(case: &Case, lack: &Lack) -> Option<Ruling> {
-    let is_deployment = case.triage.has_user_values() && case.scenario.is_empty();
-    let is_key = lack.object.is_none() && lack.harm == Harm::PodFails && !is_deployment;
+    let is_key = lack.object.is_none() && lack.harm == Harm::PodFails && !case.is_deployment();
     let path = is_key.then(|| case.inventor().hints.blank_named(&lack.text))??;
     let mut filled = case.scenario.clone();
     case.inventor().fill(path.clone(), &"".into(), &mut filled);
@@ -205,11 +204,10 @@ fn weigh_opening(
     // A list that the user wrote is complete: no blank elsewhere excuses that a part of it is lost.
     let is_users_own =
         case.observation.grounds.marked.iter().any(|it| case.scenario.holder(&it.path).is_some());
-    let is_deployment = case.triage.has_user_values() && case.scenario.is_empty();
     let is_offered =
         |path: &&KeyPath| blanks::is_offered(case, path) || case.scenario.holder(path).is_some();
     (!is_users_own
-        && !is_deployment
+        && !case.is_deployment()
         && !has_stand_in(case, lack, other)
         && (lack.harm.is_refused() || blanks.iter().all(is_offered)))
     .then(|| blanks::left_blank(blanks[0]))

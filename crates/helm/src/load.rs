@@ -24,7 +24,8 @@ const MAX_CHARTS: usize = 2000;
 const MAX_PARTS: usize = 2_000_000;
 
 impl Chart {
-    /// Parses on all threads the templates that every run needs. False if all templates are too much to hold.
+    /// Parses on all threads the templates that every run needs.
+    /// False if all templates are too much to hold.
     fn parse_ahead(&self) -> bool {
         let all = || self.all().into_iter().flat_map(|chart| &chart.templates);
         // A part takes two bytes at least.

@@ -30,7 +30,8 @@ fn nearest_within<'c>(
     best.map(|(_, candidate)| candidate)
 }
 
-fn distance(name: &str, other: &str) -> usize {
+/// The keystrokes between two names, in either case.
+pub fn distance(name: &str, other: &str) -> usize {
     strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase())
 }
 

@@ -35,12 +35,16 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
 
 /// Helm takes a subchart of another version for an undeclared one, and so gives it no alias.
 fn other_versions(chart: &Chart) -> impl Iterator<Item = Finding> {
-    let is_explained = chart.lock.as_ref().is_some_and(|it| !stale_lock::fits(&chart.metadata, it));
+    let is_explained =
+        || chart.lock.as_ref().is_some_and(|it| !stale_lock::fits(&chart.metadata, it));
     let aliased = chart.metadata.dependencies().iter().filter(|it| !it.alias.is_empty());
-    aliased.filter(move |_| !is_explained).filter_map(|dependency| {
+    aliased.filter_map(move |dependency| {
         let Dependency { name, alias, .. } = dependency;
         let mut held = chart.subcharts.iter().map(|it| &it.metadata).filter(|it| it.name == *name);
-        let first = held.clone().next().filter(|_| !held.any(|it| dependency.accepts(it)))?;
+        let first = held
+            .clone()
+            .next()
+            .filter(|_| !held.any(|it| dependency.accepts(it)) && !is_explained())?;
         let message = format!(
             "`charts/` holds `{name}` {}, so Helm installs that without the values of `{alias}`",
             first.version

@@ -68,14 +68,16 @@ fn check_pod<'a>(
         if let Some(mode) = mode {
             report.label(mode.label, "its namespace sets the level here");
         }
-        match (named, needs::reason(release, pod, node)) {
-            (Some(_), _) => {}
-            (None, Some(reason)) => {
+        if named.is_some() {
+            continue;
+        }
+        match needs::reason(release, pod, node) {
+            Some(reason) => {
                 let help = format!("{reason}, so give its namespace the `privileged` level");
                 report.severity(Severity::Note).help(help);
             }
             // Whether a pod needs its privileges is one question.
-            (None, None) => report.cause = Some(format!("{}/{}", pod.owner.kind, pod.owner.name)),
+            None => report.cause = Some(format!("{}/{}", pod.owner.kind, pod.owner.name)),
         }
     }
 }
