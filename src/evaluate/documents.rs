@@ -12,6 +12,7 @@ use super::locate::{self, Trail};
 use super::{Grounds, Observation, Slip, form};
 use crate::diagnostic::Severity;
 use crate::rules::security::pod_security::strictest_level;
+use crate::rules::templates::duplicate_key;
 use crate::rules::{
     self, Claim, Context, Mark, PodSecurityLevel, ReleaseCheck, Report, Settings, Traceable,
 };
@@ -80,6 +81,9 @@ impl<'a, O: Origins> Checks<'a, O> {
         let mut observations = form::check(document, self.origins);
         for Observation { finding, .. } in &mut observations {
             *finding = finding.clone().on(self.targets);
+        }
+        if !observations.is_empty() && duplicate_key::joins_objects(document) {
+            return observations;
         }
         let check = |cx: &mut _| objects.iter().for_each(|it| rules::check_object(it, cx));
         observations.extend(self.run(check));

@@ -1,6 +1,6 @@
 //! What in a render would stop Helm itself.
 
-use helm::{KeyPath, ROOT_FIELDS, Render, blame};
+use helm::{KeyPath, ROOT_FIELDS, Render, RenderedFile, blame};
 use rustc_hash::FxHashSet;
 use source::{UNKNOWN, line_around};
 use template::{Fault, FaultKind, trace};
@@ -57,9 +57,12 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     let holder = fault.values.first().and_then(|it| blame::setting_of(*it)).map(Setting::steps);
     if fault.kind == FaultKind::Field
         && !render.helm.unknown_scopes.is_empty()
-        && holder.is_some_and(|steps| steps == [Step::Key(b"global")])
+        && holder.as_ref().is_some_and(|steps| *steps == [Step::Key(b"global")])
     {
         finding.lower(Severity::Note, "a library that is not at hand may set the globals");
+    }
+    if holder.is_some() && follows_unknown_loader(render, fault) {
+        finding.lower(Severity::Note, "a library that is not at hand may set its defaults first");
     }
     let is_looked_up =
         fault.values.iter().any(|it| it.marks().has(Marks::CLUSTER)) && !blame::is_refusal(fault);
@@ -93,6 +96,28 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
         _ => None,
     };
     observation
+}
+
+/// Whether a read meets nil in a file that starts with a call of a helper that is not at hand.
+fn follows_unknown_loader(render: &Render, fault: &Fault) -> bool {
+    let outermost = |it: &Fault<'_>| it.calls.iter().chain([&it.place]).map(|it| it.start).min();
+    let is_its_file = |file: &&RenderedFile| {
+        let mut places = fault.calls.iter().chain([&fault.place]);
+        places.any(|it| matches!(it.unit, Unit::File(own) if own.path == file.template.file.path))
+    };
+    let starts_unknown = |file: &RenderedFile| {
+        let Cause::Output { pieces, .. } = &file.output?.origin?.cause else { return None };
+        let first = pieces.iter().find(|it| it.value.is_some())?;
+        Some(
+            file.text()?.trim_ascii_start().starts_with(UNKNOWN.as_bytes())
+                && file.instance.missing().next().is_some()
+                && render.faults.iter().all(|it| {
+                    outermost(it).is_none_or(|at| !first.place.range().contains(&(at as usize)))
+                }),
+        )
+    };
+    fault.values[0].is_nil()
+        && render.files.iter().filter(is_its_file).any(|it| starts_unknown(it) == Some(true))
 }
 
 /// Whether a subchart defines a helper, or one that is not at hand may, also if it is off.
@@ -207,12 +232,9 @@ pub fn mistakes_root(fault: &Fault) -> bool {
         .get(1)
         .filter(|_| fault.kind == FaultKind::Field)
         .and_then(|name| name.as_bytes());
-    let steps = fault
-        .values
-        .first()
-        .and_then(|&value| blame::setting_of(value))
-        .map(Setting::steps)
-        .unwrap_or_default();
+    // A key that the values have is their own, whatever it is named after.
+    let holder = fault.values.first().and_then(|&value| blame::setting_of(value));
+    let steps = holder.filter(|it| it.written.is_none()).map(Setting::steps).unwrap_or_default();
     name.is_some_and(is_root_field)
         || steps.iter().any(|step| matches!(step, Step::Key(key) if is_root_field(key)))
 }

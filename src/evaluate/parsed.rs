@@ -18,6 +18,14 @@ pub struct Parsed {
     pub hash: u64,
 }
 
+impl Parsed {
+    /// A document is known by its address, so a text that stands twice in a render needs two.
+    pub fn again(&self) -> Parsing {
+        let document = documents::parse(self.document.source().as_bytes())?;
+        Ok(Arc::new(Self { document, hash: self.hash }))
+    }
+}
+
 pub type Parsing = Result<Arc<Parsed>, yaml::Error>;
 
 #[derive(Default)]

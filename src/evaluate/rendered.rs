@@ -102,7 +102,7 @@ impl<'a, 'r> Rendered<'a, 'r> {
             naming_questions: Cell::new(0),
             questions: Cell::new(0),
         };
-        let mut allowance = yaml::Allowance::default();
+        let (mut allowance, mut placed) = (yaml::Allowance::default(), FxHashSet::default());
         let is_applied = |it: &&RenderedFile| !it.template.is_notes() && !it.template.is_partial();
         for file in render.files.iter().rev().filter(is_applied) {
             rendered.is_complete &= file.text().is_some();
@@ -112,7 +112,11 @@ impl<'a, 'r> Rendered<'a, 'r> {
                         rendered.templates.insert(FileId::of(&file.template.file));
                     }
                     let taken = allowance.take(parsed.as_ref().map(|it| &it.document));
-                    rendered.add(file, range, taken.and(parsed));
+                    let own = taken.and(parsed).and_then(|it| {
+                        let is_twin = it.document.root().is_set() && !placed.insert(it.hash);
+                        if is_twin { it.again() } else { Ok(it) }
+                    });
+                    rendered.add(file, range, own);
                     !allowance.is_spent()
                 });
             }

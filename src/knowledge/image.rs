@@ -23,6 +23,8 @@ pub struct Image {
     program: Option<String>,
     /// The files that must be mounted. An inner list means any one of these.
     needs_files: Option<Vec<AnyOf>>,
+    /// Whether it works only with more rights than the baseline Pod Security Standard gives.
+    needs_privileges: Option<bool>,
     /// The folders that it writes to.
     writes: Option<Vec<String>>,
     /// Its `USER`: a number or a name.
@@ -107,6 +109,10 @@ impl Images {
 
     pub fn needed_files(&self, image: &str) -> &[AnyOf] {
         self.find(image, |entry| entry.needs_files.as_deref()).unwrap_or_default()
+    }
+
+    pub fn needs_privileges(&self, image: &str) -> bool {
+        self.find(image, |entry| entry.needs_privileges).unwrap_or_default()
     }
 
     pub fn written_folders(&self, image: &str) -> &[String] {

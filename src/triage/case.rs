@@ -14,7 +14,7 @@ use crate::evaluate::{
     Evaluation, FileId, Knob, Observation, Passes, Provenance, Question, Scenario,
 };
 use crate::explore::Inventor;
-use crate::rules::ObjectName;
+use crate::rules::{Harm, Lack, ObjectName};
 
 /// From here on, a guess at the values that matter saves more renders than it costs.
 const MANY_KNOBS: usize = 12;
@@ -158,6 +158,13 @@ impl<'c> Case<'c> {
         has_object && self.is_rendered(&self.observation.grounds.way, other)
     }
 
+    /// One line of a helper may read many keys, and each has its own supplier.
+    fn lacks_other_key(&self, other: &Observation) -> bool {
+        let is_key = |it: &&Lack| it.object.is_none() && it.harm == Harm::PodFails;
+        let lacks = self.observation.claim.lack().filter(is_key).zip(other.claim.lack());
+        lacks.is_some_and(|(own, its)| own.text != its.text)
+    }
+
     /// Whether other values render the same line without the fault, or another in its place.
     /// What a made-up value holds itself does not count.
     pub fn is_mended_by(&self, scenario: &Scenario, other: &Evaluation) -> bool {
@@ -172,11 +179,14 @@ impl<'c> Case<'c> {
                         .iter()
                         .any(|line| self.observation.grounds.way.contains(line)))
         };
+        let is_left = |it: &Observation| {
+            it.finding.severity >= self.finding().severity
+                && counts(it)
+                && !self.lacks_other_key(it)
+        };
         !other.is_refused
             && self.is_reached_by(other)
-            && !other
-                .of(self.finding())
-                .any(|it| it.finding.severity >= self.finding().severity && counts(it))
+            && !other.of(self.finding()).any(|it| is_left(it))
             && !other
                 .beyond(&self.evaluation)
                 .any(|it| is_in_its_place(it) && (it.claim.stops_helm() || counts(it)))

@@ -57,7 +57,11 @@ pub fn extends_list(case: &Case) -> Option<Ruling> {
 /// A chart that lets its user pick an object's kind offers the fields of each.
 pub fn picks_kind(case: &Case) -> Option<Ruling> {
     let Observation { grounds, .. } = &*case.observation;
-    let kind = grounds.kind.as_ref().filter(|it| case.scenario.holder(it).is_none())?;
+    let kind = grounds.kind.as_ref()?;
+    if let Some((holder, value, _)) = case.scenario.holder(kind) {
+        let reason = || format!("who writes an object in `{holder}` gives it a kind that fits");
+        return (is_collection(value) && grounds.slip.is_none()).then(|| Ruling::note(reason()));
+    }
     let field = case.causes().find(|it| !it.value.is_boolean() && grounds.slip.is_none())?;
     Some(Ruling::note(format!("who sets `{}` also sets `{kind}` to fit", field.path)))
 }

@@ -204,8 +204,12 @@ fn weigh_opening(
     // A list that the user wrote is complete: no blank elsewhere excuses that a part of it is lost.
     let is_users_own =
         case.observation.grounds.marked.iter().any(|it| case.scenario.holder(&it.path).is_some());
-    let is_offered =
-        |path: &&KeyPath| blanks::is_offered(case, path) || case.scenario.holder(path).is_some();
+    let is_offered = |path: &&KeyPath| {
+        let map = case.inventor().hints.default_at(&path.0[..path.0.len() - 1]);
+        blanks::is_offered(case, path)
+            || case.scenario.holder(path).is_some()
+            || map.is_some_and(|it| it.is_map() && it.is_empty())
+    };
     (!is_users_own
         && !case.is_deployment()
         && !has_stand_in(case, lack, other)

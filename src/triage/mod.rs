@@ -37,6 +37,7 @@ pub use witnesses::Witnesses;
 use crate::diagnostic::{Finding, Severity};
 use crate::evaluate::{Observation, Question, Scenario};
 use crate::explore::{Explorer, LONG_NAME, has_long_name};
+use crate::rules::api::duplicate_resource;
 use crate::rules::{Claim, Refusal};
 
 /// How many faults have their values cut down.
@@ -267,6 +268,12 @@ impl<'t> Triage<'t> {
             _ if has_long_name(scenario) => Some(LONG_NAME.to_owned()),
             // Helm stops at the first action that some values break, so they are all one to mend.
             Claim::Action if !scenario.is_empty() => own.or(Some(scenario.flags().join(" "))),
+            // One value may give many objects the names of others.
+            _ if observation.finding.rule == duplicate_resource::RULE.id()
+                && !scenario.is_empty() =>
+            {
+                Some(scenario.flags().join(" "))
+            }
             Claim::Action if self.wants_values(observation) => Some(NO_DEFAULTS.to_owned()),
             _ => own,
         }

@@ -5,7 +5,7 @@ use yaml::Node;
 use super::server::{Fields, Server};
 use super::unknown_field;
 use crate::diagnostic::Severity;
-use crate::rules::{Check, Family, Rule};
+use crate::rules::{Check, Claim, Family, Rule};
 
 pub static RULE: Rule = Rule {
     name: "gated-field",
@@ -89,6 +89,9 @@ fn report_value<'a>(
 ) {
     server.on(server.kept(node) - server.gate(gate), |server| {
         let message = format!("{what} needs {}", Gate::named(gate).requirement());
-        server.cx.report(&RULE, node, message).severity(severity);
+        // Who gives such a value asks for the feature.
+        let is_given = !node.text().is_empty() && server.cx.sources(node).given_value;
+        let claim = if is_given { Claim::Value } else { Claim::Key };
+        server.cx.report(&RULE, node, message).severity(severity).claim(claim);
     });
 }

@@ -100,7 +100,7 @@ fn check_resource<'a>(role: &Object<'a>, rule: Node<'a>, resource: Node<'a>, cx:
     cx.report(&RULE, mark, message)
         .on(lacking)
         .help(format!("`{name}` are in the group {:?}", home.group))
-        .cause(format!("{} {}", role.name, groups.to_json()));
+        .cause(role.name);
 }
 
 fn exists(group: &str) -> bool {

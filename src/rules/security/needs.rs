@@ -4,6 +4,7 @@ use kube::{Container, ContainerRole, Pod, Release};
 use yaml::Node;
 
 use super::sysctl_without_root::sets_kernel;
+use crate::knowledge::image::Images;
 use crate::knowledge::node;
 use crate::rules::workload::steps::steps;
 
@@ -21,7 +22,12 @@ pub fn is_node_agent(pod: &Pod) -> bool {
 }
 
 /// Why the pod is taken to need a field that the baseline standard forbids.
-pub fn reason<'a>(release: &Release<'a>, pod: &Pod<'a>, field: Node<'a>) -> Option<&'static str> {
+pub fn reason<'a>(
+    release: &Release<'a>,
+    pod: &Pod<'a>,
+    field: Node<'a>,
+    images: &Images,
+) -> Option<&'static str> {
     let tunes_kernel = || {
         release.filesystems_of(pod).any(|files| {
             files.container.role == ContainerRole::Init
@@ -29,8 +35,19 @@ pub fn reason<'a>(release: &Release<'a>, pod: &Pod<'a>, field: Node<'a>) -> Opti
                 && steps(files).iter().any(|step| sets_kernel(step).is_some())
         })
     };
+    let runs_containers =
+        || pod.containers().any(|it| images.needs_privileges(it.node.get("image").text()));
+    let shares_mounts = || {
+        let own = pod.containers().filter(|it| it.node.at("securityContext.privileged") == field);
+        let mut mounts = own.flat_map(|it| it.node.get("volumeMounts").items());
+        mounts.any(|it| it.get("mountPropagation").text() == "Bidirectional")
+    };
     if is_node_agent(pod) {
         Some("a node agent needs its node")
+    } else if field.name() != "hostPath" && runs_containers() {
+        Some("its image does not work without privileges")
+    } else if field.name() == "privileged" && shares_mounts() {
+        Some("only a privileged container can share its mounts with others")
     } else if matches!(field.name(), "hostNetwork" | "hostPort") {
         Some("only this lets it be reached at its node's address")
     } else if is_harmless_host_path(pod, field) {

@@ -50,6 +50,7 @@ fn check_pod<'a>(
     for Violation { node, what, lacking_in, minors } in
         violations(pod, level, version.unwrap_or(targets))
     {
+        let need = named.is_none().then(|| needs::reason(release, pod, node, &cx.settings.images));
         let report = match lacking_in {
             Some(container) => cx
                 .report(
@@ -68,10 +69,8 @@ fn check_pod<'a>(
         if let Some(mode) = mode {
             report.label(mode.label, "its namespace sets the level here");
         }
-        if named.is_some() {
-            continue;
-        }
-        match needs::reason(release, pod, node) {
+        let Some(need) = need else { continue };
+        match need {
             Some(reason) => {
                 let help = format!("{reason}, so give its namespace the `privileged` level");
                 report.severity(Severity::Note).help(help);

@@ -18,6 +18,9 @@ pub static RULE: Rule = Rule {
     check: Check::Release(check),
 };
 
+/// OpenShift hands out users from here on, and gives their pods an `fsGroup`.
+const FIRST_OPENSHIFT_USER: i64 = 1_000_000_000;
+
 /// Why a new volume stays root's alone.
 #[derive(Clone, Copy)]
 enum Cause<'a> {
@@ -158,7 +161,10 @@ fn must_write<'a>(files: Filesystem<'_, 'a>, mount: Mount<'a>, settings: &Settin
         })
     };
     let is_data = |folder: &String| lies_in_mount(folder) || within(mount.path, folder).is_some();
-    host_path.get("type").text() == "DirectoryOrCreate"
+    // A folder there holds the socket of an agent, which may start after the pod.
+    let path = host_path.get("path").text();
+    let is_for_socket = ["/run", "/var/run"].iter().any(|folder| within(path, folder).is_some());
+    (host_path.get("type").text() == "DirectoryOrCreate" && !is_for_socket)
         || image_folders().iter().any(is_data)
         || script_writes()
 }
@@ -191,8 +197,15 @@ fn report<'a>(files: Filesystem<'_, 'a>, mount: Mount<'a>, cause: Cause<'a>, cx:
         Cause::NoFsGroup(claim) => {
             // Shared file systems decide for themselves who may write.
             let is_shared = claim.get("accessModes").items().any(|it| it.text().ends_with("Many"));
+            let is_on_openshift = user.id().is_some_and(|id| id >= FIRST_OPENSHIFT_USER);
+            let owner = files.pod.owner;
             report
-                .severity(if is_shared { Severity::Note } else { Severity::Warning })
+                .cause(format!("{}/{}", owner.kind, owner.name))
+                .severity(if is_shared || is_on_openshift {
+                    Severity::Note
+                } else {
+                    Severity::Warning
+                })
                 .label(fs_group, "no `fsGroup` is set here, so a new volume is root's alone")
                 .help("set `fsGroup` in the pod's `securityContext`")
         }

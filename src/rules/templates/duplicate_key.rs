@@ -22,6 +22,11 @@ pub struct Duplicate<'a> {
     is_seam: bool,
 }
 
+/// Whether two objects stand in it, so that the keys of both are mixed.
+pub fn joins_objects(document: &Document) -> bool {
+    find(document).iter().any(|it| it.is_seam)
+}
+
 pub fn find(document: &Document) -> Vec<Duplicate<'_>> {
     // Unknown text may hold the `else` that keeps two keys apart.
     let pairs =

@@ -37,7 +37,11 @@ enum Slip {
 
 impl Slip {
     fn of(reading: &Reading, misread: &Misread) -> Option<Self> {
-        let is_root_field = ROOT_FIELDS.contains(&misread.field_name());
+        let (keys, name) = (&reading.keys, misread.field_name());
+        // A guard that asks for `.proxy.Capabilities` knows that it is an option.
+        let is_option = matches!(misread.holder, Holder::Setting(holder)
+            if keys.find(holder, name).is_some_and(|key| keys[key].is_guard));
+        let is_root_field = ROOT_FIELDS.contains(&name) && !is_option;
         Some(match (misread.holder, misread.caller) {
             (Holder::Setting(_), _) if !is_root_field => {
                 Self::AbsentMap(reading.absent_map(misread)?)

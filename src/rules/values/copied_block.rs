@@ -80,7 +80,7 @@ impl Pasted {
         }
         let mut namesakes = keys.named(keys[own].name).iter().filter(|&&key| keys[key].is_read);
         namesakes.find_map(|&other| {
-            let fork = Fork::of(keys, own, other)?;
+            let fork = Fork::of(keys, own, other).filter(|_| !differ_in_shape(keys, own, other))?;
             let mut scripts = reading.scripts.iter();
             scripts.find(|it| it.reads_below(keys, other) && it.reads_below(keys, fork.ours))?;
             let (copies, originals): (Vec<Body>, Vec<Body>) =
@@ -97,6 +97,15 @@ impl Pasted {
             (!places.is_empty()).then_some(Self { own, other, fork, places })
         })
     }
+}
+
+/// A map is no stand-in for a number or a word.
+fn differ_in_shape(keys: &Keys, own: KeyId, other: KeyId) -> bool {
+    let is_map = |key: KeyId| {
+        let default = keys[key].default_value()?;
+        (default.is_map() || !default.text().is_empty()).then(|| default.is_map())
+    };
+    is_map(own).zip(is_map(other)).is_some_and(|(ours, theirs)| ours != theirs)
 }
 
 impl Fork {

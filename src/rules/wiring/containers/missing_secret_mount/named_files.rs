@@ -98,6 +98,12 @@ fn is_made(steps: &[Step], path: &str) -> bool {
 
 /// How sure it is that a mount was meant to supply the file.
 fn weigh_evidence(files: Filesystem, named: &NamedPath, lack: &Lack) -> Option<Severity> {
+    // The program has a root of its own, as a web server does.
+    if lack.elsewhere().is_some_and(|(_, mounted)| mounted.ends_with(lack.path))
+        && matches!(named.place, Place::Variable(_))
+    {
+        return Some(Severity::Note);
+    }
     let is_own = lack.holder.is_some_and(|(secret, _)| secret.chart == files.pod.owner.chart);
     // The image may have a file or a folder of so plain a name as `server`.
     let is_file = || {

@@ -4,7 +4,7 @@ use kube::{Filesystem, Mount, Need, Pod, Reference, Release, Source, within};
 
 use super::RULE;
 use crate::diagnostic::Severity;
-use crate::rules::{Context, Harm};
+use crate::rules::{Claim, Context, Harm};
 
 pub fn check_unmounted<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Context<'a>) {
     for volume in pod.spec.get("volumes").items() {
@@ -72,6 +72,11 @@ pub fn check_hidden<'a>(files: Filesystem<'_, 'a>, cx: &mut Context<'a>) {
                     upper.name, lower.name, upper.path
                 );
                 cx.report(&RULE, written(upper), message)
+                    .claim(if rest.is_empty() {
+                        Claim::Clash { are_rivals: true }
+                    } else {
+                        Claim::Value
+                    })
                     .label(written(lower), "this is mounted under it")
                     .help("mount them at different paths, or join them in a `projected` volume");
             }
