@@ -122,9 +122,10 @@ pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Fai
     for job in &mut jobs {
         (job.options.cancel, job.options.focus) = (setup.cancel.clone(), setup.focus.clone());
     }
-    // The proofs of its fixes load it again. Many charts would be too much to keep until then.
+    // The proofs of its fixes start from its lint. Many charts would be too much to keep until then.
     if let ([only], Some(_)) = (&mut jobs[..], &setup.fixing) {
         only.options.files = only.options.files.remembered();
+        only.options.keeps_groundwork = true;
     }
     together::add_manifests(&mut jobs, &found.subjects, arguments);
     upkeep::add(&mut jobs, unmatched, changes.as_ref())?;

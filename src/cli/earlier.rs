@@ -1,7 +1,8 @@
 //! Spares a round of fixes from exploring the charts that it did not change.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use source::SourceFile;
 
@@ -16,7 +17,7 @@ pub struct Earlier(Mutex<FxHashMap<(String, Option<String>), Outcome>>);
 
 impl Earlier {
     pub fn recall_or_run(&self, job: &Job, progress: &Progress) -> Result<Outcome, Failure> {
-        let outcomes = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let outcomes = || self.0.lock();
         let key = (job.subject.name.clone(), job.deployment.map(|it| it.name.clone()));
         let is_current = |file: &Arc<SourceFile>| {
             job.options.files.text(file.path.as_ref()).is_ok_and(|now| now.bytes == file.bytes)

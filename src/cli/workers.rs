@@ -2,7 +2,8 @@
 
 use std::num::NonZero;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use crate::failure::Failure;
 use crate::lint::STACK_SIZE;
@@ -18,8 +19,8 @@ pub fn run<T: Send>(command: impl FnOnce() -> Result<T, Failure> + Send) -> Resu
 
 pub fn pool() -> Result<rayon::ThreadPool, Failure> {
     panic::set_hook(Box::new(|panic| {
-        if let (Ok(mut panics), Some(place)) = (PANICS.lock(), panic.location()) {
-            panics.push((message_of(panic.payload()).to_owned(), place.to_string()));
+        if let Some(place) = panic.location() {
+            PANICS.lock().push((message_of(panic.payload()).to_owned(), place.to_string()));
         }
     }));
     let pool = rayon::ThreadPoolBuilder::new()
@@ -68,10 +69,9 @@ fn message_of(payload: &(dyn std::any::Any + Send)) -> &str {
 pub fn contain<T>(subject: &str, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
         let message = message_of(&*payload);
-        let place = PANICS.lock().ok().and_then(|panics| {
-            panics.iter().find(|(raised, _)| raised == message).map(|(_, at)| format!(" at {at}"))
-        });
-        let place = place.unwrap_or_default();
+        let panics = PANICS.lock();
+        let place = panics.iter().find(|(raised, _)| raised == message);
+        let place = place.map_or_else(String::new, |(_, at)| format!(" at {at}"));
         Err(Failure::new(format!("chartlint crashed on {subject}{place}: {message}"))
             .with_help("this is a bug in chartlint, not in your files: please report it"))
     })

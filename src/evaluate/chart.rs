@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use helm::{Capabilities, FileCache, Install, MayReuse, Render, Renderer, Request, blame};
 use kube::api::served_on;
 use kube::{Minors, Object, Release, Targets};
+use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use template::{FaultKind, Mode};
 use value::Arena;
@@ -15,9 +16,10 @@ use value::Arena;
 use super::beside::{Beside, Owned};
 use super::crds::ChartCrds;
 use super::documents::Checks;
+use super::memory::Memory;
 use super::parsed::DocumentCache;
 use super::rendered::{Placed, Rendered};
-use super::{Cancel, Evaluation, Focus, Knob, Observation, Scenario, failures, lock};
+use super::{Cancel, Evaluation, Focus, Knob, Observation, Scenario, failures};
 use crate::diagnostic::Finding;
 use crate::rules::chart::unknown_hook;
 use crate::rules::templates::invalid_yaml;
@@ -25,6 +27,9 @@ use crate::rules::{self, Claim, ObjectName, Refusal, RuleId, Settings};
 
 /// An arena that grew past this is not kept for the next render.
 const MAX_KEPT_ARENA: usize = 64 << 20;
+
+/// Findings are cut down to scenarios of about this size.
+const MAX_KEPT_KNOBS: usize = 4;
 
 thread_local! {
     static ARENA: RefCell<Arena> = RefCell::default();
@@ -63,10 +68,6 @@ impl<'q> Question<'q> {
     }
 }
 
-/// A question, with the flags of its scenario.
-type Asked = (Vec<String>, Minors, View, Passes);
-type Remembered = Arc<OnceLock<Arc<Evaluation>>>;
-
 pub struct ChartEvaluator<'c> {
     pub renderer: &'c Renderer,
     pub targets: &'c Targets,
@@ -82,7 +83,7 @@ pub struct ChartEvaluator<'c> {
     beside: Beside<'c>,
     /// What the rules on single documents found, by the hash of all that they read.
     checked: Mutex<FxHashMap<u64, Vec<Arc<Observation>>>>,
-    evaluations: Mutex<FxHashMap<Asked, Remembered>>,
+    evaluations: Memory,
     renders: AtomicUsize,
 }
 
@@ -108,7 +109,7 @@ impl<'c> ChartEvaluator<'c> {
             crds: ChartCrds::new(&renderer.chart),
             beside: Beside::new(&settings.manifests),
             checked: Mutex::default(),
-            evaluations: Mutex::default(),
+            evaluations: Memory::default(),
             renders: AtomicUsize::new(0),
         }
     }
@@ -137,16 +138,27 @@ impl<'c> ChartEvaluator<'c> {
         })
     }
 
+    /// The target that a render was made for.
+    pub fn target_of(&self, render: &Render) -> Option<u8> {
+        let is_its = |&minor: &u8| {
+            std::ptr::eq(self.capabilities(minor, View::Served), render.helm.capabilities)
+        };
+        self.targets.minors.iter().rfind(is_its)
+    }
+
     /// What a scenario shows. The answer is kept, as many findings ask about the same few.
     pub fn evaluate(&self, question: Question) -> Arc<Evaluation> {
-        let mut key = (question.scenario.flags(), question.minors, question.view, Passes::All);
-        if let Some(whole) = lock(&self.evaluations).get(&key).and_then(|it| it.get()) {
-            return Arc::clone(whole);
+        // On all targets and in this mode, it finds the results that exploring has left.
+        let wide = Question { wider: self.targets.minors, ..question };
+        let evaluate = || self.evaluate_cached(wide, Mode::Curious, &|_| true, &mut |_| true);
+        self.evaluations.recall(question, evaluate)
+    }
+
+    /// Keeps what was found in another way, if [`Self::evaluate`] is likely to be asked for it.
+    pub fn remember(&self, question: Question, evaluation: &Arc<Evaluation>) {
+        if question.scenario.len() <= MAX_KEPT_KNOBS {
+            self.evaluations.keep(question, evaluation);
         }
-        key.3 = question.passes;
-        let answer = Arc::clone(lock(&self.evaluations).entry(key).or_default());
-        let evaluate = || self.evaluate_cached(question, Mode::Tolerant, &|_| true, &mut |_| true);
-        Arc::clone(answer.get_or_init(|| Arc::new(evaluate())))
     }
 
     /// Looks at a scenario's render on its newest minor, and runs no rule.
@@ -249,6 +261,7 @@ impl<'c> ChartEvaluator<'c> {
             let alike: Minors =
                 ((minors | wider) - evaluation.minors).iter().filter(is_alike).collect();
             self.check(&render, question, alike, &mut evaluation);
+            evaluation.is_split = !evaluation.minors.is_empty();
             evaluation.minors |= alike;
             evaluation.depends_on_apis |= !evaluation.observations.is_empty()
                 && !evaluation.hit_limit
@@ -359,19 +372,19 @@ impl<'c> ChartEvaluator<'c> {
         check: impl FnOnce() -> Vec<Observation>,
     ) -> Vec<Arc<Observation>> {
         let by_text = FxBuildHasher.hash_one(seen);
-        if let Some(known) = lock(&self.checked).get(&by_text) {
+        if let Some(known) = self.checked.lock().get(&by_text) {
             return known.clone();
         }
         let branches = placed.file().map(|file| rendered.render.branches(file));
         let place = (placed.chart, placed.template, placed.offset);
         let by_origin = FxBuildHasher.hash_one((by_text, place, branches));
-        if let Some(known) = lock(&self.checked).get(&by_origin) {
+        if let Some(known) = self.checked.lock().get(&by_origin) {
             return known.clone();
         }
         let questions = rendered.questions.get();
         let found: Vec<_> = check().into_iter().map(Arc::new).collect();
         let key = if rendered.questions.get() == questions { by_text } else { by_origin };
-        lock(&self.checked).insert(key, found.clone());
+        self.checked.lock().insert(key, found.clone());
         found
     }
 }

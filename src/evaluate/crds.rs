@@ -1,17 +1,18 @@
 //! The CRDs that a chart brings, in `crds/` or in its templates.
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use helm::{Chart, yaml_problem};
 use kube::api::Crds;
+use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use source::SourceFile;
 use value::{Cause, Origin, Value};
 
+use super::FileId;
 use super::parsed::{Parsed, Parsing};
 use super::rendered::{Holder, Placed, Rendered};
-use super::{FileId, lock};
 use crate::diagnostic::Finding;
 
 pub struct ChartCrds<'c> {
@@ -57,7 +58,7 @@ impl<'c> ChartCrds<'c> {
         type Known = Mutex<(Vec<Arc<SourceFile>>, Crds)>;
         let known =
             self.chart.file_system.derive(&self.chart.metadata.span.file, 0, Known::default);
-        let (files, crds) = &mut *lock(&known);
+        let (files, crds) = &mut *known.lock();
         if !files.iter().map(FileId::of).eq(self.files.iter().map(|it| FileId::of(it.file))) {
             *crds = Crds::default();
             for parsed in
@@ -112,7 +113,7 @@ impl<'c> ChartCrds<'c> {
         });
         let hash =
             FxBuildHasher.hash_one(defining.clone().map(|parsed| parsed.hash).collect::<Vec<_>>());
-        let mut known = lock(&self.known);
+        let mut known = self.known.lock();
         if known.len() > 8 {
             known.clear();
         }

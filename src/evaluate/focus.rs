@@ -1,11 +1,12 @@
 //! Narrows an evaluation to what may show in one file, for a first answer in a large chart.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use helm::Chart;
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::{Observation, lock};
+use super::Observation;
 use crate::diagnostic::{Finding, Severity};
 
 /// Past this, [`Quiet`] starts anew, as each keystroke may add to it.
@@ -29,7 +30,7 @@ impl Focus {
     pub fn new(chart: &Chart, path: String) -> Self {
         let quiet = chart.file_system.derive(&chart.metadata.span.file, 0, Mutex::default);
         let focus = Self { path, quiet };
-        let mut quiet = lock(&focus.quiet);
+        let mut quiet = focus.quiet.lock();
         if quiet.path != focus.path || quiet.documents.len() > MAX_QUIET {
             *quiet = Quiet { path: focus.path.clone(), ..Quiet::default() };
         }
@@ -47,12 +48,12 @@ impl Focus {
         hash: u64,
         check: impl FnOnce() -> Vec<Observation>,
     ) -> Vec<Arc<Observation>> {
-        if lock(&self.quiet).documents.contains(&hash) {
+        if self.quiet.lock().documents.contains(&hash) {
             return Vec::new();
         }
         let found: Vec<_> =
             check().into_iter().filter(|it| self.holds(&it.finding)).map(Arc::new).collect();
-        lock(&self.quiet).documents.extend(found.is_empty().then_some(hash));
+        self.quiet.lock().documents.extend(found.is_empty().then_some(hash));
         found
     }
 }

@@ -17,6 +17,7 @@ mod form;
 mod grounds;
 mod locate;
 pub mod manifests;
+mod memory;
 mod notes;
 mod parsed;
 mod passing;
@@ -27,7 +28,7 @@ mod tests;
 mod traced;
 pub mod upgrade;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 pub use beside::Owned;
 pub use cancel::Cancel;
@@ -45,10 +46,6 @@ use source::SourceFile;
 
 use crate::diagnostic::Finding;
 use crate::rules::{Claim, ObjectName, PodSecurityLevel, RuleId};
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A finding as one scenario shows it, before triage.
 #[derive(Clone)]
@@ -76,7 +73,7 @@ impl Observation {
 }
 
 /// What one scenario shows.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Evaluation {
     pub observations: Vec<Arc<Observation>>,
     /// The chart's `fail`, `required` or schema refused the values.
@@ -97,6 +94,8 @@ pub struct Evaluation {
     pub faults: usize,
     /// The minors that were checked.
     pub minors: Minors,
+    /// Not all of them render alike.
+    pub is_split: bool,
     /// `helm template` would render it differently, as it claims other APIs.
     pub depends_on_apis: bool,
     /// What its renders cost, in steps.
@@ -116,6 +115,19 @@ impl FileId {
 }
 
 impl Evaluation {
+    /// What it shows on some of its minors, if that can be told.
+    pub fn on(self: &Arc<Self>, minors: Minors) -> Option<Arc<Self>> {
+        if self.minors != minors && (self.is_split || !(minors - self.minors).is_empty()) {
+            return None;
+        }
+        let holds = |it: &&Arc<Observation>| !(it.finding.k8s & minors).is_empty();
+        if self.observations.iter().all(|it| holds(&it)) {
+            return Some(Arc::clone(self));
+        }
+        let observations = self.observations.iter().filter(holds).cloned().collect();
+        Some(Arc::new(Self { observations, minors, ..Self::clone(self) }))
+    }
+
     /// Its observations of a fault, one for each object and class of targets.
     pub fn of<'e>(&'e self, fault: &Finding) -> impl Iterator<Item = &'e Arc<Observation>> {
         self.observations.iter().filter(move |own| own.finding.is_same_fault(fault))

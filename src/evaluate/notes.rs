@@ -2,15 +2,16 @@
 
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use helm::{FileResult, RenderedFile};
+use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::Grounds;
 use super::locate::Trail;
 use super::parsed::Parsed;
 use super::traced::Traced;
-use super::{Grounds, lock};
 
 #[derive(Default)]
 pub struct FileNotes {
@@ -40,11 +41,11 @@ impl<T> Default for Answers<T> {
 
 impl<T: Clone> Answers<T> {
     pub fn get(&self, question: impl Hash) -> Option<T> {
-        lock(&self.0).get(&FxBuildHasher.hash_one(question)).cloned()
+        self.0.lock().get(&FxBuildHasher.hash_one(question)).cloned()
     }
 
     pub fn put(&self, question: impl Hash, answer: T) {
-        lock(&self.0).insert(FxBuildHasher.hash_one(question), answer);
+        self.0.lock().insert(FxBuildHasher.hash_one(question), answer);
     }
 
     pub fn recall(known: Option<&Self>, question: impl Hash, work_out: impl FnOnce() -> T) -> T {

@@ -2,13 +2,13 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use helm::{HelmVersion, RenderedFile, documents};
+use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use yaml::Document;
 
-use super::lock;
 use super::notes::FileNotes;
 
 const MAX_CACHED_BYTES: usize = 12 << 20;
@@ -35,12 +35,12 @@ impl DocumentCache {
     /// With whether the cache holds it.
     fn parse(&self, text: &[u8]) -> (Parsing, bool) {
         let hash = FxBuildHasher.hash_one(text);
-        let known = lock(&self.0).0.get(&hash).cloned();
+        let known = self.0.lock().0.get(&hash).cloned();
         if let Some(known) = known.filter(|known| known.document.source().as_bytes() == text) {
             return (Ok(known), true);
         }
         let parsed = documents::parse(text).map(|document| Arc::new(Parsed { document, hash }));
-        let (cached, bytes) = &mut *lock(&self.0);
+        let (cached, bytes) = &mut *self.0.lock();
         let kept = parsed.as_ref().ok().filter(|_| *bytes + text.len() < MAX_CACHED_BYTES);
         if let Some(kept) = kept {
             *bytes += text.len();

@@ -1,9 +1,11 @@
 //! Values on top of the user's command line, each with where it came from.
 
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use helm::{Assignment, Key, KeyPath};
+use rustc_hash::FxHasher;
 use serde_json::Value as Json;
 
 /// How each made-up word starts.
@@ -155,6 +157,13 @@ impl Scenario {
 
     pub fn is_doubtful(&self) -> bool {
         self.iter().any(|(.., provenance)| provenance == Provenance::Doubtful)
+    }
+
+    /// The same for two scenarios with the same flags.
+    pub fn digest(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        self.iter().for_each(|(knob, value, _)| (knob, value).hash(&mut hasher));
+        hasher.finish()
     }
 
     pub fn assignments(&self) -> Vec<Assignment> {

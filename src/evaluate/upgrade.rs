@@ -3,12 +3,13 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use helm::{Cluster, Install, Lookup, Render, Renderer, Request, blame};
 use kube::api::ApiKind;
 use kube::defaults::with_defaults;
 use kube::{Minors, Object};
+use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::{Value as Json, json};
 use template::{FaultKind, Mode};
@@ -169,7 +170,7 @@ impl<'c> UpgradeEvaluator<'c> {
     }
 
     fn check<'a>(&'a self, upgrade: &Upgrade<'a>, both: &'a Both, targets: Minors) -> Vec<Finding> {
-        let harmless = || self.harmless.lock().unwrap_or_else(PoisonError::into_inner);
+        let harmless = || self.harmless.lock();
         let compared = std::cell::RefCell::new(Vec::new());
         let is_news = |old: &Object, new: &Object| {
             let texts @ [before, after] = [old, new].map(|it| it.node.document().source());

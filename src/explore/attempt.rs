@@ -1,5 +1,7 @@
 //! Tries one scenario, and mends its values until the chart takes them.
 
+use std::sync::Arc;
+
 use helm::{KeyPath, RenderedFile};
 use kube::Minors;
 use rustc_hash::FxHashSet;
@@ -23,7 +25,7 @@ const STEPS_PER_UNIT: usize = 5000;
 pub struct Attempt {
     /// As it was mended.
     pub scenario: Scenario,
-    pub evaluation: Evaluation,
+    pub evaluation: Arc<Evaluation>,
     /// A document did not parse that does with the given values.
     pub is_broken: bool,
     /// An action failed that does not with the given values.
@@ -132,6 +134,8 @@ impl Explorer<'_> {
             reached.absorb(&evaluation.coverage);
             cost += 1 + evaluation.work / STEPS_PER_UNIT;
             let Some(next) = mended else {
+                let evaluation = Arc::new(evaluation);
+                self.evaluator.remember(question, &evaluation);
                 let is_broken = evaluation.broken > self.given.broken;
                 let has_faults = evaluation.faults > self.given.faults;
                 return Attempt {

@@ -53,7 +53,7 @@ pub struct Search<'s> {
     retries: VecDeque<Vec<Queued>>,
     tried_changes: FxHashSet<u64>,
     tries: FxHashMap<Branch, usize>,
-    tried_scenarios: FxHashSet<Vec<String>>,
+    tried_scenarios: FxHashSet<u64>,
 }
 
 impl<'s> Search<'s> {
@@ -103,8 +103,8 @@ impl<'s> Search<'s> {
 
     fn follow(&mut self, attempt: Attempt, modes: Vec<Knob>, depth: usize) -> Arc<Ancestor> {
         let ancestor = Arc::new(Ancestor {
-            objects: attempt.evaluation.objects,
-            coverage: attempt.evaluation.coverage,
+            objects: attempt.evaluation.objects.clone(),
+            coverage: attempt.evaluation.coverage.clone(),
             modes,
             depth,
         });
@@ -153,7 +153,8 @@ impl<'s> Search<'s> {
 
     /// Whether a lead is still worth a render, which it is then taken to have had.
     fn claim(&mut self, lead: &Lead) -> bool {
-        let is_claimed = self.is_wanted(lead) && self.tried_scenarios.insert(lead.scenario.flags());
+        let is_claimed =
+            self.is_wanted(lead) && self.tried_scenarios.insert(lead.scenario.digest());
         if is_claimed {
             self.tried_changes.insert(lead.change_hash);
             lead.target.into_iter().for_each(|branch| *self.tries.entry(branch).or_default() += 1);

@@ -25,6 +25,7 @@ use source::SourceFile;
 use stage::Subject;
 
 use crate::diagnostic::Finding;
+use crate::lint::groundwork::Groundwork;
 use crate::lint::{Input, Options, Outcome};
 use crate::rules::Family;
 
@@ -53,6 +54,7 @@ pub struct Fixer {
     subject: Option<Subject>,
     options: Options,
     known: Known,
+    groundwork: Option<Arc<Groundwork>>,
     /// What the lint itself cost.
     renders: usize,
 }
@@ -83,8 +85,14 @@ impl Fixer {
         let targets = options.targets.clone().unwrap_or_else(|| Targets::from(outcome.targets));
         Self {
             subject,
-            options: Options { targets: Some(targets), budget: None, ..options.clone() },
+            options: Options {
+                targets: Some(targets),
+                budget: None,
+                keeps_groundwork: false,
+                ..options.clone()
+            },
             known: Known::of(outcome.findings.iter().chain(&outcome.dismissed)),
+            groundwork: outcome.groundwork.clone(),
             renders: outcome.renders,
         }
     }

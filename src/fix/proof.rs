@@ -1,6 +1,7 @@
 //! Decides whether edits mend their findings and do nothing else.
 
 use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
@@ -14,6 +15,7 @@ use super::kinds::{Reach, is_about_layout};
 use super::stage::{Player, Printed, Stage};
 use crate::diagnostic::{Confidence, Finding, Severity};
 use crate::evaluate::{Evaluation, Grounds, Scenario, Use};
+use crate::lint::groundwork::Texts;
 use crate::rules::{Claim, Remedy, RuleId};
 use crate::suppress::places;
 
@@ -78,7 +80,7 @@ impl Levels {
 /// What one scenario shows before any edit.
 pub struct Scene {
     scenario: Scenario,
-    evaluation: Evaluation,
+    evaluation: Arc<Evaluation>,
     printed: FxHashMap<(u8, String), Vec<u8>>,
     levels: Levels,
     pub sightings: Vec<Sighting>,
@@ -90,6 +92,20 @@ impl Scene {
         let evaluation = player(&scenario, &mut |Printed { name, text, .. }| {
             printed.insert((name.0, name.1.to_owned()), text.to_vec());
         });
+        Self::new(scenario, Arc::new(evaluation), printed)
+    }
+
+    /// That of the given values, from the lint's own render on its newest target.
+    pub fn given(evaluation: &Arc<Evaluation>, texts: &Texts, target: u8) -> Self {
+        let printed = texts.iter().map(|(path, text)| ((target, path.clone()), text.clone()));
+        Self::new(Scenario::default(), Arc::clone(evaluation), printed.collect())
+    }
+
+    fn new(
+        scenario: Scenario,
+        evaluation: Arc<Evaluation>,
+        printed: FxHashMap<(u8, String), Vec<u8>>,
+    ) -> Self {
         let sightings: Vec<_> = evaluation.observations.iter().map(|it| Sighting::of(it)).collect();
         let levels = Levels::of(sightings.iter().map(|it| &it.finding));
         Self { scenario, evaluation, printed, levels, sightings }

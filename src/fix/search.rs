@@ -8,7 +8,7 @@ use source::Span;
 use super::fault::{Sighting, parts_of, scenario_of};
 use super::kinds::{self, Reach};
 use super::proof::{self, Before, Digest, Failure, Promise, Scene};
-use super::stage::{Stage, Subject};
+use super::stage::{Player, Stage, Subject};
 use super::{Answers, Edits, Effort, Fix, Fixer, may_have_fix};
 use crate::diagnostic::Finding;
 use crate::evaluate::Scenario;
@@ -60,7 +60,10 @@ pub fn run(
     let most = if effort == Effort::Bounded { MOST_FINDINGS } else { usize::MAX };
     let (open, has_more) = (open.by_ref().take(most).collect::<Vec<_>>(), open.next().is_some());
     let subject = fixer.subject.as_ref().filter(|_| !open.is_empty())?;
-    let stage = &Stage::new(subject, &fixer.options, fixer.options.files.clone())?;
+    let stage = &match &fixer.groundwork {
+        Some(groundwork) => Stage::of(subject, &fixer.options, &groundwork.renderer),
+        None => Stage::new(subject, &fixer.options, fixer.options.files.clone())?,
+    };
     let mut scenarios = vec![Scenario::default()];
     let mut scene_of = |finding: &Finding| {
         let (Some(chart), Subject::Chart { path, .. }) = (stage.chart(), subject) else {
@@ -74,14 +77,7 @@ pub fn run(
     };
     let open: Vec<_> =
         open.into_iter().filter_map(|it| Some((it, scene_of(findings[it])?))).collect();
-    let play = || {
-        stage.with_player(|player| {
-            scenarios.into_par_iter().map(|it| Scene::play(player, it)).collect()
-        })
-    };
-    let (read, scenes) =
-        rayon::join(|| stage.read().into_iter().map(Sighting::from).collect(), play);
-    let before = &Before { known: &fixer.known, read, scenes };
+    let before = &before_edits(fixer, stage, scenarios);
     let trials_left = &Cell::new(match effort {
         Effort::Full => usize::MAX,
         Effort::Bounded => {
@@ -101,6 +97,21 @@ pub fn run(
         fixes[index] = search.solve_range(findings[index]);
     }
     Some(Answers { fixes, is_cut_short: has_more || is_cut_short.get() })
+}
+
+fn before_edits<'f>(fixer: &'f Fixer, stage: &Stage, scenarios: Vec<Scenario>) -> Before<'f> {
+    let groundwork = fixer.groundwork.as_deref();
+    let given = groundwork.and_then(|it| it.given.as_ref()).zip(stage.targets().minors.newest());
+    let scene = |player: &Player, scenario: Scenario| match given {
+        Some(((evaluation, texts), target)) if scenario.is_empty() => {
+            Scene::given(evaluation, texts, target)
+        }
+        _ => Scene::play(player, scenario),
+    };
+    let play = |player: &Player| scenarios.into_par_iter().map(|it| scene(player, it)).collect();
+    let read = || groundwork.map_or_else(|| stage.read(), |it| it.read.clone());
+    let (read, scenes) = rayon::join(read, || stage.with_player(play));
+    Before { known: &fixer.known, read: read.into_iter().map(Sighting::from).collect(), scenes }
 }
 
 impl<'s> Search<'s> {

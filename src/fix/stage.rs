@@ -4,19 +4,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use helm::{Chart, Given, HelmVersion, Install, Loaded, Render, Renderer, blame};
+use helm::{Chart, Given, HelmVersion, Install, Loaded, Render, Renderer};
 use kube::Targets;
 use source::{FileSystem, SourceFile, Span, real_path};
 use template::{Mode, span_of, trace};
-use value::Arena;
 
 use super::script::Script;
 use crate::diagnostic::Finding;
-use crate::evaluate::{
-    ChartEvaluator, Evaluation, Question, Scenario, View, check_values, manifests,
-};
-use crate::lint::{self, Input, Options};
-use crate::{reading, rules};
+use crate::evaluate::{ChartEvaluator, Evaluation, Question, Scenario, manifests};
+use crate::lint::{self, Input, Options, groundwork};
+use crate::reading::Reading;
 
 pub enum Subject {
     /// `own` has the files that are no third party's.
@@ -28,7 +25,7 @@ pub enum Subject {
 pub struct Stage<'s> {
     pub subject: &'s Subject,
     options: Options,
-    renderer: Option<Renderer>,
+    renderer: Option<Arc<Renderer>>,
     problems: Vec<Finding>,
 }
 
@@ -50,11 +47,18 @@ impl<'s> Stage<'s> {
             return Some(Self { subject, options, renderer: None, problems: Vec::new() });
         };
         let helm = options.install.helm;
-        let Loaded { chart, mut problems } = helm::load(&options.files, path, within, helm).ok()?;
+        let Loaded { chart, mut problems } =
+            helm::load_for(&options.files, path, within, &options.install).ok()?;
         let given = Given::new(&options.install, &mut problems).ok()?;
-        let renderer = Some(Renderer::new(chart?, given, helm));
+        let renderer = Some(Arc::new(Renderer::new(chart?, given, helm)));
         let problems = problems.into_iter().map(Finding::from).collect();
         Some(Self { subject, options, renderer, problems })
+    }
+
+    /// The chart as the lint has loaded it.
+    pub fn of(subject: &'s Subject, options: &Options, renderer: &Arc<Renderer>) -> Self {
+        let renderer = Some(Arc::clone(renderer));
+        Self { subject, options: options.clone(), renderer, problems: Vec::new() }
     }
 
     pub fn chart(&self) -> Option<&Chart> {
@@ -105,17 +109,9 @@ impl<'s> Stage<'s> {
 
     /// What shows without a render.
     pub fn read(&self) -> Vec<Finding> {
-        let Some(renderer @ Renderer { chart, given, .. }) = &self.renderer else {
-            return Vec::new();
-        };
-        let mut findings = self.problems.clone();
-        findings.extend(chart.own_templates().filter_map(blame::syntax_error).map(Finding::from));
-        let values = chart.all().into_iter().filter(|it| it.is_own).flat_map(|it| &it.values);
-        findings.extend(values.chain(&given.files).flat_map(check_values));
-        let (arena, parsed) = (Arena::new(), reading::Parsed::default());
-        let reading = reading::read(&arena, &parsed, renderer);
-        findings.extend(rules::check_chart(&reading, &self.options.settings));
-        findings
+        let Some(renderer) = &self.renderer else { return Vec::new() };
+        let with_problems = |_: &Reading, read| [self.problems.clone(), read].concat();
+        groundwork::read(renderer, &self.options.settings, with_problems)
     }
 
     /// All that a lint of the given values finds, also on the versions that are no targets.
@@ -143,13 +139,7 @@ impl<'s> Stage<'s> {
         play(&|scenario, look| {
             let question = Question::new(scenario, targets.minors);
             evaluator.evaluate_with(question, Mode::Tolerant, &mut |render| {
-                let is_its = |&minor: &u8| {
-                    std::ptr::eq(
-                        evaluator.capabilities(minor, View::Served),
-                        render.helm.capabilities,
-                    )
-                };
-                show(render, targets.minors.iter().rfind(is_its).unwrap_or_default(), look);
+                show(render, evaluator.target_of(render).unwrap_or_default(), look);
                 true
             })
         })

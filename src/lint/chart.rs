@@ -8,17 +8,16 @@ use helm::{Chart, Given, Install, Loaded, Renderer};
 use kube::{Minors, Targets};
 use source::SourceFile;
 use template::Mode;
-use value::Arena;
 
+use super::groundwork::{self, Groundwork, Texts};
 use super::{Options, Outcome, glance, newest, versions};
 use crate::consumer::{self, Installer, Values};
 use crate::diagnostic::{Finding, Severity};
-use crate::evaluate::{ChartEvaluator, Evaluation, Focus, Question, Scenario, check_values};
+use crate::evaluate::{ChartEvaluator, Evaluation, Focus, Question, Scenario};
 use crate::explore::{self, Explorer, Hints, Inventor, TestedValues};
 use crate::failure::Failure;
-use crate::reading::{self, Reading};
-use crate::rules::templates::template_syntax;
-use crate::rules::{self, Family};
+use crate::reading::Reading;
+use crate::rules::Family;
 use crate::triage::{self, Listed, Triage, Triaged, Witnesses};
 use crate::upgrade::{Comparison, Explored, Predecessor};
 
@@ -47,11 +46,11 @@ pub fn lint(
         if options.is_third_party {
             disown(&mut chart);
         }
-        let renderer = Renderer::new(chart, given, options.install.helm);
+        let renderer = Arc::new(Renderer::new(chart, given, options.install.helm));
         let run =
             Run { renderer: &renderer, path, options, targets: &targets, admitted, on_render, old };
         let read;
-        (read, triaged) = run.check(&mut outcome);
+        (read, triaged) = run.check(&problems, &mut outcome);
         problems.extend(read);
         let kept = triaged.kept.iter_mut().filter(|_| !options.is_third_party);
         let findings = kept.map(|kept| &mut kept.finding).chain(&mut problems);
@@ -71,7 +70,7 @@ pub fn lint(
 }
 
 struct Run<'r> {
-    renderer: &'r Renderer,
+    renderer: &'r Arc<Renderer>,
     path: &'r Path,
     options: &'r Options,
     targets: &'r Targets,
@@ -84,10 +83,13 @@ struct Run<'r> {
 
 impl Run<'_> {
     /// What shows without a render, and what is left of all that the renders show.
-    fn check(&self, outcome: &mut Outcome) -> (Vec<Finding>, Triaged) {
+    fn check(&self, of_loading: &[Finding], outcome: &mut Outcome) -> (Vec<Finding>, Triaged) {
         let &Self { renderer, options, targets, on_render, .. } = self;
         if renderer.chart.metadata.is_library() {
-            return (self.read(|_, _| ()).0, Triaged::default());
+            return (
+                groundwork::read(renderer, &options.settings, |_, read| read),
+                Triaged::default(),
+            );
         }
         let install = self.install();
         let evaluator =
@@ -101,23 +103,28 @@ impl Run<'_> {
         let inventor = Inventor { hints: Hints::new(&renderer.chart, tested.unwrap_or_default()) };
         let mut explored = Explored::default();
         let render = || {
-            let given = self.evaluate_given(&evaluator);
+            let (given, texts) = self.evaluate_given(&evaluator);
             let witnesses = self.explore(
                 Explorer { evaluator: &evaluator, inventor: &inventor, given: &given },
                 &mut explored,
                 outcome,
             );
-            (given, witnesses)
+            (given, texts, witnesses)
         };
-        let check_values = |reading: &Reading, findings: &mut Vec<Finding>| {
+        let check_values = |reading: &Reading, mut findings: Vec<Finding>| {
             let values = Values::of(reading);
             let is_whole = options.budget.is_none();
-            values.check(reading, &evaluator, &inventor, is_whole, findings);
-            (Listed::of(reading), values)
+            let kept = options.keeps_groundwork.then(|| [of_loading, &findings].concat());
+            values.check(reading, &evaluator, &inventor, is_whole, &mut findings);
+            (findings, kept, Listed::of(reading), values)
         };
-        let ((mut read, (listed, values)), (mut given, witnesses)) =
-            rayon::join(|| self.read(check_values), render);
-        outcome.owned = std::mem::take(&mut given.owned);
+        let ((mut read, kept, listed, values), (given, texts, witnesses)) =
+            rayon::join(|| groundwork::read(renderer, &options.settings, check_values), render);
+        outcome.owned.clone_from(&given.owned);
+        outcome.groundwork = kept.filter(|_| !options.is_third_party).map(|read| {
+            let given = given.on(targets.minors).filter(|it| !it.is_split).map(|it| (it, texts));
+            Arc::new(Groundwork { renderer: Arc::clone(renderer), read, given })
+        });
         let explorer = Explorer { evaluator: &evaluator, inventor: &inventor, given: &given };
         let is_asked = options.targets.is_some();
         let mut triaged = Triage::new(explorer, &witnesses, &listed, is_asked).run();
@@ -168,29 +175,21 @@ impl Run<'_> {
         install
     }
 
-    /// `go_on` is for what else needs the reading.
-    fn read<T>(&self, go_on: impl FnOnce(&Reading, &mut Vec<Finding>) -> T) -> (Vec<Finding>, T) {
-        let Renderer { chart, given, .. } = self.renderer;
-        let mut findings: Vec<Finding> =
-            chart.own_templates().filter_map(template_syntax::check).collect();
-        let own = chart.all().into_iter().filter(|chart| chart.is_own);
-        findings.extend(
-            own.filter_map(|it| it.values.as_ref()).chain(&given.files).flat_map(check_values),
-        );
-        let (arena, parsed) = (Arena::new(), reading::Parsed::default());
-        let reading = reading::read(&arena, &parsed, self.renderer);
-        findings.extend(rules::check_chart(&reading, &self.options.settings));
-        let more = go_on(&reading, &mut findings);
-        (findings, more)
-    }
-
     /// On the targets, on all that `kubeVersion` admits, and on any other minor that renders alike.
-    fn evaluate_given(&self, evaluator: &ChartEvaluator) -> Evaluation {
+    fn evaluate_given(&self, evaluator: &ChartEvaluator) -> (Arc<Evaluation>, Texts) {
         let has_range = !self.renderer.chart.metadata.kube_version.is_empty();
         let minors = self.targets.minors | if has_range { self.admitted } else { Minors::NONE };
         let scenario = Scenario::default();
         let question = Question { wider: Minors::ALL, ..Question::new(&scenario, minors) };
-        evaluator.evaluate_with(question, Mode::Tolerant, &mut |_| true)
+        let mut texts = Texts::new();
+        let given = Arc::new(evaluator.evaluate_with(question, Mode::Tolerant, &mut |render| {
+            if self.options.keeps_groundwork && texts.is_empty() {
+                texts = groundwork::texts_of(render);
+            }
+            true
+        }));
+        evaluator.remember(question, &given);
+        (given, texts)
     }
 
     fn explore(

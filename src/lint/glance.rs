@@ -3,10 +3,10 @@
 
 use template::Mode;
 
+use super::groundwork;
 use crate::diagnostic::Finding;
-use crate::evaluate::{ChartEvaluator, Evaluation, Focus, Question, Scenario, check_values};
+use crate::evaluate::{ChartEvaluator, Evaluation, Focus, Question, Scenario};
 use crate::explore::{Explorer, Hints, Inventor};
-use crate::rules::templates::template_syntax;
 use crate::triage::{Listed, Triage, Triaged, Witnesses};
 
 /// What shows without a render, and what is left of what the render shows.
@@ -16,15 +16,7 @@ pub fn check(
     has_named_targets: bool,
 ) -> (Vec<Finding>, Triaged) {
     let evaluator = &evaluator.focused(focus);
-    let (chart, given) = (&evaluator.renderer.chart, &evaluator.renderer.given);
-    let mut read: Vec<Finding> = chart.own_templates().filter_map(template_syntax::check).collect();
-    let values = chart
-        .all()
-        .into_iter()
-        .filter(|it| it.is_own)
-        .flat_map(|it| &it.values)
-        .chain(&given.files);
-    read.extend(values.flat_map(check_values));
+    let (chart, read) = (&evaluator.renderer.chart, groundwork::check_files(evaluator.renderer));
 
     let (scenario, newest) = (Scenario::default(), evaluator.targets.minors.newest());
     let question = Question::new(&scenario, newest.into_iter().collect());

@@ -3,6 +3,7 @@
 mod chart;
 mod destinations;
 mod glance;
+pub mod groundwork;
 #[cfg(test)]
 mod outcome_tests;
 mod redeploy;
@@ -15,6 +16,7 @@ mod versions;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use groundwork::Groundwork;
 use helm::Install;
 use kube::{Minors, Targets};
 pub use releases::{Bearing, needs_no_values, shows_in};
@@ -65,6 +67,8 @@ pub struct Options {
     pub focus: Option<PathBuf>,
     /// The user cannot edit the chart.
     pub is_third_party: bool,
+    /// Fill in [`Outcome::groundwork`].
+    pub keeps_groundwork: bool,
 }
 
 impl Options {
@@ -101,6 +105,7 @@ pub struct Outcome {
     /// The scenarios that were left when the budget ran out.
     pub untried: usize,
     pub bearing: Bearing,
+    pub groundwork: Option<Arc<Groundwork>>,
 }
 
 /// Lints one input, and calls `on_render` after each render. An error means that the input could

@@ -26,7 +26,8 @@ pub struct Case<'c> {
     causes: Vec<Knob>,
     pub evaluation: Arc<Evaluation>,
     pub observation: Arc<Observation>,
-    target: Minors,
+    /// The one on which experiments are made.
+    pub target: Minors,
 }
 
 /// A value that the fault needs.

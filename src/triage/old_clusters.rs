@@ -28,8 +28,7 @@ pub fn is_for_old_clusters(case: &Case) -> Option<Ruling> {
 
 /// Whether an older server takes the very same object, field and all.
 fn was_a_field(case: &Case) -> bool {
-    let question =
-        Question { wider: Minors::ALL, ..Question::new(&case.scenario, case.finding().k8s) };
+    let question = Question { wider: Minors::ALL, ..Question::new(&case.scenario, case.target) };
     let wide =
         case.triage.explorer.evaluator.evaluate_with(question, Mode::Tolerant, &mut |_| true);
     let refusing = wide.of(case.finding()).fold(Minors::NONE, |all, it| all | it.finding.k8s);

@@ -1,8 +1,9 @@
 //! Evaluates a compiled expression.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use cel::{Context, ExecutionError, Value};
+use parking_lot::Mutex;
 use yaml::Node;
 
 use crate::compile::{Expression, INPUTS};
@@ -70,7 +71,7 @@ impl Expression {
             context.add_variable_as_val(INPUTS, Box::new(InputsView { inputs, trail: &trail }));
             context.resolve(&self.tree)
         };
-        let trail: Trail = trail.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let trail: Trail = trail.into_inner();
         let result = match (result, trail.tainted, trail.missed) {
             (Err(ExecutionError::IterationBudgetExceeded { .. }), ..) => Err(Stop::TooCostly),
             (_, Some(what), _) | (Err(_), _, Some(what)) => Err(Stop::Unknown(what)),

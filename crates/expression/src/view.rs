@@ -1,6 +1,6 @@
 //! Shows [`Data`] to the interpreter, and records what it reads.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use cel::ExecutionError;
 use cel::common::traits::{self, Adder, Container, Indexer, Iterable, Sizer, Zeroer};
@@ -9,6 +9,7 @@ use cel::common::types::{
     MAP_TYPE, Type,
 };
 use cel::common::value::{CowVal, Val};
+use parking_lot::{Mutex, MutexGuard};
 use yaml::Node;
 
 use crate::data::{Content, Data, Fields};
@@ -42,7 +43,7 @@ struct InputAccess<'v, 'a> {
 
 impl<'v, 'a> InputAccess<'v, 'a> {
     fn trail(self) -> MutexGuard<'v, Trail<'a>> {
-        self.trail.lock().unwrap_or_else(PoisonError::into_inner)
+        self.trail.lock()
     }
 
     fn visit(self, place: Option<Node<'a>>) {

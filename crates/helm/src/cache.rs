@@ -8,8 +8,9 @@ use std::any::Any;
 use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use template::{Cost, Decision, Evaluator};
 use value::{Marks, NamedMaps, Read, ReadLog, Setting, Value, Watch};
@@ -133,7 +134,7 @@ impl<'a> CacheView<'a> {
     ) -> Option<Self> {
         let (log, watch) = (evaluator.reads, evaluator.watch);
         let state = Some(watch.state()?);
-        let known = cache.0.read().unwrap_or_else(PoisonError::into_inner);
+        let known = cache.0.read();
         let (maps, reads) = (known.maps, known.reads.len());
         drop(known);
         Some(Self {
@@ -173,7 +174,7 @@ impl<'a> CacheView<'a> {
 
     /// The result that the file would give now, if it has given it before.
     pub fn find(&mut self, path: &str) -> Option<Arc<FileResult>> {
-        let known = self.cache.0.read().unwrap_or_else(PoisonError::into_inner);
+        let known = self.cache.0.read();
         let first = known.by_place.get(&self.root(path))?;
         let (mut result, mut at) = (first, 0);
         while let Some(&(hash, expected)) = result.reads.get(at) {
@@ -189,7 +190,7 @@ impl<'a> CacheView<'a> {
     }
 
     fn take_credit(&self, path: &str) -> Option<()> {
-        let known = self.cache.0.read().unwrap_or_else(PoisonError::into_inner);
+        let known = self.cache.0.read();
         let Some(first) = known.by_place.get(&self.root(path)) else { return Some(()) };
         let less = |credit: usize| credit.checked_sub(1);
         first.credit.fetch_update(Ordering::Relaxed, Ordering::Relaxed, less).ok().map(drop)
@@ -197,7 +198,7 @@ impl<'a> CacheView<'a> {
 
     /// Whether a result's reads would still find the same.
     pub fn still_holds(&mut self, result: &FileResult) -> bool {
-        let known = self.cache.0.read().unwrap_or_else(PoisonError::into_inner);
+        let known = self.cache.0.read();
         result.reads.iter().all(|&(hash, expected)| {
             let read = || Some(known.reads.get(&hash)?.with_key(|key| &**key));
             self.answer(hash, read) == Some(expected)
@@ -238,7 +239,7 @@ impl<'a> CacheView<'a> {
             notes: OnceLock::new(),
         };
 
-        let known = &mut *self.cache.0.write().unwrap_or_else(PoisonError::into_inner);
+        let known = &mut *self.cache.0.write();
         if known.bytes > MAX_BYTES {
             *known = Results { count: known.count, ..Results::default() };
         }

@@ -4,7 +4,6 @@
 
 use std::cell::Cell;
 use std::hash::BuildHasher;
-use std::sync::PoisonError;
 
 use rustc_hash::FxBuildHasher;
 use template::function::{Call, Environment};
@@ -42,7 +41,7 @@ impl<'a> Render<'a> {
         let cluster = FxBuildHasher.hash_one(capabilities);
         let holds = |file: &RenderedFile<'a>| {
             let Some(result) = &file.result else { return is_alike(file) };
-            let mut known = result.holds_on.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut known = result.holds_on.lock();
             *known.entry(cluster).or_insert_with(|| is_alike(file))
         };
         !self.faults.iter().any(|fault| fault.values.iter().any(depends))

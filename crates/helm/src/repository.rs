@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
+use parking_lot::Mutex;
 use source::{normalize, read_file, repository_root};
 
 use super::metadata::{Dependency, in_range};
@@ -51,7 +52,7 @@ fn listed(folder: PathBuf) -> Option<Listed> {
 }
 
 fn index(root: PathBuf) -> Arc<[Listed]> {
-    let mut indexes = INDEXES.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut indexes = INDEXES.lock();
     let index = indexes.entry(root).or_insert_with_key(|root| {
         let may_hold_charts = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::read::{read_file_within, too_large};
 use crate::{MAX_BYTES, SourceFile, display_path, is_path, normalize, real_path};
@@ -197,7 +199,7 @@ impl FileSystem {
     }
 
     fn memory(&self) -> Option<MutexGuard<'_, Memory>> {
-        self.memory.as_ref().map(|it| it.lock().unwrap_or_else(PoisonError::into_inner))
+        self.memory.as_ref().map(|it| it.lock())
     }
 }
 

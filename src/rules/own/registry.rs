@@ -1,7 +1,6 @@
 //! Makes a team's rule a [`Rule`] like any other, which configuration and suppressions can name.
 
-use std::sync::{PoisonError, RwLock};
-
+use parking_lot::RwLock;
 use source::Span;
 
 use super::Flaw;
@@ -12,7 +11,7 @@ static DEFINED: RwLock<Vec<&Rule>> = RwLock::new(Vec::new());
 
 /// Those that were read so far.
 pub fn defined() -> Vec<&'static Rule> {
-    DEFINED.read().unwrap_or_else(PoisonError::into_inner).clone()
+    DEFINED.read().clone()
 }
 
 /// The one that was read last, as two folders may each have a rule of one name.
@@ -41,7 +40,7 @@ pub fn define(
         return Err(Flaw { message, span: written });
     }
     let page = format!("# {name}\n\n{summary}\n\nIt is defined at {written}.\n\n{details}");
-    let mut all = DEFINED.write().unwrap_or_else(PoisonError::into_inner);
+    let mut all = DEFINED.write();
     if let Some(known) = all.iter().find(|rule| rule.page == page && rule.severity == severity) {
         return Ok(known);
     }

@@ -1,7 +1,8 @@
 //! What a CRD's schema asks of one value.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
+use parking_lot::Mutex;
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 use yaml::{Kind, Node};
@@ -163,7 +164,7 @@ fn has_parts(node: Node, branch: Node, structure: Node) -> bool {
 fn is_match(pattern: &str, text: &str) -> Option<bool> {
     type Compiled = FxHashMap<String, Option<Regex>>;
     static COMPILED: LazyLock<Mutex<Compiled>> = LazyLock::new(Mutex::default);
-    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut compiled = COMPILED.lock();
     let regex = compiled.entry(pattern.to_owned()).or_insert_with(|| Regex::new(pattern).ok());
     Some(regex.as_ref()?.is_match(text))
 }

@@ -1,10 +1,11 @@
 //! The rules in CEL that a CRD has under `x-kubernetes-validations`.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use expression::{CompileError, Content, Data, Expression, Input, Stop, Variables};
 use kube::api::Crd;
 use kube::{Minors, Object};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use yaml::Node;
 
@@ -74,7 +75,7 @@ fn compiled(text: &str) -> Arc<Result<Expression, CompileError>> {
     type Compiled = FxHashMap<String, Arc<Result<Expression, CompileError>>>;
     static COMPILED: LazyLock<Mutex<Compiled>> = LazyLock::new(Mutex::default);
     let compile = || Arc::new(LANGUAGE.compile(text, &["self", "oldSelf"], &Variables::default()));
-    let mut all = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut all = COMPILED.lock();
     Arc::clone(all.entry(text.to_owned()).or_insert_with(compile))
 }
 
