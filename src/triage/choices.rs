@@ -56,13 +56,17 @@ pub fn extends_list(case: &Case) -> Option<Ruling> {
 
 /// A chart that lets its user pick an object's kind offers the fields of each.
 pub fn picks_kind(case: &Case) -> Option<Ruling> {
-    let Observation { grounds, .. } = &*case.observation;
+    let Observation { grounds, finding, .. } = &*case.observation;
     let kind = grounds.kind.as_ref()?;
     if let Some((holder, value, _)) = case.scenario.holder(kind) {
         let reason = || format!("who writes an object in `{holder}` gives it a kind that fits");
         return (is_collection(value) && grounds.slip.is_none()).then(|| Ruling::note(reason()));
     }
-    let field = case.causes().find(|it| !it.value.is_boolean() && grounds.slip.is_none())?;
+    // A switch counts where it stands in a block that is named after the field.
+    let name = String::from_utf8_lossy(finding.span.text());
+    let is_field =
+        |it: &Cause| !it.value.is_boolean() || it.path.0.contains(&Key::Name(name.to_string()));
+    let field = case.causes().find(is_field).filter(|_| grounds.slip.is_none())?;
     Some(Ruling::note(format!("who sets `{}` also sets `{kind}` to fit", field.path)))
 }
 

@@ -25,10 +25,11 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         };
         let (span, difference) = difference(&chart.metadata, lock);
         let file = lock.span.file.path.rsplit('/').next().unwrap_or_default();
+        let is_own_build = std::ptr::eq(chart, reading.root.chart);
         findings.push(
             read_finding(
                 &RULE,
-                RULE.severity,
+                if is_own_build { RULE.severity } else { Severity::Note },
                 span,
                 format!("{file} is out of date: {difference}"),
             )

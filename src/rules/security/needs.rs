@@ -35,6 +35,8 @@ pub fn reason<'a>(
                 && steps(files).iter().any(|step| sets_kernel(step).is_some())
         })
     };
+    let has_device =
+        || pod.spec.get("volumes").items().any(|it| node::is_device(it.at("hostPath.path").text()));
     let runs_containers =
         || pod.containers().any(|it| images.needs_privileges(it.node.get("image").text()));
     let shares_mounts = || {
@@ -54,6 +56,8 @@ pub fn reason<'a>(
         Some("it only reads this path of its node, or keeps its own data there")
     } else if field.name() == "hostPath" && node::is_device(field.get("path").text()) {
         Some("only this gives it the device")
+    } else if field.name() == "privileged" && has_device() {
+        Some("only a privileged container may open a device that is mounted")
     } else if field.name() == "privileged" && tunes_kernel() {
         Some("only a privileged container can change the node's kernel settings")
     } else if node::is_mild_capability(field.text()) && !pod.spec.get("hostNetwork").is_true() {

@@ -134,7 +134,8 @@ impl<'r, 'a> Evidence<'r, 'a> {
             || has_unnamed
             || (missing.is_guess && author == Author::Values && !is_slip)
             || is_neighbour
-            || (!is_slip && self.suppliers.may_supply(kind, name));
+            || self.suppliers.may_create(kind, name)
+            || (!is_slip && self.suppliers.may_supply(name));
         let is_own = author == Author::Chart && need != Need::Loose;
         let is_warning = (is_own || near.is_some()) && !is_excused;
         if missing.is_guess && !is_warning {

@@ -175,8 +175,10 @@ fn report_empty<'a>(
         is_users(node)
             && cx.sources(node).settings != cx.sources(from.metadata().get("namespace")).settings
     };
-    let mut namespaces = from.spec().at("namespaceSelector.matchNames").items();
-    if suspects.iter().copied().chain(expressions).any(is_users)
+    let choice = from.spec().get("namespaceSelector");
+    let mut namespaces = choice.get("matchNames").items();
+    if !choice.text().is_empty()
+        || suspects.iter().copied().chain(expressions).any(is_users)
         || namespaces.any(is_users_place)
         || cx.settings.operators.is_external(kind, from.namespace, from.name)
     {

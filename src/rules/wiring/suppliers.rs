@@ -95,14 +95,18 @@ impl<'r, 'a> Suppliers<'r, 'a> {
         self.created().by_name.values().flatten()
     }
 
-    /// Whether there are signs that something creates it once the release runs.
-    pub fn may_supply(&self, kind: &str, name: &str) -> bool {
+    /// Whether there are signs that an unknown operator creates it.
+    pub fn may_supply(&self, name: &str) -> bool {
         let Unfamiliar { names, texts } = self.unfamiliar();
         texts.contains(name)
             || name
                 .match_indices('-')
                 .any(|(at, _)| names.contains(&name[..at]) || names.contains(&name[at + 1..]))
-            || (kind != "Service" && self.grants(kind, &["create"]) && self.is_mentioned(name))
+    }
+
+    /// Whether a program of the release is told this very name, and may create such an object.
+    pub fn may_create(&self, kind: &str, name: &str) -> bool {
+        kind != "Service" && self.grants(kind, &["create"]) && self.is_mentioned(name)
     }
 
     /// Whether a program of the release may add keys to it.
