@@ -49,8 +49,9 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     let mut finding = Finding::from(blame::fault(render, fault));
     finding.limits_check = fault.kind == FaultKind::Limit;
     if let Unit::File(file) = fault.place.unit
-        && fault.kind == FaultKind::Field
-        && is_in_call_of("fail", &file.bytes[..fault.place.start as usize])
+        && matches!(fault.kind, FaultKind::Field | FaultKind::Form)
+        && fault.within.is_some()
+        && is_in_call_of("fail", &file.bytes[..fault.place.range().end])
     {
         finding.lower(Severity::Note, "the chart refuses these values here anyway");
     }
@@ -201,6 +202,7 @@ fn of_broken<'a>(render: &Render<'a>, broken: &Broken<'a, '_>) -> Option<Observa
     let problem = blame::invalid_yaml(render, broken.file, broken.range.clone(), &broken.error);
     let marked = Use::all_in(&trace(output, before.start..line.end));
     let mut observation = observation(problem.into(), Claim::Layout, marked);
+    let is_whole_map = text[line.clone()].starts_with(b"map[");
     let word = std::str::from_utf8(text[line].trim_ascii()).unwrap_or_default();
     let span = &observation.finding.span;
     // An empty collection breaks each line that prints it without a guard.
@@ -208,7 +210,8 @@ fn of_broken<'a>(render: &Render<'a>, broken: &Broken<'a, '_>) -> Option<Observa
         observation.grounds.marked.last().filter(|it| it.is_empty && ["{}", "[]"].contains(&word));
     let line = || format!("{}:{}", span.file.path, span.start().line);
     observation.cause = Some(blank.map_or_else(line, |it| it.path.to_string()));
-    observation.grounds.is_copied = !word.contains([' ', ':']) && is_invented_name(word);
+    observation.grounds.is_copied =
+        (!word.contains([' ', ':']) && is_invented_name(word)) || is_whole_map;
     Some(observation)
 }
 

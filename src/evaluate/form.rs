@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use helm::ValuesFile;
 use source::{Span, line_around};
-use yaml::Document;
+use yaml::{Document, Node};
 
 use super::Observation;
 use super::documents::Origins;
@@ -44,7 +44,11 @@ fn duplicate(duplicate: Duplicate, origins: &dyn Origins) -> Option<Observation>
     let (mut way, mut other_way) = (later.labels.into_iter(), earlier.labels.into_iter());
     // To take it out where it is first set would mend each place that repeats or overrides it.
     let is_shared = duplicate.is_same() || earlier.span.file.path != later.span.file.path;
-    let cause = is_shared.then_some(first_set);
+    // A list item that lacks its dash repeats all keys of the one before.
+    let item = kept.parent().filter(|it| it.parent().is_some_and(Node::is_list));
+    let item =
+        item.and_then(|it| origins.locate(it.document(), it.range().start..it.range().start + 1));
+    let cause = is_shared.then_some(first_set).or(item.map(|it| it.span.to_string()));
     let mut finding = duplicate.report(later.span, earlier.span);
     finding.resource = resource(kept, origins);
     let labels = way.next().into_iter().chain(other_way.next()).chain(way);

@@ -127,13 +127,15 @@ fn conditions(root: &Instance) -> Vec<Condition> {
                 continue;
             }
             let child = instance.child(dependency.key().as_bytes());
+            // Nobody turns off the helpers that the templates are written with.
+            if child.is_some_and(|it| it.chart.metadata.is_library()) {
+                continue;
+            }
             let path = match (condition, dependency.tags.first()) {
                 (Some(condition), _) => {
                     instance.scope.iter().copied().chain(condition.trim().split('.')).collect()
                 }
-                (None, Some(tag)) if child.is_some_and(|it| !it.chart.metadata.is_library()) => {
-                    vec!["tags", tag]
-                }
+                (None, Some(tag)) if child.is_some() => vec!["tags", tag],
                 _ => continue,
             };
             let is_on = root.default_at(&path).and_then(|node| node.as_bool()).unwrap_or(true);

@@ -195,8 +195,12 @@ pub enum Cause<'a> {
 /// Whether the action that a template's text ends in starts with this function.
 pub fn is_in_call_of(function: &str, text: &[u8]) -> bool {
     let action = memchr::memmem::rfind(text, b"{{").map_or(&[][..], |at| &text[at + 2..]);
-    let mut words = action.split(|it| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
-    words.next() == Some(function.as_bytes())
+    let call = memchr::memmem::find(action, b":=").map_or(action, |at| &action[at..]);
+    let starts = |text: &[u8]| {
+        text.split(|it| !it.is_ascii_alphanumeric()).find(|it| !it.is_empty())
+            == Some(function.as_bytes())
+    };
+    starts(action) || starts(call)
 }
 
 /// The text of a template.

@@ -43,6 +43,17 @@ fn is_in(chart: &Chart, span: &Span) -> bool {
     folder.is_some_and(|folder| span.file.path.starts_with(folder))
 }
 
+/// What a third party's helper needs to have turned on is for it to ask.
+pub fn fails_in_library(case: &Case) -> Option<Ruling> {
+    let chart = case.inventor().hints.chart;
+    let is_inside = case.observation.claim == Claim::Action
+        && !case.observation.grounds.way.iter().all(|span| chart.owns(span));
+    let cause = case.causes().next().filter(|_| is_inside)?;
+    case.causes().all(|it| *it.value == false).then(|| {
+        Ruling::note(format!("a third party's helper does not take `{}=false`", cause.path))
+    })
+}
+
 /// A list that values.yaml gives whole, such as a Service's ports, is for the user to add to.
 pub fn extends_list(case: &Case) -> Option<Ruling> {
     let Observation { claim, grounds, .. } = &*case.observation;

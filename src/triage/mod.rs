@@ -59,10 +59,11 @@ impl Ruling {
 }
 
 /// The steps, in order. The first that has a ruling decides.
-const STEPS: [fn(&Case) -> Option<Ruling>; 18] = [
+const STEPS: [fn(&Case) -> Option<Ruling>; 19] = [
     own_fault::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
+    choices::fails_in_library,
     guesses::replaces_default,
     guesses::guess_otherwise,
     loops::try_maps,
@@ -212,7 +213,13 @@ impl<'t> Triage<'t> {
             return self.conclude(&case.scenario, all, ruling, given.depends_on_apis);
         }
         let whole = evaluator.evaluate(Question::new(&case.scenario, evaluator.targets.minors));
-        self.conclude(&case.scenario, whole.of(&observation.finding), ruling, whole.depends_on_apis)
+        // One line may print many things, of which some are only wrong as they were made up.
+        let is_charts =
+            |it: &&Arc<Observation>| own_fault::faulty_value(&case.scenario, it).is_none();
+        let counts =
+            |it: &&Arc<Observation>| matches!(ruling, Some(Ruling::Drop(_))) || is_charts(it);
+        let all = whole.of(&observation.finding).filter(counts);
+        self.conclude(&case.scenario, all, ruling.clone(), whole.depends_on_apis)
     }
 
     /// Whether an experiment could change how a fault of the given values counts.

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::Ruling;
 use super::case::Case;
 use crate::diagnostic::Severity;
-use crate::evaluate::{Knob, Observation, Scenario, Use, is_invented_name};
+use crate::evaluate::{Grounds, Knob, Observation, Scenario, Use, is_invented_name};
 use crate::rules::{Claim, Family, Harm, Lack};
 
 /// What is plain before any experiment.
@@ -55,6 +55,8 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
         Claim::Code => evidence,
         Claim::Action => marked.or(evidence).or_else(|| looked_up(scenario, &grounds.marked)),
         _ if grounds.slip.is_some() => None,
+        // Past `fromYaml`, equal texts are all traced to the first setting that has one.
+        Claim::Clash { .. } if is_given_twice(scenario, grounds) => marked,
         // A value that the chart prints twice clashes with itself, whatever it is.
         Claim::Clash { .. } if marked.is_some() && grounds.marked == grounds.evidence => None,
         // A value that is offered as the whole object may hold each of its fields.
@@ -73,6 +75,20 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
             holder(&grounds.evidence.iter().filter(|it| it.is_key).cloned().collect::<Vec<_>>())
         }
         _ => marked.filter(|_| !grounds.is_built),
+    }
+}
+
+fn is_given_twice(scenario: &Scenario, grounds: &Grounds) -> bool {
+    let word = grounds.marked.first().and_then(|it| scenario.value_at(&it.path)?.as_str());
+    word.filter(|it| is_invented_name(it))
+        .is_some_and(|word| scenario.settings().filter(|(_, it)| holds(it, word)).count() > 1)
+}
+
+fn holds(value: &Json, word: &str) -> bool {
+    match value {
+        Json::Array(items) => items.iter().any(|it| holds(it, word)),
+        Json::Object(entries) => entries.values().any(|it| holds(it, word)),
+        _ => value == word,
     }
 }
 

@@ -36,6 +36,13 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
     }
 }
 
+/// Whether an annotation lists a key, which a controller then generates.
+fn orders_key(holder: &Object, key: &str) -> bool {
+    let mut orders = holder.metadata().get("annotations").entries();
+    orders
+        .any(|(name, keys)| name.contains('/') && keys.text().split(',').any(|it| it.trim() == key))
+}
+
 /// A kind that is no word is a placeholder in the values.
 fn is_kind(kind: &str) -> bool {
     !kind.is_empty() && kind.bytes().all(|byte| byte.is_ascii_alphanumeric())
@@ -48,7 +55,9 @@ fn report_key<'a>(
     evidence: &Evidence<'_, 'a>,
     cx: &mut Context<'a>,
 ) {
-    if evidence.suppliers.supplies(holder.kind, holder.namespace, holder.name) {
+    if evidence.suppliers.supplies(holder.kind, holder.namespace, holder.name)
+        || orders_key(holder, key.text())
+    {
         return;
     }
     let keys = || holder.data().map(|datum| datum.key);
