@@ -1,5 +1,6 @@
 //! A value whose type makes the templates take it for something else than it says.
 
+use bstr::ByteSlice;
 use helm::{Key, KeyPath};
 use serde_json::Value as Json;
 use source::Span;
@@ -65,8 +66,10 @@ pub fn check_number(subject: &Subject, given: &Sight, leaf: &Leaf) -> Option<Fin
 
 /// A collection or a large number that an action prints as Go does.
 pub fn check_misprint(subject: &Subject, path: &KeyPath, action: &Span) -> Option<Finding> {
+    let line = action.file.line_around(action.range.start);
+    let is_in_comment = action.file.bytes[line.start..action.range.start].contains_str("# ");
     let mut inside = subject.leaves.iter().filter(|leaf| leaf.path.0.starts_with(&path.0));
-    let leaf = inside.find(|leaf| leaf.default.as_ref() != Some(&leaf.value))?;
+    let leaf = inside.find(|leaf| !is_in_comment && leaf.default.as_ref() != Some(&leaf.value))?;
     let misreading = match leaf.path.0.get(path.0.len()) {
         Some(Key::Name(_)) => Misreading::PrintedMap,
         Some(Key::Index(_)) => Misreading::PrintedList,

@@ -45,7 +45,11 @@ fn duplicate(duplicate: Duplicate, origins: &dyn Origins) -> Option<Observation>
     // To take it out where it is first set would mend each place that repeats or overrides it.
     let is_shared = duplicate.is_same() || earlier.span.file.path != later.span.file.path;
     // A list item that lacks its dash repeats all keys of the one before.
-    let item = kept.parent().filter(|it| it.parent().is_some_and(Node::is_list));
+    let item = kept.parent().filter(|it| {
+        let mut all = it.document().duplicates();
+        it.parent().is_some_and(Node::is_list)
+            && all.any(|(first, _)| first.key().range().start == it.range().start)
+    });
     let item =
         item.and_then(|it| origins.locate(it.document(), it.range().start..it.range().start + 1));
     let cause = is_shared.then_some(first_set).or(item.map(|it| it.span.to_string()));

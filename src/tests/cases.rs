@@ -112,10 +112,14 @@ impl Case {
                 None => faults.push(format!("missed {expected:?}")),
             }
         }
+        // A case that marks nothing, in a file that is no rule's, would judge nothing.
+        let page = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("rules/{}.md", self.rule));
+        let is_sound =
+            self.title.starts_with("Good") || (self.expected.is_empty() && !page.exists());
         let is_judged = |finding: &&Json| {
             finding["rule"] == self.rule
                 || self.expected.iter().any(|expected| finding["rule"] == expected.rule)
-                || (self.title.starts_with("Good") && finding["severity"] != "note")
+                || (is_sound && finding["severity"] != "note")
         };
         faults.extend(
             findings.iter().filter(is_judged).map(|finding| format!("unexpected {finding}")),

@@ -121,7 +121,10 @@ fn is_blank(case: &Case, used: &Use) -> bool {
         // A template that cannot print an empty list, or read past a map that is left out, lacks a guard.
         Claim::Layout | Claim::Type | Claim::Key => !is_collection,
         Claim::Action => {
-            used.is_written || case.observation.cause.is_none() || is_beside_switch(case, used)
+            used.is_written
+                || case.observation.cause.is_none()
+                || is_beside_switch(case, used)
+                || is_in_example_of_switch(case, used)
         }
         _ => true,
     };
@@ -163,6 +166,12 @@ fn is_beside_switch(case: &Case, used: &Use) -> bool {
         Json::String(word) => matches!(name, Key::Name(name) if name.eq_ignore_ascii_case(word)),
         _ => false,
     })
+}
+
+/// Whether comments offer both it and what leads to it, so that a user writes them together.
+fn is_in_example_of_switch(case: &Case, used: &Use) -> bool {
+    let listed = case.triage.listed;
+    listed.has(&used.path) && case.causes().any(|it| listed.has(it.path))
 }
 
 /// What the chart leaves to its user in plain sight.

@@ -6,8 +6,8 @@ use source::Span;
 use super::case::{Case, Cause};
 use super::{Ruling, blanks};
 use crate::diagnostic::Severity;
-use crate::evaluate::{Observation, Provenance, Use};
-use crate::explore::{LONG_NAME, has_long_name, is_collection, last_name};
+use crate::evaluate::{Knob, Observation, Provenance, Use};
+use crate::explore::{has_long_name, is_collection, last_name};
 use crate::knowledge::words::{VOCABULARY, Words};
 use crate::rules::{Claim, Family, Harm, Lack};
 
@@ -47,6 +47,7 @@ fn is_in(chart: &Chart, span: &Span) -> bool {
 pub fn fails_in_library(case: &Case) -> Option<Ruling> {
     let chart = case.inventor().hints.chart;
     let is_inside = case.observation.claim == Claim::Action
+        && !case.observation.grounds.marked.is_empty()
         && !case.observation.grounds.way.iter().all(|span| chart.owns(span));
     let cause = case.causes().next().filter(|_| is_inside)?;
     case.causes().all(|it| *it.value == false).then(|| {
@@ -83,8 +84,10 @@ pub fn picks_kind(case: &Case) -> Option<Ruling> {
 
 /// A release may have a long name, though most do not.
 pub fn needs_long_name(case: &Case) -> Option<Ruling> {
-    let reason = format!("it takes a release name of {} characters", LONG_NAME.len());
-    has_long_name(&case.scenario).then_some(Ruling::Lower(Severity::Warning, reason))
+    let name = case.scenario.get(&Knob::ReleaseName)?.as_str()?;
+    let reason = format!("it takes a release name of {} characters", name.len());
+    (has_long_name(&case.scenario) || case.observation.claim == Claim::Value)
+        .then_some(Ruling::Lower(Severity::Warning, reason))
 }
 
 /// A fault that may depend on what a value says is the user's, who says something else.

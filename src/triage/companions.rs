@@ -1,6 +1,7 @@
 //! Would a user give these values as they are, or with one more?
 
 use helm::{Key, KeyPath};
+use yaml::Node;
 
 use super::Ruling;
 use super::case::{Case, Cause};
@@ -46,6 +47,7 @@ pub fn add_companion(case: &Case) -> Option<Ruling> {
         .into_iter()
         .chain(dependencies(case))
         .chain(marked_switches(case))
+        .chain(security_switches(case))
         .chain(twins(case));
     let mut mending = companions.filter(|(_, scenario)| {
         let (scenario, other) = case.settle(scenario.clone());
@@ -103,6 +105,27 @@ fn marked_switches(case: &Case) -> Vec<(KeyPath, Scenario)> {
     });
     uses.filter_map(|it| Some((it.path.clone(), case.with(&it.path, !it.default_switch?))))
         .take(2)
+        .collect()
+}
+
+/// Who turns on a container's security context turns on that of its pod too.
+fn security_switches(case: &Case) -> Vec<(KeyPath, Scenario)> {
+    let is_context = |name: &str| Words::of(name).has(&VOCABULARY.security);
+    let beside = |cause: Cause| {
+        let [holder @ .., Key::Name(block), switch] = &cause.path.0[..] else { return None };
+        let holder = Some(holder).filter(|_| is_context(block) && *cause.value == true)?;
+        let hints = &case.inventor().hints;
+        let names = hints.default_at(holder)?.entries().map(|(name, _)| name);
+        let mut paths = names
+            .filter(|name| name != block && is_context(name))
+            .map(|name| KeyPath([holder, &[Key::Name(name.to_owned()), switch.clone()]].concat()));
+        let path =
+            paths.find(|it| hints.default_at(&it.0).and_then(Node::as_bool) == Some(false))?;
+        Some((path.clone(), case.with(&path, true)))
+    };
+    case.causes()
+        .filter(|_| case.finding().rule.family == Family::Security)
+        .filter_map(beside)
         .collect()
 }
 

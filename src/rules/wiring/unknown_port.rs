@@ -1,6 +1,7 @@
 use kube::{Container, Object, Pod, Release, Selector, target_port};
 use yaml::Node;
 
+use super::suppliers::Suppliers;
 use super::{MOST_MATCHES, likeness, listed, port_numbers, titled};
 use crate::diagnostic::Severity;
 use crate::rules::{Check, Context, Family, Harm, Remedy, Rule};
@@ -111,7 +112,13 @@ fn check_service_monitor<'a>(monitor: &Object<'a>, release: &Release<'a>, cx: &m
         } else {
             None
         };
-        if let Some(holder) = holder {
+        // The endpoint may be for a Service that an operator adds.
+        let is_slip = |it: &Holder| {
+            let names = it.ports.iter().map(|port| port.get("name").text());
+            likeness::closest(port.text(), names).is_some()
+                || !Suppliers::new(release, cx).may_add("Service")
+        };
+        if let Some(holder) = holder.filter(is_slip) {
             holder.report(monitor, if port.text().is_empty() { target } else { port }, cx);
         }
     }
