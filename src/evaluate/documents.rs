@@ -59,6 +59,11 @@ pub trait Origins: Traceable {
         self.locate(document, range)
     }
 
+    /// False for a values file.
+    fn reaches_cluster(&self) -> bool {
+        true
+    }
+
     /// The values that a claim about the marked text rests on.
     fn grounds(&self, _mark: &Mark, _evidence: &[Mark], _claim: &Claim) -> Grounds {
         Grounds::default()

@@ -9,7 +9,7 @@ use yaml::{Document, Node};
 use super::Observation;
 use super::documents::Origins;
 use super::locate::{Trail, resource};
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, Severity};
 use crate::rules::templates::duplicate_key::{self, Duplicate};
 use crate::rules::templates::invalid_yaml;
 use crate::rules::{Claim, Mark, TextSources, Traceable};
@@ -54,6 +54,9 @@ fn duplicate(duplicate: Duplicate, origins: &dyn Origins) -> Option<Observation>
         item.and_then(|it| origins.locate(it.document(), it.range().start..it.range().start + 1));
     let cause = is_shared.then_some(first_set).or(item.map(|it| it.span.to_string()));
     let mut finding = duplicate.report(later.span, earlier.span);
+    if duplicate.is_same() && !origins.reaches_cluster() {
+        finding.lower(Severity::Note, "only Helm reads this file, and it takes either");
+    }
     finding.resource = resource(kept, origins);
     let labels = way.next().into_iter().chain(other_way.next()).chain(way);
     let finding =
@@ -74,6 +77,10 @@ impl Origins for Written<'_> {
     fn locate(&self, _: &Document, range: Range<usize>) -> Option<Trail> {
         let span = Span::new(&self.0.file, self.1 + range.start..self.1 + range.end);
         Some(span.into())
+    }
+
+    fn reaches_cluster(&self) -> bool {
+        false
     }
 }
 

@@ -8,7 +8,7 @@ use super::case::{Case, Cause};
 use crate::diagnostic::Severity;
 use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Slip, Use, is_invented_name};
 use crate::explore::{TWO_LINES, is_collection, other_guesses};
-use crate::rules::{Claim, Family, Harm};
+use crate::rules::{Claim, Family};
 
 /// How many of the words that a chart compares a value with are tried.
 const MAX_WORDS: usize = 4;
@@ -30,12 +30,13 @@ pub fn replaces_default(case: &Case) -> Option<Ruling> {
     };
     let is_block =
         |value: &Json| is_collection(value) || value.as_str().is_some_and(|it| it.contains('\n'));
-    // A chart may take a default text apart, as it does a range of ports.
-    let is_incomplete = case.observation.claim.lack().is_some_and(|it| it.harm == Harm::Incomplete);
+    // A chart may take a default text apart, as it does a range of ports or the scheme of a URL.
+    let is_refused = case.observation.claim.lack().is_some_and(|it| it.harm.is_refused());
     let replaces_text = |it: &Cause| {
         let default = case.inventor().hints.default_at(&it.path.0);
-        is_incomplete
-            && it.value.as_str().is_some_and(is_invented_name)
+        is_refused
+            && it.value.is_string()
+            && it.provenance < Provenance::Offered
             && default.is_some_and(|node| !node.text().is_empty())
     };
     let mut collections =

@@ -1,6 +1,7 @@
 //! An unread value that promises a part of a pod, so that a user who sets it is misled.
 
 use bstr::ByteSlice;
+use helm::Chart;
 use kube::Minors;
 use kube::api::{Field, Shape, Type};
 use yaml::Node;
@@ -23,16 +24,18 @@ pub fn severity(reading: &Reading, entry: Written, parents: &[KeyId]) -> Severit
     let mut keys = parents.iter().filter_map(|&map| reading.keys.find(map, node.name()));
     let is_lost = (names_field(node) || is_per_component())
         && !is_deprecated(node)
-        && may_have_objects(reading)
+        && may_write_pods(reading, entry)
         && keys.all(|key| copied_block::Pasted::of(reading, key).is_none());
     if is_lost { Severity::Warning } else { Severity::Note }
 }
 
-/// Helm is also used for files that are no manifests.
-fn may_have_objects(reading: &Reading) -> bool {
-    let chart = reading.root.chart;
-    !chart.metadata.dependencies().is_empty()
-        || chart.own_templates().any(|it| it.file.bytes.contains_str("kind"))
+/// In a chart that writes no pod, such keys are left over from `helm create`.
+fn may_write_pods(reading: &Reading, entry: Written) -> bool {
+    let is_its = |chart: &&Chart| chart.values.iter().any(|it| it.file.path == entry.file.path);
+    reading.root.chart.all().into_iter().filter(is_its).any(|chart| {
+        !chart.metadata.dependencies().is_empty()
+            || chart.templates.iter().any(|it| it.file.bytes.contains_str("containers"))
+    })
 }
 
 /// Whether a key is named after a field, as `tolerations` and `extraVolumeMounts` are.

@@ -5,6 +5,7 @@ use value::{Arena, Giver, Setting, Value};
 
 use super::twin::{self, Likeness};
 use crate::diagnostic::{Finding, Severity};
+use crate::knowledge::words::{VOCABULARY, Words};
 use crate::reading::{KeyId, Keys, Reading, has_anchor};
 use crate::rules::{Check, Family, Rule};
 
@@ -110,6 +111,11 @@ fn unknown(reading: &Reading, parents: &[KeyId], value: Value) -> Option<Finding
         && (finding.help.is_none() || node.is_some_and(|it| it.as_bool().is_none()))
     {
         finding.lower(Severity::Note, "it asks for nothing");
+    } else if node.is_some_and(|it| it.is_true())
+        && parents.iter().all(|&parent| keys[parent].is_scope && parent != Keys::TOP)
+        && Words::of(stray.name()).is(&VOCABULARY.switch)
+    {
+        finding.lower(Severity::Note, "the subchart has no `condition`, and is on anyway");
     }
     Some(finding)
 }
