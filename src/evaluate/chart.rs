@@ -28,9 +28,6 @@ use crate::rules::{self, Claim, ObjectName, Refusal, RuleId, Settings};
 /// An arena that grew past this is not kept for the next render.
 const MAX_KEPT_ARENA: usize = 64 << 20;
 
-/// Findings are cut down to scenarios of about this size.
-const MAX_KEPT_KNOBS: usize = 4;
-
 thread_local! {
     static ARENA: RefCell<Arena> = RefCell::default();
 }
@@ -154,11 +151,19 @@ impl<'c> ChartEvaluator<'c> {
         self.evaluations.recall(question, evaluate)
     }
 
-    /// Keeps what was found in another way, if [`Self::evaluate`] is likely to be asked for it.
+    /// Keeps for [`Self::evaluate`] what was found in another way.
     pub fn remember(&self, question: Question, evaluation: &Arc<Evaluation>) {
-        if question.scenario.len() <= MAX_KEPT_KNOBS {
-            self.evaluations.keep(question, evaluation);
-        }
+        self.evaluations.keep(question, evaluation);
+    }
+
+    pub fn remembered(&self, question: Question) -> Option<Arc<Evaluation>> {
+        self.evaluations.find(question)
+    }
+
+    /// Frees what it has kept on another thread, as that takes a while.
+    pub fn discard(self) {
+        let kept = (self.files, self.parsed, self.checked, self.evaluations);
+        rayon::spawn(|| drop(kept));
     }
 
     /// Looks at a scenario's render on its newest minor, and runs no rule.

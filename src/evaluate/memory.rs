@@ -9,10 +9,11 @@ use rustc_hash::FxHashMap;
 use super::{Evaluation, Passes, Question, View};
 
 type Answer = Arc<OnceLock<Arc<Evaluation>>>;
+type Entry = (Minors, Passes, Answer);
 
 /// By the digest of a scenario.
 #[derive(Default)]
-pub struct Memory(Mutex<FxHashMap<(u64, View), Vec<(Minors, Passes, Answer)>>>);
+pub struct Memory(Mutex<FxHashMap<(u64, View), Vec<Entry>>>);
 
 impl Memory {
     /// Two threads that ask at once wait for one answer.
@@ -25,8 +26,7 @@ impl Memory {
         let key = (scenario.digest(), view);
         let mut all = self.0.lock();
         let known = all.entry(key).or_default();
-        let mut wide = known.iter().filter(|it| [Passes::All, passes].contains(&it.1));
-        if let Some(found) = wide.find_map(|it| it.2.get()?.on(minors)) {
+        if let Some(found) = answer_in(known, question) {
             return found;
         }
         let pending = known.iter().position(|it| (it.0, it.1) == (minors, passes));
@@ -40,9 +40,20 @@ impl Memory {
         answer.on(minors).unwrap_or_else(|| Arc::clone(answer))
     }
 
+    pub fn find(&self, question: Question) -> Option<Arc<Evaluation>> {
+        let key = (question.scenario.digest(), question.view);
+        answer_in(self.0.lock().get(&key)?, question)
+    }
+
     pub fn keep(&self, question: Question, evaluation: &Arc<Evaluation>) {
         let Question { scenario, minors, view, passes, .. } = question;
         let (key, answer) = ((scenario.digest(), view), Arc::new(Arc::clone(evaluation).into()));
         self.0.lock().entry(key).or_default().push((minors, passes, answer));
     }
+}
+
+fn answer_in(known: &[Entry], question: Question) -> Option<Arc<Evaluation>> {
+    let mut wide =
+        known.iter().filter(|(_, passes, _)| [Passes::All, question.passes].contains(passes));
+    wide.find_map(|(.., answer)| answer.get()?.on(question.minors))
 }

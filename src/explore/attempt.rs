@@ -19,6 +19,8 @@ use crate::evaluate::{
 use crate::rules::Claim;
 
 const MAX_REPAIRS: usize = 8;
+/// Findings are cut down to scenarios of about this size, so triage will ask for these.
+const MAX_REMEMBERED_KNOBS: usize = 4;
 /// A render costs one unit of the budget, and one more for each so many steps.
 const STEPS_PER_UNIT: usize = 5000;
 
@@ -117,6 +119,7 @@ impl Explorer<'_> {
         loop {
             let (mut mended, mut leads) = (None, Vec::new());
             let question = Question::new(&scenario, minors);
+            let known = self.evaluator.remembered(question).filter(|it| !it.is_split);
             let evaluation = self.evaluator.evaluate_cached(
                 question,
                 Mode::Curious,
@@ -128,14 +131,17 @@ impl Explorer<'_> {
                         Finder { inventor: self.inventor, render, scenario: &scenario, seen }
                             .find(&mut leads);
                     }
-                    mended.is_none()
+                    mended.is_none() && known.is_none()
                 },
             );
             reached.absorb(&evaluation.coverage);
             cost += 1 + evaluation.work / STEPS_PER_UNIT;
             let Some(next) = mended else {
-                let evaluation = Arc::new(evaluation);
-                self.evaluator.remember(question, &evaluation);
+                let evaluation = known.unwrap_or_else(|| Arc::new(evaluation));
+                let is_tested = scenario.iter().all(|(.., it)| it == Provenance::Given);
+                if is_tested || scenario.len() <= MAX_REMEMBERED_KNOBS {
+                    self.evaluator.remember(question, &evaluation);
+                }
                 let is_broken = evaluation.broken > self.given.broken;
                 let has_faults = evaluation.faults > self.given.faults;
                 return Attempt {

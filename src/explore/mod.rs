@@ -18,6 +18,8 @@ mod shapes;
 mod solve;
 mod tested;
 
+use std::sync::Arc;
+
 pub use attempt::Explorer;
 pub use awkward::{LONG_NAME, TWO_LINES, has_long_name};
 pub use hints::Hints;
@@ -42,7 +44,7 @@ pub enum Purpose {
 }
 
 /// Takes each scenario's result, in an order that is the same on every run.
-pub type Record<'r> = &'r mut dyn FnMut(&Scenario, &Evaluation, Purpose);
+pub type Record<'r> = &'r mut dyn FnMut(&Scenario, &Arc<Evaluation>, Purpose);
 
 /// Gives the branches that rendered, and how many scenarios the budget left untried.
 pub fn explore<'e>(explorer: Explorer<'e>, budget: usize, record: Record<'e>) -> (Coverage, usize) {

@@ -19,6 +19,7 @@ use crate::rules::ObjectName;
 /// How many other architectures of a chart get their own round.
 const MAX_WORLDS: usize = 3;
 const MAX_CHANGES: usize = 48;
+const WAVE: usize = 16;
 
 /// What a step did to the release, from the mildest on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,7 +109,7 @@ impl Search<'_> {
             } else {
                 MAX_CHANGES
             });
-            for wave in changes.chunks(8) {
+            for wave in changes.chunks(WAVE) {
                 if self.spent >= budget {
                     return;
                 }
@@ -146,8 +147,8 @@ impl Search<'_> {
     /// Tries all features under a long name, and then with as many collections as the chart takes.
     fn crowd(&mut self, everything: &Scenario, budget: usize) -> Option<Scenario> {
         let long = everything.clone().with(Knob::ReleaseName, LONG_NAME);
-        let long = (self.spent < budget).then(|| self.attempt_all(vec![long], false).remove(0))?;
-        self.record(&long, Purpose::LongName);
+        (self.spent < budget).then_some(())?;
+        let explorer = self.explorer;
         let collections = std::mem::take(&mut self.collections);
         let alone = collections.iter().map(|(knob, value, provenance)| {
             let mut one = Scenario::default();
@@ -155,7 +156,19 @@ impl Search<'_> {
             one
         });
         let alone: Vec<Scenario> = alone.collect();
-        let crowded = self.gather(everything.clone(), &alone.iter().collect::<Vec<_>>(), budget);
+        let alone: Vec<&Scenario> = alone.iter().collect();
+        let all = joined(everything, &alone);
+        let first = || (all != *everything).then(|| explorer.attempt(all, None));
+        let (long, first) = rayon::join(|| explorer.attempt(long, None), first);
+        self.count(&long);
+        self.record(&long, Purpose::LongName);
+        let crowded = match first.filter(|_| self.spent < budget) {
+            Some(first) => {
+                self.count(&first);
+                self.take_or_halve(first, everything.clone(), &alone, budget)
+            }
+            None => everything.clone(),
+        };
         (crowded != *everything).then_some(crowded)
     }
 
@@ -172,25 +185,48 @@ impl Search<'_> {
         features: &[&Scenario],
         budget: usize,
     ) -> Scenario {
-        let mut all = base.clone();
-        for feature in features {
-            if feature.agrees_with(&all) {
-                all.absorb(feature);
-            }
-        }
+        let all = joined(&base, features);
         if all == base || self.spent >= budget {
             return base;
         }
-        if failed != Some(&all) || features.len() == 1 {
-            let attempt = self.attempt_all(vec![all.clone()], false).remove(0);
-            let is_sound = !attempt.evaluation.is_refused && !attempt.is_broken;
-            if is_sound || features.len() == 1 {
-                self.record(&attempt, Purpose::Pair);
-                return if is_sound { attempt.scenario } else { base };
-            }
+        if failed == Some(&all) && features.len() > 1 {
+            return self.halve(base, features, budget);
         }
-        let (first, second) = features.split_at(features.len() / 2);
-        let half = self.gather_past(Some(&all), base, first, budget);
-        self.gather_past(Some(&all), half, second, budget)
+        let attempt = self.attempt_all(vec![all], false).remove(0);
+        self.take_or_halve(attempt, base, features, budget)
     }
+
+    /// Goes on from an attempt with all these features.
+    fn take_or_halve(
+        &mut self,
+        attempt: Attempt,
+        base: Scenario,
+        features: &[&Scenario],
+        budget: usize,
+    ) -> Scenario {
+        let is_sound = !attempt.evaluation.is_refused && !attempt.is_broken;
+        if !is_sound && features.len() > 1 {
+            return self.halve(base, features, budget);
+        }
+        self.record(&attempt, Purpose::Pair);
+        if is_sound { attempt.scenario } else { base }
+    }
+
+    fn halve(&mut self, base: Scenario, features: &[&Scenario], budget: usize) -> Scenario {
+        let failed = joined(&base, features);
+        let (first, second) = features.split_at(features.len() / 2);
+        let half = self.gather_past(Some(&failed), base, first, budget);
+        self.gather_past(Some(&failed), half, second, budget)
+    }
+}
+
+/// With each feature that agrees with those before it.
+fn joined(base: &Scenario, features: &[&Scenario]) -> Scenario {
+    let mut all = base.clone();
+    for feature in features {
+        if feature.agrees_with(&all) {
+            all.absorb(feature);
+        }
+    }
+    all
 }

@@ -39,7 +39,7 @@ pub struct Ancestor {
 type Queued = (Lead, Arc<Ancestor>);
 
 pub struct Search<'s> {
-    explorer: Explorer<'s>,
+    pub explorer: Explorer<'s>,
     record: Record<'s>,
     pub coverage: Coverage,
     pub steps: Vec<Step>,
@@ -81,11 +81,13 @@ impl<'s> Search<'s> {
             .with_max_len(1)
             .map(|scenario| explorer.attempt(scenario, seen))
             .collect();
-        for attempt in &attempts {
-            self.spent += attempt.cost;
-            self.coverage.absorb(&attempt.reached);
-        }
+        attempts.iter().for_each(|attempt| self.count(attempt));
         attempts
+    }
+
+    pub fn count(&mut self, attempt: &Attempt) {
+        self.spent += attempt.cost;
+        self.coverage.absorb(&attempt.reached);
     }
 
     pub fn record(&mut self, attempt: &Attempt, purpose: Purpose) {

@@ -146,6 +146,7 @@ impl Run<'_> {
         }
         (outcome.objects, outcome.pod_security) = (given.objects.len(), given.pod_security);
         outcome.renders = evaluator.renders();
+        evaluator.discard();
         (read, triaged)
     }
 
@@ -202,7 +203,7 @@ impl Run<'_> {
         let mut coverage = explorer.given.coverage.clone();
         // Each further scenario would run into the same limit.
         if let Some(budget) = self.options.budget.filter(|_| !explorer.given.hit_limit) {
-            let mut record = |scenario: &_, evaluation: &_, purpose| {
+            let mut record = |scenario: &_, evaluation: &Arc<Evaluation>, purpose| {
                 if self.old.is_some() {
                     explored.record(scenario, evaluation, purpose);
                 }

@@ -22,7 +22,8 @@ pub(super) fn mark<'a>(keys: &mut Keys<'a>, scope: KeyId, chart: &'a Chart) {
     {
         let mut rows = text(&readme.bytes).lines().peekable();
         while let Some(row) = rows.next() {
-            for flag in row.split("--set").skip(1) {
+            let flags = row.contains("--set").then(|| row.split("--set").skip(1));
+            for flag in flags.into_iter().flatten() {
                 let assignment = flag.split_once(' ').and_then(|(_, it)| it.split_once('='));
                 let path = assignment.map_or("", |(path, _)| path.trim_start_matches(['"', '\'']));
                 mark_path(keys, scope, path);

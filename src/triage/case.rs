@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use helm::{KeyPath, Render};
 use kube::Minors;
+use rayon::prelude::*;
 use serde_json::Value as Json;
 use source::Span;
 
@@ -79,7 +80,7 @@ impl<'c> Case<'c> {
             let without = evaluate(&scenario.without(std::slice::from_ref(knob)));
             !without.is_refused && !without.shows(finding)
         };
-        let causes = scenario.knobs().into_iter().take(MANY_KNOBS).filter(is_cause).collect();
+        let causes = scenario.knobs().into_par_iter().take(MANY_KNOBS).filter(is_cause).collect();
         let evaluation = evaluator.evaluate(Question::new(&scenario, target));
         let observation = evaluation.of(finding).max_by_key(|it| it.finding.severity)?.clone();
         Some(Self { triage, scenario, causes, evaluation, observation, target })

@@ -190,7 +190,7 @@ impl<'t> Triage<'t> {
     }
 
     fn judge(&self, witness: &Witness, shrinks: bool) -> Triaged {
-        let Witness { scenario, observation, ruling } = witness;
+        let Witness { scenario, observation, evaluation, ruling } = witness;
         let (evaluator, given) = (self.explorer.evaluator, self.explorer.given);
         if let Some(Ruling::Drop(reason)) = ruling {
             let finding =
@@ -199,6 +199,9 @@ impl<'t> Triage<'t> {
                 dismissed: vec![Finding { reason: Some(reason.clone()), ..finding }],
                 ..Triaged::default()
             };
+        }
+        if let Some(evaluation) = evaluation {
+            evaluator.remember(Question::new(scenario, evaluator.targets.minors), evaluation);
         }
         let is_decided = scenario.is_empty() && !self.is_open(observation);
         let case = (!is_decided).then(|| Case::new(self, scenario, observation, shrinks)).flatten();

@@ -19,6 +19,8 @@ const MAX_WITNESSES: usize = 3;
 pub struct Witness {
     pub scenario: Scenario,
     pub observation: Arc<Observation>,
+    /// All that the scenario showed, where exploring found it.
+    pub(super) evaluation: Option<Arc<Evaluation>>,
     /// What is plain without an experiment.
     pub(super) ruling: Option<Ruling>,
 }
@@ -36,11 +38,14 @@ pub struct Witnesses {
 impl Witnesses {
     pub fn of_given(given: &Evaluation) -> Self {
         let mut witnesses = Self::default();
-        given.observations.iter().for_each(|it| witnesses.add(&Scenario::default(), it, None));
+        given
+            .observations
+            .iter()
+            .for_each(|it| witnesses.add(&Scenario::default(), None, it, None));
         witnesses
     }
 
-    pub fn record(&mut self, scenario: &Scenario, evaluation: &Evaluation, purpose: Purpose) {
+    pub fn record(&mut self, scenario: &Scenario, evaluation: &Arc<Evaluation>, purpose: Purpose) {
         if evaluation.is_refused {
             return;
         }
@@ -65,7 +70,7 @@ impl Witnesses {
                 )),
                 _ => own_fault::at_sight(scenario, observation),
             };
-            self.add(scenario, observation, ruling);
+            self.add(scenario, Some(evaluation), observation, ruling);
         }
     }
 
@@ -90,7 +95,13 @@ impl Witnesses {
         }
     }
 
-    fn add(&mut self, scenario: &Scenario, observation: &Arc<Observation>, ruling: Option<Ruling>) {
+    fn add(
+        &mut self,
+        scenario: &Scenario,
+        evaluation: Option<&Arc<Evaluation>>,
+        observation: &Arc<Observation>,
+        ruling: Option<Ruling>,
+    ) {
         let all = self.by_fault.entry(observation.finding.identity()).or_default();
         let rank = |is_ruled: bool, observation: &Observation, scenario: &Scenario| {
             (is_ruled, Reverse(observation.finding.severity), scenario.len())
@@ -104,7 +115,8 @@ impl Witnesses {
         };
         if (place < MAX_WITNESSES || scenario.is_empty()) && !all.iter().any(is_known) {
             let (scenario, observation) = (scenario.clone(), Arc::clone(observation));
-            all.insert(place, Witness { scenario, observation, ruling });
+            let evaluation = evaluation.filter(|_| ruling.is_none()).cloned();
+            all.insert(place, Witness { scenario, observation, evaluation, ruling });
             let mut index = 0..;
             all.retain(|it| index.next() < Some(MAX_WITNESSES) || it.scenario.is_empty());
         }

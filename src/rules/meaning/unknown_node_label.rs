@@ -98,7 +98,9 @@ fn check_key<'a>(key: Node<'a>, cx: &mut Context<'a>) {
             && !domain.contains("beta")
             && !domain.starts_with("node-role");
         let own_name = label.rsplit('/').next().unwrap_or_default();
-        strsim::osa_distance(label, &text.to_lowercase()) <= 1 + usize::from(own_name.len() > 4)
+        let most = 1 + usize::from(own_name.len() > 4);
+        (label.len().abs_diff(text.len()) <= most
+            && strsim::osa_distance(label, &text.to_lowercase()) <= most)
             || (is_moved && (own_name == name || (name == "host" && own_name == "hostname")))
     };
     if let Some(meant) = LABELS.into_iter().find(is_meant) {
