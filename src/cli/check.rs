@@ -73,6 +73,7 @@ pub fn status_of(report: &Report) -> Status {
 pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Failure> {
     // Another thread is idle while the inputs are found and read.
     rayon::spawn(|| {
+        helm::library(helm::HelmVersion::default());
         kube::api::prepare();
         crate::knowledge::prepare();
     });

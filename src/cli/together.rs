@@ -25,10 +25,10 @@ type Results = [Result<Outcome, Failure>];
 /// By flag, by the configuration, or as it lies where Helm or the user has put fetched charts.
 pub fn is_third_party(subject: &Subject, arguments: &LintArguments) -> bool {
     subject.chart().is_some_and(|chart| {
-        let mut shelves = arguments.charts.iter().cloned().chain(helm_caches());
+        let shelves = arguments.charts.iter().cloned().chain(helm_caches());
         arguments.third_party == Some(true)
             || subject.config.third_party.cover(subject.config.relative(chart))
-            || shelves.any(|shelf| {
+            || shelves.filter(|shelf| shelf.exists()).any(|shelf| {
                 chart.starts_with(normalize(&shelf)) || chart.starts_with(real_path(&shelf))
             })
     })

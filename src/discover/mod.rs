@@ -321,7 +321,7 @@ impl Finder<'_> {
         for (chart, path) in std::mem::take(&mut self.strays) {
             let is_checked = self.charts.contains_key(&path)
                 || self.manifests.contains_key(path.as_os_str())
-                || charts::keeper_of(&path) == Some(&chart);
+                || (charts::is_chart(&path) && charts::keeper_of(&path) == Some(&chart));
             if !is_checked && !self.config_beside(&path)?.excludes(&path) {
                 let top = path.ancestors().find(|top| top.parent() == Some(&chart));
                 self.skip(top.unwrap_or(&path).to_owned(), Cause::InsideChart);

@@ -1,7 +1,7 @@
 //! The CRDs that a chart brings, in `crds/` or in its templates.
 
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use helm::{Chart, yaml_problem};
 use kube::api::Crds;
@@ -17,13 +17,14 @@ use crate::diagnostic::Finding;
 
 pub struct ChartCrds<'c> {
     chart: &'c Chart,
-    files: Vec<CrdFile<'c>>,
+    /// They can take longer to parse than all else, and the reading of templates need not wait.
+    files: OnceLock<Vec<CrdFile>>,
     /// By the hash of the CRDs that the templates gave.
     known: Mutex<FxHashMap<u64, Arc<Crds>>>,
 }
 
-struct CrdFile<'c> {
-    file: &'c Arc<SourceFile>,
+struct CrdFile {
+    file: Arc<SourceFile>,
     documents: Vec<(usize, Parsing)>,
 }
 
@@ -39,6 +40,14 @@ fn parse(file: &SourceFile) -> Vec<(usize, Parsing)> {
 
 impl<'c> ChartCrds<'c> {
     pub fn new(chart: &'c Chart) -> Self {
+        Self { chart, files: OnceLock::new(), known: Mutex::default() }
+    }
+
+    fn files(&self) -> &[CrdFile] {
+        self.files.get_or_init(|| Self::read(self.chart))
+    }
+
+    fn read(chart: &Chart) -> Vec<CrdFile> {
         let mut allowance = yaml::Allowance::default();
         let files = chart.all().into_iter().flat_map(|chart| chart.crds()).map(|(_, file)| {
             let parsed =
@@ -48,9 +57,9 @@ impl<'c> ChartCrds<'c> {
                     .then(|| allowance.take(parsed.as_ref().map(|it| &it.document)))?;
                 Some((*offset, taken.and(parsed.clone())))
             });
-            CrdFile { file, documents: documents.collect() }
+            CrdFile { file: Arc::clone(file), documents: documents.collect() }
         });
-        Self { chart, files: files.collect(), known: Mutex::default() }
+        files.collect()
     }
 
     /// Those of `crds/`. Their schemas stay parsed for as long as no file there changes.
@@ -59,14 +68,14 @@ impl<'c> ChartCrds<'c> {
         let known =
             self.chart.file_system.derive(&self.chart.metadata.span.file, 0, Known::default);
         let (files, crds) = &mut *known.lock();
-        if !files.iter().map(FileId::of).eq(self.files.iter().map(|it| FileId::of(it.file))) {
+        if !files.iter().map(FileId::of).eq(self.files().iter().map(|it| FileId::of(&it.file))) {
             *crds = Crds::default();
             for parsed in
-                self.files.iter().flat_map(|file| &file.documents).flat_map(|(_, parsed)| parsed)
+                self.files().iter().flat_map(|file| &file.documents).flat_map(|(_, parsed)| parsed)
             {
                 crds.add(parsed.document.root());
             }
-            *files = self.files.iter().map(|it| Arc::clone(it.file)).collect();
+            *files = self.files().iter().map(|it| Arc::clone(&it.file)).collect();
         }
         crds.clone()
     }
@@ -82,9 +91,9 @@ impl<'c> ChartCrds<'c> {
         };
         for instance in helm.root.all() {
             let is_its_own = |crds: &&CrdFile| {
-                instance.chart.crds().any(|(_, file)| Arc::ptr_eq(file, crds.file))
+                instance.chart.crds().any(|(_, file)| Arc::ptr_eq(file, &crds.file))
             };
-            for CrdFile { file, documents } in self.files.iter().filter(is_its_own) {
+            for CrdFile { file, documents } in self.files().iter().filter(is_its_own) {
                 let output = Value::from(&file.bytes[..])
                     .with_origin(Some(Origin::new(helm.arena, Cause::File(file))));
                 for (offset, parsed) in documents {

@@ -4,7 +4,7 @@ use helm::{KeyPath, ROOT_FIELDS, Render, RenderedFile, blame};
 use rustc_hash::FxHashSet;
 use source::{UNKNOWN, line_around};
 use template::{Fault, FaultKind, trace};
-use value::{Cause, Data, Giver, Marks, Origin, Setting, Step, Unit, Value};
+use value::{Cause, Data, Giver, Marks, Origin, Place, Setting, Step, Unit, Value};
 
 use super::grounds::setting;
 use super::rendered::{Broken, Rendered};
@@ -62,7 +62,7 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     {
         finding.lower(Severity::Note, "a library that is not at hand may set the globals");
     }
-    if holder.is_some() && follows_unknown_loader(render, fault) {
+    if holder.is_some() && fault.values[0].is_nil() && follows_unknown_loader(render, fault) {
         finding.lower(Severity::Note, "a library that is not at hand may set its defaults first");
     }
     let is_looked_up =
@@ -99,26 +99,34 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
     observation
 }
 
-/// Whether a read meets nil in a file that starts with a call of a helper that is not at hand.
-fn follows_unknown_loader(render: &Render, fault: &Fault) -> bool {
-    let outermost = |it: &Fault<'_>| it.calls.iter().chain([&it.place]).map(|it| it.start).min();
-    let is_its_file = |file: &&RenderedFile| {
-        let mut places = fault.calls.iter().chain([&fault.place]);
-        places.any(|it| matches!(it.unit, Unit::File(own) if own.path == file.template.file.path))
+/// Whether a fault is in a file that starts with a call of a helper that is not at hand.
+fn follows_unknown_loader<'a>(render: &Render<'a>, fault: &Fault<'a>) -> bool {
+    let has_fault = |file: &&RenderedFile| {
+        let own = &file.template.file.path;
+        places_of(fault).any(|it| matches!(it.unit, Unit::File(file) if file.path == *own))
     };
-    let starts_unknown = |file: &RenderedFile| {
-        let Cause::Output { pieces, .. } = &file.output?.origin?.cause else { return None };
-        let first = pieces.iter().find(|it| it.value.is_some())?;
-        Some(
-            file.text()?.trim_ascii_start().starts_with(UNKNOWN.as_bytes())
-                && file.instance.missing().next().is_some()
-                && render.faults.iter().all(|it| {
-                    outermost(it).is_none_or(|at| !first.place.range().contains(&(at as usize)))
-                }),
-        )
+    let mut files = render.files.iter().filter(has_fault);
+    // An action that fails prints unknown text too.
+    let fails = |action: Place<'a>| {
+        let mut places = render.faults.iter().flat_map(places_of);
+        places.any(|it| {
+            std::ptr::eq(it.unit, action.unit) && action.range().contains(&it.range().start)
+        })
     };
-    fault.values[0].is_nil()
-        && render.files.iter().filter(is_its_file).any(|it| starts_unknown(it) == Some(true))
+    files.any(|file| {
+        file.instance.missing().next().is_some() && unknown_start(file).is_some_and(|it| !fails(it))
+    })
+}
+
+fn places_of<'f, 'a>(fault: &'f Fault<'a>) -> impl Iterator<Item = &'f Place<'a>> {
+    fault.calls.iter().chain([&fault.place])
+}
+
+/// The first action of a file whose output starts with unknown text.
+fn unknown_start<'a>(file: &RenderedFile<'a>) -> Option<Place<'a>> {
+    let Cause::Output { pieces, .. } = &file.output?.origin?.cause else { return None };
+    let first = pieces.iter().find(|it| it.value.is_some())?;
+    file.text()?.trim_ascii_start().starts_with(UNKNOWN.as_bytes()).then_some(first.place)
 }
 
 /// Whether a subchart defines a helper, or one that is not at hand may, also if it is off.

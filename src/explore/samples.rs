@@ -28,6 +28,11 @@ static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
     serde_json::from_value(table.root().to_json()).expect("the table holds samples")
 });
 
+/// Reads the table now, so that no scenario has to wait for that.
+pub fn prepare() {
+    LazyLock::force(&SAMPLES);
+}
+
 fn names(path: &KeyPath) -> impl DoubleEndedIterator<Item = &str> {
     path.0
         .iter()
@@ -78,7 +83,19 @@ fn by_name(path: &KeyPath) -> impl Iterator<Item = &'static Sample> {
 impl Sample {
     fn value_for(&self, path: &KeyPath) -> Json {
         let value = self.choices.first().unwrap_or(&self.value);
-        serde_json::from_str(&value.to_string().replace('%', &word(path))).unwrap_or_default()
+        with_word(value, &word(path))
+    }
+}
+
+/// Puts a word in place of each `%`.
+fn with_word(sample: &Json, word: &str) -> Json {
+    match sample {
+        Json::String(text) => text.replace('%', word).into(),
+        Json::Array(items) => items.iter().map(|item| with_word(item, word)).collect(),
+        Json::Object(entries) => {
+            entries.iter().map(|(key, it)| (key.replace('%', word), with_word(it, word))).collect()
+        }
+        _ => sample.clone(),
     }
 }
 

@@ -13,6 +13,7 @@ use std::sync::LazyLock;
 
 /// Reads the built-in tables now, so that no rule has to wait for that.
 pub fn prepare() {
+    LazyLock::force(&words::VOCABULARY);
     LazyLock::force(&image::BUILT_IN);
     LazyLock::force(&operator::BUILT_IN);
 }

@@ -28,6 +28,9 @@ pub fn lint(
     on_render: &(dyn Fn() + Sync),
 ) -> Result<Outcome, Failure> {
     options.install.check_release_name()?;
+    if options.budget.is_some() {
+        rayon::spawn(explore::prepare);
+    }
     let (loaded, old) = rayon::join(
         || helm::load_for(&options.files, path, within, &options.install),
         || options.upgrade.predecessor(path, &options.install),

@@ -204,9 +204,7 @@ impl<'a> Keys<'a> {
                     self.read_from_above(key);
                 }
             }
-        }
-        // Helm ignores the alias of a subchart of the wrong version, which another rule reports.
-        for dependency in instance.enabled {
+            // It is not at hand, or has the wrong version, so that Helm ignores its alias.
             if instance.child(dependency.key().as_bytes()).is_none() {
                 let key = self.child(scope, dependency.key());
                 self[key].is_read_whole = true;
@@ -215,8 +213,7 @@ impl<'a> Keys<'a> {
         }
         for dependency in instance.missing() {
             let key = self.child(scope, dependency.key());
-            self.read_from_above(key);
-            (self[key].is_open, self[key].is_read_whole) = (true, true);
+            self[key].is_open = true;
             self[Self::GLOBAL].is_read_whole = true;
             self[scope].is_open |= !dependency.imports.is_empty();
         }

@@ -108,13 +108,7 @@ impl FileLoader {
             let results: Vec<_> = part.par_iter().with_min_len(4).map(read).collect();
             for ((name, path), result) in part.iter().zip(results) {
                 match result {
-                    Ok(file) => {
-                        self.unpacked_bytes += file.bytes.len() as u64;
-                        if self.unpacked_bytes > MAX_UNPACKED_BYTES {
-                            return Err(LoadError::TooLarge(file.path.clone()));
-                        }
-                        files.push((name.clone(), file));
-                    }
+                    Ok(file) => files.push((name.clone(), self.admit(file)?)),
                     Err(error) if error.kind() == ErrorKind::FileTooLarge => {
                         let shown = format!("{shown_root}{name}");
                         self.refuse(shown, "this file is over Helm's limit of 5 MiB");
@@ -124,6 +118,14 @@ impl FileLoader {
             }
         }
         Ok(files)
+    }
+
+    fn admit(&mut self, file: Arc<SourceFile>) -> Result<Arc<SourceFile>, LoadError> {
+        self.unpacked_bytes += file.bytes.len() as u64;
+        if self.unpacked_bytes > MAX_UNPACKED_BYTES {
+            return Err(LoadError::TooLarge(file.path.clone()));
+        }
+        Ok(file)
     }
 
     /// Where a link leads, if it may be read.

@@ -169,8 +169,12 @@ fn scan(text: &str, range: Range<usize>, is_all_hosts: bool, found: &mut Vec<Add
 }
 
 fn follows_host_key(before: &str, gap: &str) -> bool {
-    let sign = gap.trim_matches([' ', '"', '\'', '[']);
     let is_flag = before.starts_with('-');
+    // Most gaps are a space or a line's end.
+    if !is_flag && !gap.bytes().any(|byte| matches!(byte, b'=' | b':')) {
+        return false;
+    }
+    let sign = gap.trim_matches([' ', '"', '\'', '[']);
     // Where keys are quoted, as in Python, a bare value is a variable.
     let is_variable = gap.starts_with(['"', '\'']) && !gap.ends_with(['"', '\'']);
     (matches!(sign, "=" | ":" | ":-") || (is_flag && sign.is_empty()))

@@ -93,7 +93,8 @@ impl<'t> Parser<'t> {
         if is_key && self.line_start != line {
             return Err(self.error_within(start, "this key continues the value before it: it is indented too far, or a `:` is missing"));
         }
-        if is_key && self.text[start..self.at].chars().nth(MAX_KEY_LENGTH).is_some() {
+        let is_long = is_key && self.at - start > MAX_KEY_LENGTH;
+        if is_long && self.text[start..self.at].chars().count() > MAX_KEY_LENGTH {
             return Err(
                 self.error_at(start, format!("a key may have at most {MAX_KEY_LENGTH} characters"))
             );

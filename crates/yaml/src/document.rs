@@ -56,8 +56,8 @@ impl Digest {
 
     /// The parts may overlap. To copy just as many bytes as there are would take a call.
     #[inline]
-    pub fn of(key: &str) -> Self {
-        let (key, length) = (key.as_bytes(), key.len());
+    pub fn of(key: impl AsRef<[u8]>) -> Self {
+        let (key, length) = (key.as_ref(), key.as_ref().len());
         let word = |at: usize| u32::from_le_bytes([key[at], key[at + 1], key[at + 2], key[at + 3]]);
         let size = (length.min(255) as u32) << 24;
         Self(match length {
@@ -263,6 +263,11 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn get(self, key: &str) -> Self {
+        self.entry(key.as_bytes())
+    }
+
+    #[inline]
+    fn entry(self, key: &[u8]) -> Self {
         let (children, digest) = (self.stored_children(Kind::Map), Digest::of(key));
         let alike = children.iter().filter(|child| child.digest == digest);
         alike
@@ -273,13 +278,13 @@ impl<'a> Node<'a> {
 
     /// Follows keys that are joined by dots.
     pub fn at(self, path: &str) -> Self {
-        path.split(['.']).fold(self, Self::get)
+        path.as_bytes().split(|&byte| byte == b'.').fold(self, Self::entry)
     }
 
-    fn has_name(self, name: &str) -> bool {
+    fn has_name(self, name: &[u8]) -> bool {
         self.stored().key.is_some_and(|key| {
             let content = self.document.nodes[key as usize].content;
-            self.document.text.as_bytes()[content.range()] == *name.as_bytes()
+            self.document.text.as_bytes()[content.range()] == *name
         })
     }
 
