@@ -81,7 +81,6 @@ fn check_flags(matches: &ArgMatches) -> String {
 }
 
 #[derive(Subcommand)]
-#[command(defer = true)]
 pub enum Command {
     /// Print what `helm template` prints, or for a kustomization what `kustomize build` prints.
     #[command(args_override_self = true)]
