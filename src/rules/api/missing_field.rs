@@ -25,7 +25,10 @@ impl<'a> Server<'a, '_> {
         key: &str,
         message: impl Into<String>,
     ) -> &mut Report<'a> {
-        self.cx.report(&RULE, parent.get(key), message).topic(key)
+        // What a failed action hides may be the field, and nothing is reported about the unknown.
+        let mut entries = parent.entries().map(|(_, entry)| entry).filter(|_| key.is_empty());
+        let place = entries.find(|it| it.is_unknown() && !it.is_set()).unwrap_or(parent.get(key));
+        self.cx.report(&RULE, place, message).topic(key)
     }
 
     /// Asks for a field that is not empty. Says whether it is there.
