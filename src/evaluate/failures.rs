@@ -3,7 +3,7 @@
 use helm::{KeyPath, ROOT_FIELDS, Render, RenderedFile, blame};
 use rustc_hash::FxHashSet;
 use source::{UNKNOWN, line_around};
-use template::{Fault, FaultKind, trace};
+use template::{Decision, Fault, FaultKind, trace};
 use value::{Cause, Data, Giver, Marks, Origin, Place, Setting, Step, Unit, Value};
 
 use super::grounds::setting;
@@ -14,6 +14,9 @@ use crate::reading::is_in_call_of;
 use crate::rules::chart::values_schema;
 use crate::rules::templates::template_syntax;
 use crate::rules::{Claim, Refusal};
+
+/// How many calls a value is followed back through.
+const MAX_DEPTH: usize = 8;
 
 pub fn find(rendered: &Rendered) -> Vec<Observation> {
     let render = rendered.render;
@@ -161,7 +164,8 @@ fn claim_of<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Claim {
         let around =
             std::iter::successors(fault.within, |&at| render.decisions[at as usize].within);
         let guards = around.map(|at| render.decisions[at as usize].value);
-        let asks_cluster = guards.chain(fault.values.iter().copied()).any(|it| asks_cluster(it, 0));
+        let asks_cluster = guards.chain(fault.values.iter().copied()).any(|it| asks_cluster(it, 0))
+            || fault.within.is_some_and(|guard| follows_search(render, guard as usize));
         return Claim::Refusal(if asks_cluster {
             Refusal::OfCluster
         } else {
@@ -184,11 +188,33 @@ fn claim_of<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Claim {
     if is_code { Claim::Code } else { Claim::Action }
 }
 
+/// Whether a guard tests no setting, and follows a block on what `lookup` found. It then tests a
+/// variable, such as a count, that the block would have set.
+fn follows_search<'a>(render: &Render<'a>, guard: usize) -> bool {
+    let own = &render.decisions[guard];
+    let is_search = |it: &Decision<'a>| {
+        it.within == own.within
+            && std::ptr::eq(it.place.unit, own.place.unit)
+            && it.value.marks().has(Marks::CLUSTER)
+    };
+    !has_setting(own.value, 0) && render.decisions[..guard].iter().any(is_search)
+}
+
+fn has_setting(value: Value, depth: usize) -> bool {
+    blame::setting_of(value).is_some()
+        || match value.origin.map(|origin| &origin.cause) {
+            Some(Cause::Call { arguments, .. }) => {
+                depth == MAX_DEPTH || arguments.iter().any(|&it| has_setting(it, depth + 1))
+            }
+            _ => false,
+        }
+}
+
 /// Whether a value comes from `lookup`, or from asking which APIs there are.
 fn asks_cluster(value: Value, depth: usize) -> bool {
     value.marks().has(Marks::CLUSTER)
         || (value.marks().has(Marks::VERSION)
-            && match value.origin.filter(|_| depth < 8).map(|origin| &origin.cause) {
+            && match value.origin.filter(|_| depth < MAX_DEPTH).map(|origin| &origin.cause) {
                 Some(Cause::Call { name: "semverCompare", .. }) => false,
                 Some(Cause::Call { name, arguments, .. }) if *name != "Has" => {
                     arguments.iter().any(|&argument| asks_cluster(argument, depth + 1))

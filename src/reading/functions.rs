@@ -52,6 +52,7 @@ impl<'a> Reader<'a> {
             }
             ("required", &[_, value]) => {
                 self.test(value);
+                value.each_setting(&mut |key| self.keys[key].is_required = true);
                 self.either(value, Shape::Unknown)
             }
             ("kindIs" | "typeIs" | "typeIsLike" | "kindOf" | "typeOf" | "len", &[.., value]) => {

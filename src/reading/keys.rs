@@ -100,6 +100,8 @@ pub struct Key<'a> {
     pub is_tested: bool,
     /// Some template says what to take in its absence, or asks whether it is there.
     pub has_fallback: bool,
+    /// Some template passes it to `required`.
+    pub is_required: bool,
     /// An `if` or a `with` of the user's own templates turns on it.
     pub is_guard: bool,
     /// A template, an import or a missing dependency may put anything here or below.

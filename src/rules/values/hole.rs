@@ -72,7 +72,9 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
     };
     // A program that is given `--mode=` takes that for a mode.
     let is_empty_flag = holes.iter().any(|it| it.is_reached && is_flag(it)) && keys[key].is_known();
-    if Words::of(keys[key].name).has(&VOCABULARY.additions) {
+    if keys[key].is_required {
+        Some("`required` asks the user for it elsewhere")
+    } else if Words::of(keys[key].name).has(&VOCABULARY.additions) {
         Some("by its name it is an addition, which may be left empty")
     } else if keys.ancestry(key).any(|above| above == Keys::GLOBAL) {
         Some("a parent chart may give it")

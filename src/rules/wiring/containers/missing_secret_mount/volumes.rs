@@ -24,7 +24,7 @@ pub fn check_unmounted<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Contex
         if is_mounted || is_for_sidecar() || lists.iter().any(|list| list.is_unknown()) {
             continue;
         }
-        // A spare volume does no harm if its Secret is the user's, or is read by other means.
+        // A spare volume does no harm if its Secret is the user's, is empty, or is read by other means.
         let wanted = secret.name().text();
         let is_read = |it: &Reference| {
             it.kind == "Secret"
@@ -33,7 +33,7 @@ pub fn check_unmounted<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Contex
                 && it.name != secret.name()
         };
         let is_spare = release.name.is_some()
-            && (release.named("Secret", wanted).next().is_none()
+            && (release.named("Secret", wanted).all(|it| it.data().next().is_none())
                 || release.pods.iter().any(|it| it.references().iter().any(is_read)));
         cx.report(
             &RULE,
