@@ -68,7 +68,7 @@ impl<'q> Question<'q> {
 pub struct ChartEvaluator<'c> {
     pub renderer: &'c Renderer,
     pub targets: &'c Targets,
-    install: &'c Install,
+    pub install: &'c Install,
     settings: &'c Settings,
     on_render: &'c (dyn Fn() + Sync),
     cancel: Cancel,

@@ -25,6 +25,8 @@ pub struct Grounds {
     pub evidence: Vec<Use>,
     /// The chart builds the marked text, from the release's name or from what stands in for it.
     pub is_built: bool,
+    /// It holds a fact of the release or the chart, such as the name.
+    pub has_builtin: bool,
     /// The marked text came with a whole collection of the values, as through `toYaml`.
     pub is_copied: bool,
     /// No function made a part of the marked text whose source could not be followed.
@@ -147,6 +149,7 @@ impl<'a> Rendered<'a, '_> {
             holes: unset.filter_map(|it| span_of(*it.way.last()?)).collect(),
             is_traced: !strands.iter().any(|it| matches!(it.source, Source::Computed)),
             has_variable: has_variable(node.text()),
+            has_builtin: strands.iter().any(|it| matches!(it.source, Source::Builtin(_))),
             ..Grounds::default()
         };
         if is_about_key && self.has_left_its_parent(node, marked.first()) {
@@ -165,12 +168,12 @@ impl<'a> Rendered<'a, '_> {
         grounds.list_type = place.parent().filter(|it| it.is_list()).and_then(type_of);
         let is_templated = strands.iter().any(|it| !template_of(it).is_empty());
         grounds.is_copied = is_templated || !self.has_own_action(node);
-        let has_builtin = strands.iter().any(|it| matches!(it.source, Source::Builtin(_)));
         // A template that names a mount after a value must name the volume so too.
         let is_word = |it: &Strand| matches!(&it.source, Source::Text(span) if span.text().iter().any(u8::is_ascii_alphabetic));
         let is_own_name =
             claim.lack().is_some_and(|it| it.harm == Harm::Refused) && strands.iter().any(is_word);
-        grounds.is_built = !is_templated && (has_builtin || is_own_name || self.renames(&strands));
+        grounds.is_built =
+            !is_templated && (grounds.has_builtin || is_own_name || self.renames(&strands));
         if !is_about_key && !grounds.is_copied && is_misprinted(node, &strands, claim) {
             grounds.slip = Some(Slip::Printing);
         }

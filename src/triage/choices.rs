@@ -11,6 +11,7 @@ use crate::explore::{has_long_name, is_collection, last_name};
 use crate::knowledge::words::{VOCABULARY, Words};
 use crate::rules::{Claim, Family, Harm, Lack};
 
+const SHORT_NAME: &str = "app";
 /// Who picks a platform or a user for the pod answers for what it may then do. A chart finds a
 /// platform by its API, or has a switch for it.
 pub fn is_left_to_platform(case: &Case) -> Option<Ruling> {
@@ -88,6 +89,16 @@ pub fn needs_long_name(case: &Case) -> Option<Ruling> {
     let reason = format!("it takes a release name of {} characters", name.len());
     (has_long_name(&case.scenario) || case.observation.claim == Claim::Value)
         .then_some(Ruling::Lower(Severity::Warning, reason))
+}
+
+/// Helm's own `release-name` is a guess too, unless the user named the release.
+pub fn needs_default_name(case: &Case) -> Option<Ruling> {
+    if !case.triage.may_rest_on_name(&case.observation) {
+        return None;
+    }
+    let shorter = case.scenario.clone().with(Knob::ReleaseName, SHORT_NAME);
+    case.is_mended_by(&shorter, &case.evaluate(&shorter))
+        .then(|| Ruling::Lower(Severity::Warning, "a shorter release name works".into()))
 }
 
 /// A fault that may depend on what a value says is the user's, who says something else.

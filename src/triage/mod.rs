@@ -59,7 +59,7 @@ impl Ruling {
 }
 
 /// The steps, in order. The first that has a ruling decides.
-const STEPS: [fn(&Case) -> Option<Ruling>; 19] = [
+const STEPS: [fn(&Case) -> Option<Ruling>; 20] = [
     own_fault::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
@@ -79,6 +79,7 @@ const STEPS: [fn(&Case) -> Option<Ruling>; 19] = [
     choices::rests_on_content,
     choices::needs_unlisted_key,
     choices::needs_long_name,
+    choices::needs_default_name,
 ];
 
 /// A finding that stands, at the level that triage gave it.
@@ -232,7 +233,17 @@ impl<'t> Triage<'t> {
             && !self.explorer.given.is_refused
             && !self.explorer.given.hit_limit
             && !observation.claim.stops_helm()
-            && (observation.claim.lack().is_some() || has_blank())
+            && (observation.claim.lack().is_some()
+                || has_blank()
+                || self.may_rest_on_name(observation))
+    }
+
+    /// Whether it is an error in a text that the chart builds, for a release that nobody named.
+    fn may_rest_on_name(&self, Observation { finding, claim, grounds, .. }: &Observation) -> bool {
+        finding.severity == Severity::Error
+            && *claim == Claim::Value
+            && grounds.has_builtin
+            && self.explorer.evaluator.install.release_name.is_none()
     }
 
     fn on_given_values(&self, observation: &Observation) -> Option<Ruling> {

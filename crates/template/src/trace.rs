@@ -7,6 +7,7 @@ use value::encode::{self, JsonStyle, YamlStyle};
 use value::{Builtin, Cause, Encoded, Layout, Marks, Origin, Piece, Place, Setting, Unit, Value};
 use yaml::align;
 
+use super::eval::NO_VALUE;
 use super::format;
 
 /// How many values one trace visits. Text can be built from itself, so the ways back multiply.
@@ -89,6 +90,17 @@ struct Tracer<'a> {
 
 /// Stands for all of a value's text, whatever its length.
 const WHOLE: Range<usize> = 0..usize::MAX;
+
+/// A range with each `<no value>` that touches it, as those print as nothing.
+fn with_deleted(text: &[u8], mut range: Range<usize>) -> Range<usize> {
+    while text[..range.start].ends_with(NO_VALUE) {
+        range.start -= NO_VALUE.len();
+    }
+    while text[range.end..].starts_with(NO_VALUE) {
+        range.end += NO_VALUE.len();
+    }
+    range
+}
 
 /// The part of `range` that lies in `window`, counted from the window's start. An empty window
 /// counts where the range touches it.
@@ -224,6 +236,7 @@ impl<'a> Tracer<'a> {
             let part = changed.map_or(Some(part.clone()), |printed| {
                 find_again(&text[window.clone()], printed, &part)
                     .filter(|_| part.len() < window.len())
+                    .map(|found| with_deleted(printed, found))
             });
             self.way.push(piece.place);
             self.value(value, part.unwrap_or(WHOLE));

@@ -66,7 +66,9 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
     let has_lost_sibling = || {
         keys[key].parent.is_some_and(|parent| {
             let lost: Vec<_> = keys[parent].children.iter().filter(is_lost).collect();
-            (lost.len() == 1 && !keys[parent].is_scope)
+            // A map is no value to print.
+            (matches!(lost[..], [only] if keys[*only].children.is_empty())
+                && !keys[parent].is_scope)
                 || lost.into_iter().any(|it| shares_word(*it))
         })
     };

@@ -10,6 +10,7 @@ mod operand;
 mod record;
 
 pub use include::Expansions;
+pub(crate) use include::NO_VALUE;
 pub use limits::Cost;
 pub use record::{Decision, Fault, FaultKind};
 use rustc_hash::FxHashMap;
@@ -267,7 +268,7 @@ impl<'a> Evaluator<'a> {
         };
         match own_text.unwrap_or(value).data {
             Data::Str(text) => self.output.extend_from_slice(text),
-            Data::Missing | Data::Nil => self.output.extend_from_slice(include::NO_VALUE),
+            Data::Missing | Data::Nil => self.output.extend_from_slice(NO_VALUE),
             _ => {
                 if let Err(error) = format::print(value, &mut self.output) {
                     self.fail(FaultKind::Limit, place, &[], error.to_string())?;
