@@ -128,7 +128,7 @@ fn conditions(root: &Instance) -> Vec<Condition> {
             }
             let child = instance.child(dependency.key().as_bytes());
             // Nobody turns off the helpers that the templates are written with.
-            if child.is_some_and(|it| it.chart.metadata.is_library()) {
+            if child.is_some_and(|it| has_only_helpers(it.chart)) {
                 continue;
             }
             let path = match (condition, dependency.tags.first()) {
@@ -143,6 +143,14 @@ fn conditions(root: &Instance) -> Vec<Condition> {
         }
     }
     conditions
+}
+
+/// A library, whether or not its Chart.yaml says so.
+fn has_only_helpers(chart: &Chart) -> bool {
+    chart.metadata.is_library()
+        || (chart.subcharts.iter().all(has_only_helpers)
+            && !chart.templates.is_empty()
+            && chart.templates.iter().all(|it| it.is_partial()))
 }
 
 /// A sentence with a colon in it reads as a map.

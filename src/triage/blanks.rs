@@ -143,7 +143,15 @@ fn is_blank(case: &Case, used: &Use) -> bool {
         && (used.is_written
             || takes_unlisted_values(case, used)
             || is_offered(case, &used.path)
+            || is_in_empty_map(case, used)
             || has_default())
+}
+
+/// A map that values.yaml leaves as `{}` is the user's to fill in.
+fn is_in_empty_map(case: &Case, used: &Use) -> bool {
+    let holder = used.path.0.split_last().map(|it| it.1).filter(|it| !it.is_empty());
+    let default = holder.and_then(|it| case.inventor().hints.default_at(it));
+    case.causes().next().is_some() && default.is_some_and(|it| it.is_map() && it.is_empty())
 }
 
 /// A chart that asks each user for values, or has no defaults, need not list all that it takes.

@@ -62,13 +62,16 @@ pub fn excuse(reading: &Reading, key: KeyId, holes: &[&Hole]) -> Option<&'static
         words(keys[other].name).any(is_own)
     };
     let is_lost = |it: &&KeyId| keys[**it].is_declared() && keys.is_unread(**it);
+    // A map or a switch is not what the line was meant to print.
+    let is_printable = |other: KeyId| {
+        keys[other].children.is_empty()
+            && keys[other].default_value().is_none_or(|it| it.as_bool().is_none())
+    };
     // Among the many keys at the top, one that nothing reads may have any cause.
     let has_lost_sibling = || {
         keys[key].parent.is_some_and(|parent| {
             let lost: Vec<_> = keys[parent].children.iter().filter(is_lost).collect();
-            // A map is no value to print.
-            (matches!(lost[..], [only] if keys[*only].children.is_empty())
-                && !keys[parent].is_scope)
+            (matches!(lost[..], [only] if is_printable(*only)) && !keys[parent].is_scope)
                 || lost.into_iter().any(|it| shares_word(*it))
         })
     };
