@@ -42,7 +42,12 @@ impl Slip {
         let is_option = matches!(misread.holder, Holder::Setting(holder)
             if keys.find(holder, name).is_some_and(|key| keys[key].is_guard));
         let is_root_field = ROOT_FIELDS.contains(&name) && !is_option;
+        // What a template puts into the values itself may be a root of its own.
+        let is_made = |key| keys[key].is_open && !keys[key].is_scope && !keys[key].is_declared();
         Some(match (misread.holder, misread.caller) {
+            (Holder::Setting(key), _) if is_root_field && keys.ancestry(key).any(is_made) => {
+                return None;
+            }
             (Holder::Setting(_), _) if !is_root_field => {
                 Self::AbsentMap(reading.absent_map(misread)?)
             }

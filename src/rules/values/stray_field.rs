@@ -33,9 +33,13 @@ pub fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         };
         let is_read_too = |site: &Site| {
             let (before, after) = site.surroundings();
-            [before, after].iter().any(|it| it.contains_str(format!(".Values.{name}")))
+            let is_namesake = |word: &[u8]| {
+                let path = word.split(|byte| b")}|".contains(byte)).next().unwrap_or(word);
+                path.contains_str(".Values.") && path.ends_with_str(format!(".{name}"))
+            };
+            [before, after].iter().flat_map(|it| it.split(u8::is_ascii_whitespace)).any(is_namesake)
         };
-        let excuse = (holder != Holder::Release && is_value && sites.iter().all(is_read_too))
+        let excuse = (holder != Holder::Release && sites.iter().all(is_read_too))
             .then_some("the same line falls back on the value of that name");
         let (holder, meant) = match holder {
             Holder::Release => {
