@@ -146,8 +146,10 @@ impl Search<'_> {
 
     /// Tries all features under a long name, and then with as many collections as the chart takes.
     fn crowd(&mut self, everything: &Scenario, budget: usize) -> Option<Scenario> {
+        if self.spent >= budget {
+            return None;
+        }
         let long = everything.clone().with(Knob::ReleaseName, LONG_NAME);
-        (self.spent < budget).then_some(())?;
         let explorer = self.explorer;
         let collections = std::mem::take(&mut self.collections);
         let alone = collections.iter().map(|(knob, value, provenance)| {

@@ -97,6 +97,11 @@ impl Harm {
 }
 
 impl Lack {
+    /// Whether it is a key of a Secret or a ConfigMap, without which a pod fails.
+    pub fn is_key(&self) -> bool {
+        self.object.is_none() && self.harm == Harm::PodFails
+    }
+
     pub fn of(text: impl Into<String>, harm: Harm) -> Self {
         Self { text: text.into(), object: None, harm, awaits_evidence: false, has_candidate: false }
     }

@@ -138,20 +138,22 @@ fn is_blank(case: &Case, used: &Use) -> bool {
                 .any(|it| KeyPath::from(it.steps()) == used.path)
         })
     };
+    let is_of_feature = || {
+        used.path.0.len() > 1 && case.causes().next().is_some() && is_in_empty_map(case, &used.path)
+    };
     used.is_empty
         && may_be_blank
         && (used.is_written
             || takes_unlisted_values(case, used)
             || is_offered(case, &used.path)
-            || is_in_empty_map(case, used)
+            || is_of_feature()
             || has_default())
 }
 
 /// A map that values.yaml leaves as `{}` is the user's to fill in.
-fn is_in_empty_map(case: &Case, used: &Use) -> bool {
-    let holder = used.path.0.split_last().map(|it| it.1).filter(|it| !it.is_empty());
-    let default = holder.and_then(|it| case.inventor().hints.default_at(it));
-    case.causes().next().is_some() && default.is_some_and(|it| it.is_map() && it.is_empty())
+pub fn is_in_empty_map(case: &Case, path: &KeyPath) -> bool {
+    let map = path.0.split_last().and_then(|(_, holder)| case.inventor().hints.default_at(holder));
+    map.is_some_and(|it| it.is_map() && it.is_empty())
 }
 
 /// A chart that asks each user for values, or has no defaults, need not list all that it takes.

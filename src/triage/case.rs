@@ -15,7 +15,7 @@ use crate::evaluate::{
     Evaluation, FileId, Knob, Observation, Passes, Provenance, Question, Scenario,
 };
 use crate::explore::Inventor;
-use crate::rules::{Harm, Lack, ObjectName};
+use crate::rules::ObjectName;
 
 /// From here on, a guess at the values that matter saves more renders than it costs.
 const MANY_KNOBS: usize = 12;
@@ -162,8 +162,7 @@ impl<'c> Case<'c> {
 
     /// One line of a helper may read many keys, and each has its own supplier.
     fn lacks_other_key(&self, other: &Observation) -> bool {
-        let is_key = |it: &&Lack| it.object.is_none() && it.harm == Harm::PodFails;
-        let lacks = self.observation.claim.lack().filter(is_key).zip(other.claim.lack());
+        let lacks = self.observation.claim.lack().filter(|it| it.is_key()).zip(other.claim.lack());
         lacks.is_some_and(|(own, its)| own.text != its.text)
     }
 

@@ -12,6 +12,7 @@ use crate::knowledge::words::{VOCABULARY, Words};
 use crate::rules::{Claim, Family, Harm, Lack};
 
 const SHORT_NAME: &str = "app";
+
 /// Who picks a platform or a user for the pod answers for what it may then do. A chart finds a
 /// platform by its API, or has a switch for it.
 pub fn is_left_to_platform(case: &Case) -> Option<Ruling> {

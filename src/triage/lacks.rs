@@ -104,7 +104,7 @@ fn is_in_example(case: &Case, lack: &Lack) -> Option<Ruling> {
 
 /// A loop may skip the blanks of a map whose keys become those of a Secret, or variables.
 fn fill_namesake(case: &Case, lack: &Lack) -> Option<Ruling> {
-    let is_key = lack.object.is_none() && lack.harm == Harm::PodFails && !case.is_deployment();
+    let is_key = lack.is_key() && !case.is_deployment();
     let path = is_key.then(|| case.inventor().hints.blank_named(&lack.text))??;
     let mut filled = case.scenario.clone();
     case.inventor().fill(path.clone(), &"".into(), &mut filled);
@@ -205,10 +205,9 @@ fn weigh_opening(
     let is_users_own =
         case.observation.grounds.marked.iter().any(|it| case.scenario.holder(&it.path).is_some());
     let is_offered = |path: &&KeyPath| {
-        let map = case.inventor().hints.default_at(&path.0[..path.0.len() - 1]);
         blanks::is_offered(case, path)
             || case.scenario.holder(path).is_some()
-            || map.is_some_and(|it| it.is_map() && it.is_empty())
+            || blanks::is_in_empty_map(case, path)
     };
     (!is_users_own
         && !case.is_deployment()

@@ -7,7 +7,7 @@ use super::Ruling;
 use super::case::Case;
 use crate::diagnostic::Severity;
 use crate::evaluate::{Grounds, Knob, Observation, Scenario, Use, is_invented_name};
-use crate::rules::{Claim, Family, Harm, Lack};
+use crate::rules::{Claim, Family};
 
 /// What is plain before any experiment.
 pub fn at_sight(scenario: &Scenario, observation: &Observation) -> Option<Ruling> {
@@ -71,7 +71,7 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
             None
         }
         // Whoever gives the keys of a Secret gives those that are read from it.
-        Claim::Lack(Lack { object: None, harm: Harm::PodFails, .. }) if marked.is_none() => {
+        Claim::Lack(lack) if lack.is_key() && marked.is_none() => {
             holder(&grounds.evidence.iter().filter(|it| it.is_key).cloned().collect::<Vec<_>>())
         }
         _ => marked.filter(|_| !grounds.is_built),

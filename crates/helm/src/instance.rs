@@ -90,13 +90,6 @@ impl<'a> Instance<'a> {
         })
     }
 
-    /// The dependencies for which `charts/` has only a version that does not fit.
-    pub fn outdated(&self) -> impl Iterator<Item = &'a Dependency> {
-        let all = self.chart.metadata.dependencies().iter().zip(&self.chart.chosen);
-        let unmet = all.filter(|(_, chosen)| chosen.is_empty()).map(|(dependency, _)| dependency);
-        unmet.filter(|it| self.chart.subcharts.iter().any(|own| own.metadata.name == it.name))
-    }
-
     fn is_on(&self, dependency: &'a Dependency, switches: &Switches<'a>) -> bool {
         let paths = dependency.condition.trim().split(',').filter(|path| !path.is_empty());
         let mut conditions = paths.filter_map(|path| {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use source::{FileSystem, SourceFile, Span};
 use template::ast::Template;
 
+use super::Dependency;
 use super::files::{Files, misnamed};
 use super::metadata::{Lock, Metadata};
 use super::schema::Schema;
@@ -77,6 +78,15 @@ impl TemplateFile {
 }
 
 impl Chart {
+    /// The dependencies for which `charts/` has only versions that do not fit, with the first.
+    pub fn outdated(&self) -> impl Iterator<Item = (&Dependency, &Self)> {
+        let all = self.metadata.dependencies().iter().zip(&self.chosen);
+        let unmet = all.filter(|(_, chosen)| chosen.is_empty()).map(|(dependency, _)| dependency);
+        unmet.filter_map(|it| {
+            Some((it, self.subcharts.iter().find(|own| own.metadata.name == it.name)?))
+        })
+    }
+
     /// This chart and all below it, parents first.
     pub fn all(&self) -> Vec<&Self> {
         std::iter::once(self).chain(self.subcharts.iter().flat_map(Self::all)).collect()

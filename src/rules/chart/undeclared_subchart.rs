@@ -37,22 +37,13 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
 fn other_versions(chart: &Chart) -> impl Iterator<Item = Finding> {
     let is_explained =
         || chart.lock.as_ref().is_some_and(|it| !stale_lock::fits(&chart.metadata, it));
-    let aliased = chart.metadata.dependencies().iter().filter(|it| !it.alias.is_empty());
-    aliased.filter_map(move |dependency| {
-        let Dependency { name, alias, .. } = dependency;
-        let mut held = chart.subcharts.iter().map(|it| &it.metadata).filter(|it| it.name == *name);
-        let first = held
-            .clone()
-            .next()
-            .filter(|_| !held.any(|it| dependency.accepts(it)) && !is_explained())?;
+    let aliased = chart.outdated().filter(move |(it, _)| !it.alias.is_empty() && !is_explained());
+    aliased.map(|(Dependency { name, alias, version_span, .. }, held)| {
         let message = format!(
             "`charts/` holds `{name}` {}, so Helm installs that without the values of `{alias}`",
-            first.version
+            held.metadata.version
         );
-        let finding =
-            read_finding(&RULE, Severity::Warning, dependency.version_span.clone(), message);
-        Some(
-            finding.with_help("run `helm dependency update`, or ask for the version that is there"),
-        )
+        read_finding(&RULE, Severity::Warning, version_span.clone(), message)
+            .with_help("run `helm dependency update`, or ask for the version that is there")
     })
 }

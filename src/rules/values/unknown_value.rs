@@ -50,7 +50,8 @@ pub fn passed_down<'a>(arena: &'a Arena, chart: &'a Chart) -> Vec<(&'a Instance<
         let values =
             parent.chart.values.as_ref().and_then(|it| it.import(arena, Giver::Chart, place));
         // The values are written for the version that Chart.yaml asks for.
-        let is_meant = |it: &&Instance| parent.outdated().all(|wanted| wanted.name != it.name);
+        let is_meant =
+            |it: &&Instance| parent.chart.outdated().all(|(wanted, _)| wanted.name != it.name);
         let subcharts = parent.children.iter().filter(|it| !it.chart.metadata.is_library());
         let subcharts = subcharts.filter(is_meant);
         all.extend(subcharts.filter_map(|it| Some((it, values?.get(it.name)?))));
