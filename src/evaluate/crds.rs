@@ -85,9 +85,10 @@ impl<'c> ChartCrds<'c> {
         let (mut findings, helm) = (Vec::new(), rendered.render.helm);
         let mut seen = FxHashSet::default();
         let identity = |parsed: &'a Arc<Parsed>| {
-            let name = parsed.document.root().at("metadata.name").as_str();
-            let is_crd = parsed.document.root().get("kind").text() == "CustomResourceDefinition";
-            name.filter(|_| is_crd).ok_or(Arc::as_ptr(parsed))
+            let root = parsed.document.root();
+            let (kind, namespace) = (root.get("kind").text(), root.at("metadata.namespace").text());
+            let name = root.at("metadata.name").as_str();
+            name.map(|name| (kind, namespace, name)).ok_or(Arc::as_ptr(parsed))
         };
         for instance in helm.root.all() {
             let is_its_own = |crds: &&CrdFile| {
@@ -98,7 +99,7 @@ impl<'c> ChartCrds<'c> {
                     .with_origin(Some(Origin::new(helm.arena, Cause::File(file))));
                 for (offset, parsed) in documents {
                     match parsed {
-                        // Helm skips a CRD that is there already, from an alias or another subchart.
+                        // Helm skips what is there already, from an alias or another subchart.
                         Ok(parsed) if !seen.insert(identity(parsed)) => {}
                         Ok(parsed) => rendered.documents.push(Placed {
                             parsed: Arc::clone(parsed),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use helm::ValuesFile;
+use rustc_hash::FxHashMap;
 use source::{Span, line_around};
 use yaml::{Document, Node};
 
@@ -15,8 +16,15 @@ use crate::rules::templates::invalid_yaml;
 use crate::rules::{Claim, Mark, TextSources, Traceable};
 
 pub fn check(document: &Document, origins: &dyn Origins) -> Vec<Observation> {
-    let duplicates = duplicate_key::find(document).into_iter();
-    let mut flaws: Vec<Observation> = duplicates.filter_map(|it| duplicate(it, origins)).collect();
+    let (mut flaws, mut repeats) = (Vec::new(), FxHashMap::default());
+    for found in duplicate_key::find(document) {
+        let Some(mut flaw) = duplicate(found, origins) else { continue };
+        // A block that is printed twice repeats each of its keys.
+        if found.is_same() {
+            flaw.cause = repeats.entry(found.kept.parent()).or_insert(flaw.cause).clone();
+        }
+        flaws.push(flaw);
+    }
     flaws.extend(skipped_text(document, origins));
     flaws
 }

@@ -112,6 +112,13 @@ fn is_placeholder(text: &str) -> bool {
     let words = || text.split(['.', '-', '_', ':', '/']);
     (!text.contains('\n') && (is_enclosed(text) || text.split(['.', ':', '/']).any(is_enclosed)))
         || (words().count() > 1 && words().all(is_in_capitals))
+        || is_prose(text)
+}
+
+/// As in `Please set the image`.
+fn is_prose(text: &str) -> bool {
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|it| it.is_ascii_alphabetic());
+    text.split(' ').count() > 2 && text.split(' ').all(is_word)
 }
 
 fn has_variable(text: &str) -> bool {

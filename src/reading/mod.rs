@@ -37,6 +37,9 @@ use source::{Extent, SourceFile, Span};
 pub use uses::{Meaning, Use, called_names};
 use value::{Map, Value};
 
+/// To leave out one or two maps of globals is a slip.
+const MANY_GLOBALS: usize = 3;
+
 pub struct Reading<'a> {
     /// The release with every subchart on.
     pub root: &'a Instance<'a>,
@@ -70,6 +73,22 @@ impl<'a> Reading<'a> {
         let (keys, key) = (&self.keys, self.keys.find(holder, misread.field_name())?);
         let is_optional = keys[key].is_known() || keys[key].is_tested || keys.is_open(key);
         (keys.lists_entries(holder) && !is_optional && !self.is_given(key)).then_some(key)
+    }
+
+    /// Whether the chart reads through so many globals that it lacks, that it is written to be a
+    /// part of another.
+    pub fn counts_on_parent(&self) -> bool {
+        let keys = &self.keys;
+        let absent = self.seen.misreads.iter().filter(|it| it.is_fatal).filter_map(|misread| {
+            let Holder::Setting(holder) = misread.holder else { return None };
+            keys.find(holder, misread.field_name()).filter(|&key| self.is_absent_global(key))
+        });
+        absent.collect::<FxHashSet<KeyId>>().len() >= MANY_GLOBALS
+    }
+
+    pub fn is_absent_global(&self, key: KeyId) -> bool {
+        let top = self.keys.find(Keys::TOP, "global");
+        !self.keys[key].is_declared() && self.keys.ancestry(key).any(|it| Some(it) == top)
     }
 
     /// Whether the operand is read only on the way to a `fail`.

@@ -14,15 +14,21 @@ use crate::explore::plain;
 use crate::reading::{Keys, Reading, is_in_call_of};
 use crate::rules::{Claim, Family};
 
-/// The keys that a comment, the schema or the README offers, and values.yaml leaves out.
+/// What values.yaml leaves out, for others to give.
 #[derive(Default)]
-pub struct Listed(FxHashSet<Vec<String>>);
+pub struct Listed {
+    /// The keys that a comment, the schema or the README offers.
+    keys: FxHashSet<Vec<String>>,
+    /// The chart is written to be a part of another, which gives its globals.
+    counts_on_parent: bool,
+}
 
 const ANY_ITEM: &str = "*";
 const MAX_FILLS: usize = 4;
 
 impl Listed {
-    pub fn of(Reading { keys, .. }: &Reading) -> Self {
+    pub fn of(reading: &Reading) -> Self {
+        let keys = &reading.keys;
         let (mut listed, mut pending) = (FxHashSet::default(), vec![Keys::TOP]);
         while let Some(key) = pending.pop() {
             if keys[key].is_documented && !keys[key].is_declared() {
@@ -30,7 +36,7 @@ impl Listed {
             }
             pending.extend(keys[key].children.iter().filter(|it| keys[**it].is_read));
         }
-        Self(listed)
+        Self { keys: listed, counts_on_parent: reading.counts_on_parent() }
     }
 
     pub fn has(&self, path: &KeyPath) -> bool {
@@ -38,7 +44,7 @@ impl Listed {
             Key::Name(name) => name.clone(),
             Key::Index(_) => ANY_ITEM.to_owned(),
         };
-        self.0.contains(&path.0.iter().map(name).collect::<Vec<_>>())
+        self.keys.contains(&path.0.iter().map(name).collect::<Vec<_>>())
     }
 }
 
@@ -49,7 +55,8 @@ pub fn fill_in(case: &Case) -> Option<Ruling> {
     if let Some(ruling) = awaits_user(&case.observation) {
         return Some(ruling);
     }
-    if let Some(ruling) = is_parents(case) {
+    let is_in_feature = case.causes().next().is_some();
+    if let Some(ruling) = is_parents(case.triage.listed, &case.observation, is_in_feature) {
         return Some(ruling);
     }
     if let Some(block) = half_given_block(case) {
@@ -96,7 +103,15 @@ fn is_gone_once(case: &Case, fill: impl Fn(&KeyPath, &mut Scenario)) -> bool {
         }
         let has_new_blank =
             |it: &&Arc<Observation>| blanks_in(case, it).any(|path| filled.holder(path).is_none());
-        let Some(next) = other.of(case.finding()).find(has_new_blank) else { break };
+        // Helm stops at the line of one blank, and then at that of its sibling.
+        let is_sibling = |path: &KeyPath| {
+            let holder = |it: &KeyPath| it.0.split_last().map(|(_, holder)| holder.to_vec());
+            path.0.len() > 1 && blanks_in(case, &shown).any(|own| holder(own) == holder(path))
+        };
+        let stops = other.observations.iter().filter(|it| {
+            shown.claim.stops_helm() && it.claim.stops_helm() && blanks_in(case, it).any(is_sibling)
+        });
+        let Some(next) = other.of(case.finding()).chain(stops).find(has_new_blank) else { break };
         (shown, scenario) = (Arc::clone(next), filled);
     }
     false
@@ -152,7 +167,8 @@ fn is_blank(case: &Case, used: &Use) -> bool {
 
 /// A map that values.yaml leaves as `{}` is the user's to fill in.
 pub fn is_in_empty_map(case: &Case, path: &KeyPath) -> bool {
-    let map = path.0.split_last().and_then(|(_, holder)| case.inventor().hints.default_at(holder));
+    let mut holders = (1..path.0.len()).rev().map(|length| &path.0[..length]);
+    let map = holders.find_map(|holder| case.inventor().hints.default_at(holder));
     map.is_some_and(|it| it.is_map() && it.is_empty())
 }
 
@@ -209,10 +225,10 @@ fn is_required(Observation { finding, claim, grounds, .. }: &Observation) -> Opt
 }
 
 /// Globals come from a parent chart, and a feature that is off may count on that.
-fn is_parents(case: &Case) -> Option<Ruling> {
-    let Observation { claim, grounds, .. } = &*case.observation;
-    let used = grounds.marked.first().filter(|it| !it.is_written && *claim == Claim::Action)?;
-    (is_global(&used.path) && case.causes().next().is_some())
+pub fn is_parents(listed: &Listed, seen: &Observation, is_in_feature: bool) -> Option<Ruling> {
+    let used = seen.grounds.marked.first();
+    let used = used.filter(|it| !it.is_written && seen.claim == Claim::Action)?;
+    (is_global(&used.path) && (is_in_feature || listed.counts_on_parent))
         .then(|| Ruling::note(format!("a parent chart may give `{}`", used.path)))
 }
 

@@ -6,7 +6,7 @@ use source::Span;
 use super::case::{Case, Cause};
 use super::{Ruling, blanks};
 use crate::diagnostic::Severity;
-use crate::evaluate::{Knob, Observation, Provenance, Use};
+use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Use};
 use crate::explore::{has_long_name, is_collection, last_name};
 use crate::knowledge::words::{VOCABULARY, Words};
 use crate::rules::{Claim, Family, Harm, Lack};
@@ -84,6 +84,22 @@ pub fn picks_kind(case: &Case) -> Option<Ruling> {
     Some(Ruling::note(format!("who sets `{}` also sets `{kind}` to fit", field.path)))
 }
 
+/// Where each item of a collection becomes an object, the user's item says what that needs.
+pub fn describes_object(case: &Case) -> Option<Ruling> {
+    let Observation { claim, grounds, finding, .. } = &*case.observation;
+    claim.lack().filter(|it| it.harm.is_refused())?;
+    let kind = &finding.resource.as_ref()?.kind;
+    let count = |shown: &Evaluation| shown.objects.iter().filter(|it| it.kind == *kind).count();
+    let describes = |it: &Cause| {
+        is_collection(it.value)
+            && it.provenance < Provenance::Given
+            && grounds.marked.iter().all(|used| used.path.0.starts_with(&it.path.0))
+            && count(&case.evaluate(&case.without(*it))) < count(&case.evaluation)
+    };
+    let cause = case.causes().find(describes)?;
+    Some(Ruling::note(format!("who describes an object in `{}` may give that too", cause.path)))
+}
+
 /// A release may have a long name, though most do not.
 pub fn needs_long_name(case: &Case) -> Option<Ruling> {
     let name = case.scenario.get(&Knob::ReleaseName)?.as_str()?;
@@ -142,8 +158,6 @@ pub fn rests_on_content(case: &Case) -> Option<Ruling> {
         Claim::Value if finding.rule.family == Family::Api => true,
         Claim::Type => grounds.slip.is_none() && !grounds.is_copied,
         Claim::Lack(Lack { object: Some(_), harm: Harm::LeadsNowhere, .. }) => true,
-        // Who turns off what creates it can name their own in the same place.
-        Claim::Lack(Lack { awaits_evidence: true, .. }) => true,
         _ => finding.rule.family == Family::Wiring && (grounds.is_copied || is_item),
     };
     is_placeholder.then(|| {

@@ -17,7 +17,7 @@ pub fn group(kept: Vec<Kept>, mut read: Vec<Finding>) -> Vec<Finding> {
         // A field that the server finds empty, and the key that is read in vain for it, are one slip.
         let is_its_key = |slip: &mut Finding| {
             finding.severity == Severity::Error
-                && finding.rule.family == Family::Api
+                && matches!(finding.rule.family, Family::Api | Family::Wiring)
                 && slip.rule == undefined_value::RULE.id()
                 && holes.iter().any(|hole| overlaps(hole, &slip.span))
         };

@@ -1,10 +1,12 @@
 //! Would the fault show under other guesses too?
 
+use std::cell::LazyCell;
+
 use helm::{Key, KeyPath};
 use serde_json::Value as Json;
 
-use super::Ruling;
 use super::case::{Case, Cause};
+use super::{Ruling, blanks};
 use crate::diagnostic::Severity;
 use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Slip, Use, is_invented_name};
 use crate::explore::{TWO_LINES, is_collection, other_guesses};
@@ -78,10 +80,14 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
             .chain(&grounds.marked)
             .find_map(|it| case.scenario.holder(&it.path));
         let (path, ..) = path.filter(|(_, value, _)| awkward.is_some() || !value.is_boolean())?;
-        return Some(Ruling::Lower(
-            Severity::Warning,
-            format!("only some values of `{path}` show it"),
-        ));
+        // An awkward text for a key that nobody is told of is a guess upon a guess.
+        let is_offered = awkward.is_none()
+            || (1..=path.0.len())
+                .rev()
+                .take(2)
+                .any(|length| blanks::is_offered(case, &KeyPath(path.0[..length].to_vec())));
+        let level = if is_offered { Severity::Warning } else { Severity::Note };
+        return Some(Ruling::Lower(level, format!("only some values of `{path}` show it")));
     }
     // A field that the explorer gave an item is a guess of its own.
     let inner = grounds.marked.iter().filter(|_| *claim == Claim::Layout).find_map(|used| {
@@ -115,14 +121,17 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
         value,
         provenance: Provenance::Guessed,
     });
-    values.chain(inner).chain(nested).find_map(|cause| {
+    let doubted: Vec<Cause> = values.chain(inner).chain(nested).collect();
+    let words = LazyCell::new(|| known_words(case, &doubted));
+    doubted.iter().enumerate().find_map(|(index, &cause)| {
         let works = |guess: &Json| {
             let mut scenario = case.scenario.clone();
             scenario.set(cause.knob.clone(), guess.clone(), cause.provenance);
             let (scenario, other) = case.settle(scenario);
             case.is_mended_by(&scenario, &other) && !misfits(case, cause, &other)
         };
-        let better = guesses(case, cause).into_iter().find(works)?;
+        let words = is_made_up_word(&cause).then(|| words.get(index).cloned()).flatten();
+        let better = words.into_iter().flatten().chain(shapes(case, cause)).find(works)?;
         let reason = format!("it is gone when `{}` is {}", cause.path, describe(&better));
         Some(match cause.provenance {
             Provenance::Offered | Provenance::Given => Ruling::note(reason),
@@ -158,23 +167,39 @@ fn made_up_parts<'c>(case: &'c Case) -> Vec<(Knob, KeyPath, &'c Json)> {
     found
 }
 
-fn guesses(case: &Case, cause: Cause) -> Vec<Json> {
-    let mut guesses = Vec::new();
-    if cause.value.is_string() && cause.provenance < Provenance::Offered {
-        guesses = case
-            .inspect(&case.scenario, |render| case.inventor().compared_with(render, cause.path));
-        guesses.truncate(MAX_WORDS);
-    }
+fn is_made_up_word(cause: &Cause) -> bool {
+    cause.value.is_string() && cause.provenance < Provenance::Offered
+}
+
+/// For each value, the words that the chart compares it with.
+fn known_words(case: &Case, values: &[Cause]) -> Vec<Vec<Json>> {
+    case.inspect(&case.scenario, |render| {
+        let words = |it: &Cause| match is_made_up_word(it) {
+            true => case.inventor().compared_with(render, it.path),
+            false => Vec::new(),
+        };
+        values.iter().map(|it| words(it).into_iter().take(MAX_WORDS).collect()).collect()
+    })
+}
+
+fn shapes(case: &Case, cause: Cause) -> Vec<Json> {
+    let Observation { claim, grounds, finding, .. } = &*case.observation;
+    let mut uses = grounds.marked.iter().chain(&grounds.evidence);
+    // A word that the chart only insists on, and prints elsewhere, is beside the point.
+    let is_bystander = cause.value.is_string()
+        && case.values().any(|it| it.knob == cause.knob)
+        && case.causes().all(|it| it.knob != cause.knob)
+        && !uses.any(|it| it.path.0.starts_with(&cause.path.0));
     // No shape of a value creates an object, or removes the name of one.
-    if case.finding().rule.family != Family::Wiring {
-        // With no default, only the key's name spoke for the shape.
-        let is_shapeless = cause.provenance == Provenance::Shaped
-            && case.observation.claim == Claim::Layout
-            && case.inventor().hints.default_at(&cause.path.0).is_none();
-        let provenance = if is_shapeless { Provenance::Guessed } else { cause.provenance };
-        guesses.extend(other_guesses(cause.path, cause.value, provenance));
+    if is_bystander || finding.rule.family == Family::Wiring {
+        return Vec::new();
     }
-    guesses
+    // With no default, only the key's name spoke for the shape.
+    let is_shapeless = cause.provenance == Provenance::Shaped
+        && *claim == Claim::Layout
+        && case.inventor().hints.default_at(&cause.path.0).is_none();
+    let provenance = if is_shapeless { Provenance::Guessed } else { cause.provenance };
+    other_guesses(cause.path, cause.value, provenance)
 }
 
 /// Whether another guess only moves the error. Where the chart shows no shape at all, output that

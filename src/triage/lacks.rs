@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use helm::{Key, KeyPath};
+use rayon::prelude::*;
 use serde_json::Value as Json;
 
 use super::case::{Case, Cause};
@@ -145,12 +146,24 @@ fn open_a_block(case: &Case, lack: &Lack) -> Option<Ruling> {
     let inner =
         outer.iter().take(MAX_INNER_OPENINGS).flat_map(|it| openings(it, MAX_INNER_OPENINGS));
     let candidates = outer.iter().cloned().chain(creator).chain(subcharts).chain(inner);
-    candidates.into_iter().find_map(|opened| {
+    first_ruling(candidates, |opened| {
         let (opened, other) = case.settle(opened);
         match supplies(case, lack, &opened, &other) {
             true => weigh_opening(case, lack, &opened, &other),
             false => passed_through(case, lack, &opened, &other).map(blanks::left_blank),
         }
+    })
+}
+
+/// Most lacks outlast all experiments, so these run in waves that grow.
+fn first_ruling(
+    mut scenarios: impl Iterator<Item = Scenario>,
+    rule: impl Fn(Scenario) -> Option<Ruling> + Sync,
+) -> Option<Ruling> {
+    let waves = (1..).map(|size| scenarios.by_ref().take(size).collect::<Vec<_>>());
+    waves.take_while(|wave| !wave.is_empty()).find_map(|wave| {
+        let rulings: Vec<_> = wave.into_par_iter().with_max_len(1).map(&rule).collect();
+        rulings.into_iter().flatten().next()
     })
 }
 
@@ -251,6 +264,10 @@ fn weigh(case: &Case, lack: &Lack, switch: &Switch, supplied: &Evaluation) -> Op
             || switch.value.as_str().is_some_and(is_invented_name)
             || lack.object.as_ref().is_some_and(|missing| own.any(|it| it.name == missing.name))
     };
+    if let Some(declined) = case.causes().find(|it| is_other_choice(it, switch)) {
+        let (off, on) = (declined.path, switch.path);
+        return Some(Ruling::note(format!("who turns `{off}` off turns `{on}` on in its place")));
+    }
     let follows = lack.harm != Harm::LeadsNowhere || is_renamed();
     if lack.harm.is_refused() || (follows && has_stand_in(case, lack, supplied)) {
         return None;
@@ -261,8 +278,14 @@ fn weigh(case: &Case, lack: &Lack, switch: &Switch, supplied: &Evaluation) -> Op
     let is_companion = lack.object.is_some()
         && !switch.is_cause
         && case.causes().any(|cause| are_siblings(cause.path, path));
+    let is_bundled = switch.value == true
+        && !switch.is_cause
+        && case.causes().next().is_some()
+        && case.inventor().hints.conditions.iter().any(|it| it.path == *path);
     if let Some(ruling) = hands_over(switch, lack) {
         Some(ruling)
+    } else if is_bundled {
+        Some(Ruling::note(format!("these values are for those who turn `{path}` off")))
     } else if lack.harm == Harm::LeadsNowhere {
         Some(Ruling::note(format!(
             "another value of `{path}` supplies it, so it is unused or the user's to bring"
@@ -274,6 +297,21 @@ fn weigh(case: &Case, lack: &Lack, switch: &Switch, supplied: &Evaluation) -> Op
     } else {
         is_companion.then(|| Ruling::note(format!("it is there once `{path}` is set too")))
     }
+}
+
+/// Whether a switch that is off stands beside one that was turned off, in a block of the same form.
+fn is_other_choice(declined: &Cause, other: &Switch) -> bool {
+    let ([outer @ .., block, switch], [its_outer @ .., its_block, its_switch]) =
+        (&declined.path.0[..], &other.path.0[..])
+    else {
+        return false;
+    };
+    *declined.value == false
+        && other.value == false
+        && !other.is_cause
+        && !outer.is_empty()
+        && (outer, switch) == (its_outer, its_switch)
+        && block != its_block
 }
 
 /// Whether one key stands in the map that holds the other, below the top.

@@ -59,7 +59,7 @@ impl Ruling {
 }
 
 /// The steps, in order. The first that has a ruling decides.
-const STEPS: [fn(&Case) -> Option<Ruling>; 20] = [
+const STEPS: [fn(&Case) -> Option<Ruling>; 21] = [
     own_fault::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
@@ -76,6 +76,7 @@ const STEPS: [fn(&Case) -> Option<Ruling>; 20] = [
     choices::renames_subchart,
     choices::extends_list,
     choices::picks_kind,
+    choices::describes_object,
     choices::rests_on_content,
     choices::needs_unlisted_key,
     choices::needs_long_name,
@@ -278,7 +279,9 @@ impl<'t> Triage<'t> {
             {
                 Some(Ruling::note("the chart refuses these values, so what follows is no evidence"))
             }
-            _ => blanks::awaits_user(observation).filter(|_| !self.has_user_values()),
+            _ if self.has_user_values() => None,
+            _ => blanks::awaits_user(observation)
+                .or_else(|| blanks::is_parents(self.listed, observation, false)),
         }
     }
 
@@ -318,7 +321,8 @@ impl<'t> Triage<'t> {
             }
             let is_refusal = matches!(observation.claim, Claim::Refusal(_));
             finding.limits_check |= scenario.is_empty()
-                && (observation.claim == Claim::Layout || (is_refusal && ruling.is_some()));
+                && (observation.claim == Claim::Layout
+                    || ((is_refusal || observation.claim == Claim::Action) && ruling.is_some()));
             finding.reproduce = Some(scenario.flags());
             match ruling.clone() {
                 Some(Ruling::Drop(reason)) => {

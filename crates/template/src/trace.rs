@@ -284,8 +284,8 @@ impl<'a> Tracer<'a> {
             _ => {
                 let subject = if name == "index" {
                     arguments.first()
-                } else if name.contains("regexReplace") || name == "regexSplit" {
-                    arguments.get(1)
+                } else if name.starts_with("regex") || name.starts_with("mustRegex") {
+                    arguments.get(1).or(arguments.first())
                 } else {
                     arguments.last()
                 };

@@ -59,7 +59,10 @@ pub enum IntType {
     Weekday,
 }
 
+/// It is a word wide, as [`Data`] keeps its tag here. A byte would make each copy of a value
+/// unaligned, which stalls the processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
 pub enum ListType {
     Any,
     /// A nil `[]interface{}`, which is written as `null`.

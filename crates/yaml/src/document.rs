@@ -123,7 +123,7 @@ impl Document {
     }
 
     fn node(&self, id: Id) -> Node<'_> {
-        Node { document: self, id, absent: false }
+        Node { document: self, place: id }
     }
 }
 
@@ -132,14 +132,22 @@ impl Document {
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     document: &'a Document,
-    id: Id,
-    absent: bool,
+    /// Its id, and the bit `ABSENT`. Two fields go in registers, which a third would not.
+    place: u32,
 }
+
+/// A document's limits keep its ids far below this.
+const ABSENT: u32 = 1 << 31;
 
 impl<'a> Node<'a> {
     #[inline]
+    fn id(self) -> Id {
+        self.place & !ABSENT
+    }
+
+    #[inline]
     fn stored(self) -> &'a Stored {
-        &self.document.nodes[self.id as usize]
+        &self.document.nodes[self.id() as usize]
     }
 
     pub fn document(self) -> &'a Document {
@@ -148,7 +156,7 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn kind(self) -> Kind {
-        if self.absent { Kind::Absent } else { self.stored().kind }
+        if self.is_absent() { Kind::Absent } else { self.stored().kind }
     }
 
     /// Present, and not null. Kubernetes treats a null field as one that was left out.
@@ -157,8 +165,9 @@ impl<'a> Node<'a> {
         !matches!(self.kind(), Kind::Absent | Kind::Null)
     }
 
+    #[inline]
     pub fn is_absent(self) -> bool {
-        self.absent
+        self.place & ABSENT != 0
     }
 
     pub fn is_map(self) -> bool {
@@ -177,7 +186,7 @@ impl<'a> Node<'a> {
 
     /// Whether this is a scalar written without quotes.
     pub fn is_plain(self) -> bool {
-        !self.absent && self.stored().plain
+        !self.is_absent() && self.stored().plain
     }
 
     pub fn as_str(self) -> Option<&'a str> {
@@ -249,7 +258,7 @@ impl<'a> Node<'a> {
 
     /// The number of values in it, at any depth.
     pub fn weight(self) -> usize {
-        if self.absent { 0 } else { self.stored().weight as usize }
+        if self.is_absent() { 0 } else { self.stored().weight as usize }
     }
 
     /// The number of items or entries.
@@ -273,7 +282,7 @@ impl<'a> Node<'a> {
         alike
             .map(|child| self.document.node(child.id))
             .find(|value| key.len() <= Digest::WHOLE || value.has_name(key))
-            .unwrap_or(Self { absent: true, ..self })
+            .unwrap_or(Self { place: self.place | ABSENT, ..self })
     }
 
     /// Follows keys that are joined by dots.
@@ -290,24 +299,27 @@ impl<'a> Node<'a> {
 
     /// The key that this value stands under, or the node itself where it has none.
     pub fn key(self) -> Self {
-        self.stored().key.map_or(self, |id| Self { id, ..self })
+        self.stored().key.map_or(self, |id| Self { place: id | self.place & ABSENT, ..self })
     }
 
     /// The text of the key that this value stands under, or `""`.
     #[inline]
     pub fn name(self) -> &'a str {
-        self.stored().key.filter(|_| !self.absent).map_or("", |key| self.document.node(key).text())
+        self.stored()
+            .key
+            .filter(|_| !self.is_absent())
+            .map_or("", |key| self.document.node(key).text())
     }
 
     /// The collection that holds this node. For an absent one, the nearest node that is there.
     pub fn parent(self) -> Option<Self> {
-        let id = if self.absent { Some(self.id) } else { self.stored().parent };
+        let id = if self.is_absent() { Some(self.id()) } else { self.stored().parent };
         id.map(|id| self.document.node(id))
     }
 
     /// This node if it is there, or else the nearest one that is.
     pub fn nearest(self) -> Self {
-        Self { absent: false, ..self }
+        self.document.node(self.id())
     }
 
     /// The way from the root, such as `spec.containers[0].image`.
@@ -374,8 +386,7 @@ pub fn align(written: &[u8], content: &[u8], part: Range<usize>) -> Range<usize>
 
 impl PartialEq for Node<'_> {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.document, other.document)
-            && (self.id, self.absent) == (other.id, other.absent)
+        std::ptr::eq(self.document, other.document) && self.place == other.place
     }
 }
 
@@ -383,7 +394,7 @@ impl Eq for Node<'_> {}
 
 impl Hash for Node<'_> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (std::ptr::from_ref(self.document), self.id, self.absent).hash(hasher);
+        (std::ptr::from_ref(self.document), self.place).hash(hasher);
     }
 }
 

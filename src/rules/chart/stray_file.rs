@@ -1,5 +1,7 @@
+use std::sync::Arc;
+
 use helm::Chart;
-use source::Span;
+use source::{SourceFile, Span};
 
 use super::{first_line, maintained};
 use crate::diagnostic::{Finding, Severity};
@@ -21,7 +23,11 @@ const TEMPLATE_ENDINGS: [&str; 4] = [".yaml", ".yml", ".tpl", ".txt"];
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     for chart in maintained(reading.root.chart) {
         odd_templates(chart, findings);
-        other_kinds_among_crds(chart, findings);
+        // `helm lint` leaves subcharts alone, and an install takes any kind.
+        let is_linted = std::ptr::eq(chart, reading.root.chart);
+        let severity = if is_linted { RULE.severity } else { Severity::Note };
+        findings
+            .extend(chart.crds().filter_map(|(_, file)| other_kinds_among_crds(file, severity)));
         for (name, file) in chart.files.iter().filter(|it| matches!(&*it.0, "templates" | "crds")) {
             findings.push(error(first_line(file), format!("`{name}` must be a folder")));
         }
@@ -47,34 +53,29 @@ fn odd_templates(chart: &Chart, findings: &mut Vec<Finding>) {
     }
 }
 
-fn other_kinds_among_crds(chart: &Chart, findings: &mut Vec<Finding>) {
-    for (_, file) in chart.crds() {
-        for range in yaml::split_documents(&file.bytes) {
-            let text = &file.bytes[range.clone()];
-            if is_plainly_a_crd(text) {
-                continue;
+fn other_kinds_among_crds(file: &Arc<SourceFile>, severity: Severity) -> Option<Finding> {
+    let mut others = yaml::split_documents(&file.bytes).into_iter().filter_map(|range| {
+        let text = Some(&file.bytes[range.clone()]).filter(|text| !is_plainly_a_crd(text))?;
+        let document = yaml::parse_first(text).ok()?;
+        let root = document.root();
+        let (kind, api_version) = (root.get("kind"), root.get("apiVersion"));
+        let culprit = match kind.text() {
+            _ if !root.is_set() => return None,
+            "CustomResourceDefinition"
+                if api_version.text().starts_with("apiextensions.k8s.io") =>
+            {
+                return None;
             }
-            let Ok(document) = yaml::parse_first(text) else { continue };
-            let root = document.root();
-            let (kind, api_version) = (root.get("kind"), root.get("apiVersion"));
-            let culprit = match kind.text() {
-                _ if !root.is_set() => continue,
-                "CustomResourceDefinition"
-                    if api_version.text().starts_with("apiextensions.k8s.io") =>
-                {
-                    continue;
-                }
-                "CustomResourceDefinition" => api_version,
-                _ => kind,
-            };
-            let at = culprit.nearest().range();
-            let span = Span::new(file, range.start + at.start..range.start + at.end).first_line();
-            let message = "`crds/` may hold only CustomResourceDefinitions".to_owned();
-            let help =
-                "move it to `templates/`: Helm neither upgrades nor deletes what is in `crds/`";
-            findings.push(error(span, message).with_help(help));
-        }
-    }
+            "CustomResourceDefinition" => api_version,
+            _ => kind,
+        };
+        let at = culprit.nearest().range();
+        Some(Span::new(file, range.start + at.start..range.start + at.end).first_line())
+    });
+    let message = "`crds/` may hold only CustomResourceDefinitions".to_owned();
+    let finding = read_finding(&RULE, severity, others.next()?, message)
+        .with_help("move it to `templates/`: Helm neither upgrades nor deletes what is in `crds/`");
+    Some(others.fold(finding, |finding, other| finding.with_label(other, "and here")))
 }
 
 /// CRDs are large, and most say what they are without being parsed.

@@ -87,7 +87,10 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         misreads.sort_by_key(|misread| (misread.caller.is_some(), !misread.site.is_own()));
         let finding = match slip {
             Slip::AbsentMap(key) => match absent_map(reading, key, &misreads) {
-                Some(finding) => finding,
+                Some(finding) => {
+                    let is_parents = reading.is_absent_global(key) && reading.counts_on_parent();
+                    lowered(finding, is_parents.then_some("a parent chart gives its globals"))
+                }
                 None => continue,
             },
             Slip::WrongArgument(_) | Slip::WrongDot(..) => wrong_dot(reading, misreads[0]),

@@ -105,7 +105,10 @@ fn defined_elsewhere(reading: &Reading, name: &str, near: Option<&str>) -> Optio
         Some("a library may leave it for its users to define")
     } else if is_from_missing_library(reading, name) {
         Some("a dependency that is missing may define it")
-    } else if has_own_switch(reading, name) || is_shown_in_docs(reading, name) {
+    } else if has_own_switch(reading, name)
+        || is_shown_in_docs(reading, name)
+        || reading.counts_on_parent()
+    {
         Some("it is left for a parent chart to define")
     } else {
         None

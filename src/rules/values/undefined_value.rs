@@ -57,6 +57,9 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     for key in seen.misreads.iter().filter_map(|misread| reading.absent_map(misread)) {
         absent.remove(&key);
     }
+    if reading.counts_on_parent() {
+        absent.retain(|&key, _| !reading.is_absent_global(key));
+    }
     let slips = absent.into_iter().filter_map(|(key, sites)| slip(reading, key, sites));
     let (plain, others): (Vec<_>, Vec<_>) = slips.partition(|it| it.is_plain_blank);
     let habit = (plain.len() >= MANY_BLANKS).then_some("the chart leaves many keys to its users");

@@ -21,7 +21,8 @@ fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
         let Some(image) = node.string().filter(|image| !image.is_empty()) else { continue };
         let is_refused = pod.owner.kind == "Pod" && image.trim() != image;
         let Err(reason) = formats::image(image) else { continue };
-        let is_placeholder = pod.is_embedded && formats::is_pattern(image);
+        // A blank is how one leaves the image to a trigger or a webhook, past the server's check.
+        let is_placeholder = image == " " || (pod.is_embedded && formats::is_pattern(image));
         if is_refused || is_placeholder || cx.sources(node).uncertain {
             continue;
         }

@@ -159,8 +159,8 @@ impl<'r, 'a> Evidence<'r, 'a> {
         // A hook before an upgrade meets the objects that the release had before the user's change.
         let is_vital =
             need == Need::ToStart && !from.is_test() && !from.hooks().eq(["pre-upgrade"]);
-        // A default address serves who turns that part on, and the others replace it.
-        let is_example = missing.is_in_text && author == Author::Values;
+        // A default name serves who turns that part on, and the others replace it or bring that.
+        let is_example = author == Author::Values;
         report.claim(Claim::Lack(Lack {
             text: format!("kind: {kind}"),
             object: Some(ObjectName { kind: kind.to_owned(), name: name.to_owned() }),

@@ -176,7 +176,8 @@ fn check_targets<'a>(service: &Object<'a>, release: &Release<'a>, cx: &mut Conte
     let pods = || selected_pods(service, release);
     for port in service.service_ports() {
         let target = target_port(port);
-        if target.as_int().is_none()
+        // A peer that announces its node's port learns the number as it starts.
+        if target.as_int().is_none_or(|number| port.get("nodePort").as_int() == Some(number))
             || pods().any(|pod| may_listen(pod, target.text(), target, release))
         {
             continue;

@@ -18,9 +18,16 @@ const NON_READERS: &[&str] = &["echo", "printf", "rm", "sed", "grep", "kubectl"]
 pub fn check<'r, 'a>(files: Filesystem<'r, 'a>, secrets: &Secrets<'r, 'a>, cx: &mut Context<'a>) {
     let (container, steps) = (files.container, LazyCell::new(|| steps(files)));
     let mut reported: Vec<String> = Vec::new();
+    let folders = LazyCell::new(|| -> Vec<&str> {
+        let of_files = container.mounts().filter(|it| files.pod.sources(it.name).next().is_some());
+        of_files.map(|it| it.path).collect()
+    });
     paths::for_each(files, |named| {
-        let is_direct = matches!(named.place, Place::Argument | Place::Variable(_));
-        if (is_direct || secrets.may_concern(named.path))
+        let is_among_files = || {
+            matches!(named.place, Place::Argument | Place::Variable(_))
+                && folders.iter().any(|folder| within(named.path, folder).is_some())
+        };
+        if (secrets.may_concern(named.path) || is_among_files())
             && let Some(lack) = Lack::of(files, named.path, secrets)
             && let Some(most) = weigh_evidence(files, named, &lack)
             && !named.is_in_comment()
