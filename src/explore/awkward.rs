@@ -2,6 +2,7 @@
 //!
 //! No guard asks for them. They follow from how a render printed a setting.
 
+use bstr::ByteSlice;
 use helm::{Key, KeyPath, blame};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
@@ -122,9 +123,12 @@ impl<'a> Printed<'a> {
         }
         let key =
             [&b": |"[..], b": |-", b": |+"].iter().find_map(|it| lead_in.strip_suffix(*it))?;
-        // A key with a dot is a file's name. The items of a list are its lines.
-        let is_item = matches!(KeyPath::from(setting.steps()).0.last(), Some(Key::Index(_)));
-        let is_file = (key.contains(&b'.') && !is_item) || is_entry();
+        // A key with a dot is a file's name. What a loop prints under one key are its lines.
+        let is_file = match KeyPath::from(setting.steps()).0.last() {
+            Some(Key::Index(_)) => false,
+            Some(Key::Name(name)) if is_entry() && name != "value" => key.contains_str(name),
+            _ => key.contains(&b'.') || is_entry(),
+        };
         (is_file && !is_in_secret_data(before)).then_some(TWO_LINES)
     }
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use helm::{Key, KeyPath, Render, blame};
 use memchr::memmem;
 use serde_json::Value as Json;
-use source::Span;
+use source::{SourceFile, Span};
 use template::{Decision, ast};
 use value::{Cause, Data, Unit, Value};
 
@@ -78,10 +78,18 @@ impl Inventor<'_> {
                 if (has_text || is_near) && (is_on_way || !lack.harm.is_refused()) {
                     let alike =
                         words.iter().filter(|it| holds(it) || file.path.contains(*it)).count();
-                    let follows = |line: &Span| matches!(decision.place.unit, Unit::File(file) if file.path == line.file.path && decision.place.start as usize >= line.range.start);
+                    let follows = |line: &Span| {
+                        is_in(&line.file, decision)
+                            && decision.place.range().start >= line.range.start
+                    };
                     let is_inside = lack.harm.is_refused() && way.iter().any(follows);
-                    let rank =
-                        4 * usize::from(has_text || is_inside) + 2 * usize::from(is_on_way) + alike;
+                    // A helper that prints nothing has its guards beside the line that calls it.
+                    let is_in_helper = way.first().is_some_and(|line| {
+                        is_in(&line.file, decision) && !is_in(&file.template.file, decision)
+                    });
+                    let signs = [has_text || is_inside, is_in_helper && lack.harm.is_refused()];
+                    let signs = signs.into_iter().filter(|&it| it).count();
+                    let rank = 4 * signs + 2 * usize::from(is_on_way) + alike;
                     guards.push((rank, decision.value));
                 }
             }
@@ -152,6 +160,10 @@ impl Inventor<'_> {
 fn kinship(path: &[Key], scenario: &Scenario) -> usize {
     let shared = |other: &[Key]| path.iter().zip(other).take_while(|(own, its)| own == its).count();
     scenario.settings().map(|(other, _)| shared(other)).max().unwrap_or(0)
+}
+
+fn is_in(file: &SourceFile, decision: &Decision) -> bool {
+    matches!(decision.place.unit, Unit::File(own) if own.path == file.path)
 }
 
 fn is_blank(value: Value) -> bool {

@@ -95,6 +95,15 @@ impl<'c> Case<'c> {
         self.triage.has_user_values() && self.scenario.is_empty()
     }
 
+    /// Whether none of its values matters, and the given ones show the fault as gravely.
+    pub fn repeats_given(&self) -> bool {
+        let given = self.triage.explorer.given;
+        !self.scenario.is_empty()
+            && self.causes.is_empty()
+            && !given.is_refused
+            && given.of(self.finding()).any(|it| it.finding.severity >= self.finding().severity)
+    }
+
     pub fn inventor(&self) -> &'c Inventor<'c> {
         self.triage.explorer.inventor
     }

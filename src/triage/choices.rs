@@ -158,11 +158,23 @@ pub fn rests_on_content(case: &Case) -> Option<Ruling> {
         Claim::Value if finding.rule.family == Family::Api => true,
         Claim::Type => grounds.slip.is_none() && !grounds.is_copied,
         Claim::Lack(Lack { object: Some(_), harm: Harm::LeadsNowhere, .. }) => true,
+        // Two blocks of the values name one thing, and the user keeps them in step.
+        Claim::Lack(Lack { object: None, harm: Harm::Refused, .. })
+            if default.path.0[0] != cause.path.0[0]
+                && name_at(case, &default.path).is_some_and(|it| cause.path.0.contains(&it)) =>
+        {
+            true
+        }
         _ => finding.rule.family == Family::Wiring && (grounds.is_copied || is_item),
     };
     is_placeholder.then(|| {
         Ruling::note(format!("who sets `{}` also sets `{}` to fit", cause.path, default.path))
     })
+}
+
+/// The text of a default, as the key that it may name.
+fn name_at(case: &Case, path: &KeyPath) -> Option<Key> {
+    Some(Key::Name(case.inventor().hints.default_at(&path.0)?.as_str()?.to_owned()))
 }
 
 /// A finding needs values that the chart gives a reason for, unless its line is wrong for any.

@@ -186,7 +186,8 @@ fn shapes(case: &Case, cause: Cause) -> Vec<Json> {
     let Observation { claim, grounds, finding, .. } = &*case.observation;
     let mut uses = grounds.marked.iter().chain(&grounds.evidence);
     // A word that the chart only insists on, and prints elsewhere, is beside the point.
-    let is_bystander = cause.value.is_string()
+    let is_bystander = is_made_up_word(&cause)
+        && *claim != Claim::Layout
         && case.values().any(|it| it.knob == cause.knob)
         && case.causes().all(|it| it.knob != cause.knob)
         && !uses.any(|it| it.path.0.starts_with(&cause.path.0));

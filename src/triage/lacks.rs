@@ -277,7 +277,9 @@ fn weigh(case: &Case, lack: &Lack, switch: &Switch, supplied: &Evaluation) -> Op
         && supplied.objects_beyond(&case.evaluation).any(ObjectName::is_workload);
     let is_companion = lack.object.is_some()
         && !switch.is_cause
-        && case.causes().any(|cause| are_siblings(cause.path, path));
+        && case.causes().any(|cause| {
+            are_siblings(cause.path, path) || (*cause.value == true && switch.value == false)
+        });
     let is_bundled = switch.value == true
         && !switch.is_cause
         && case.causes().next().is_some()

@@ -212,6 +212,9 @@ impl<'t> Triage<'t> {
             let ruling = self.on_given_values(observation);
             return self.conclude(scenario, all, ruling, given.depends_on_apis);
         };
+        if case.repeats_given() {
+            return Triaged::default();
+        }
         let ruling = STEPS.iter().find_map(|step| step(&case));
         if case.scenario.is_empty() && given.shows(&observation.finding) {
             let all = given.of(&observation.finding);

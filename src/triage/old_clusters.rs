@@ -7,7 +7,8 @@ use template::Mode;
 use super::Ruling;
 use super::case::Case;
 use crate::evaluate::Question;
-use crate::rules::api::{deprecated_api, unavailable_api, unknown_field};
+use crate::rules::Family;
+use crate::rules::api::{deprecated_api, unknown_field};
 
 /// A kind or a field that is gone or going, with nothing to put in its place, is only for those who
 /// ask for it.
@@ -19,7 +20,7 @@ pub fn is_for_old_clusters(case: &Case) -> Option<Ruling> {
         preferred.is_some_and(|it| !it.served.contains(Minors::NEWEST))
     };
     let is_for_them = finding.rule == deprecated_api::RULE.id()
-        || (finding.rule == unavailable_api::RULE.id() && has_no_successor())
+        || (finding.rule.family == Family::Api && has_no_successor())
         || (finding.rule == unknown_field::RULE.id() && was_a_field(case));
     is_for_them.then(|| {
         Ruling::note(format!("only who sets `{}` gets it, on a cluster that has it", cause.path))

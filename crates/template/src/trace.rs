@@ -281,6 +281,11 @@ impl<'a> Tracer<'a> {
                 });
                 self.joined(parts.skip(usize::from(name == "join")).copied(), text, range);
             }
+            (
+                "add" | "sub" | "mul" | "div" | "mod" | "max" | "min" | "addf" | "subf" | "mulf"
+                | "divf" | "maxf" | "minf",
+                _,
+            ) => arguments.iter().for_each(|&operand| self.value(operand, WHOLE)),
             _ => {
                 let subject = if name == "index" {
                     arguments.first()

@@ -6,6 +6,7 @@ use source::suggest;
 use yaml::{Kind, Node};
 
 use super::definition::Definition;
+use super::if_linted;
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
 use crate::rules::sites::lowered;
@@ -46,7 +47,9 @@ const DEPENDENCY_FIELDS: &[&str] =
 
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     for definition in Definition::all(reading) {
-        api_version(&definition, findings);
+        findings.extend(definition.chart.metadata.api_version_problem().map(Finding::from));
+        let lax = lax_api_version(&definition).into_iter();
+        findings.extend(lax.map(|finding| if_linted(reading, definition.chart, finding)));
         findings.extend(not_text(&definition, "version").or_else(|| loose_version(&definition)));
         findings.extend(not_text(&definition, "appVersion"));
         nameless_maintainers(&definition, findings);
@@ -55,20 +58,22 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     }
 }
 
-fn api_version(definition: &Definition, findings: &mut Vec<Finding>) {
-    let (metadata, node) = (&definition.chart.metadata, definition.field("apiVersion"));
-    findings.extend(metadata.api_version_problem().map(Finding::from));
+fn lax_api_version(definition: &Definition) -> Vec<Finding> {
+    let node = definition.field("apiVersion");
     if node.text().is_empty() {
         let finding = definition.finding(&RULE, node, "Chart.yaml has no `apiVersion`");
-        findings.push(finding.with_help("add `apiVersion: v2`"));
-    } else if metadata.api_version == "v1" {
-        let fields = ["type", "dependencies"].map(|name| definition.field(name));
-        for newer in fields.into_iter().filter(|it| !it.is_empty() || !it.text().is_empty()) {
-            let message = format!("`{}` needs `apiVersion: v2`", newer.name());
-            let finding = definition.finding(&RULE, newer.key(), message);
-            findings.push(finding.with_label(definition.span(node), "the chart is `v1`"));
-        }
+        return vec![finding.with_help("add `apiVersion: v2`")];
     }
+    let fields = ["type", "dependencies"].map(|name| definition.field(name));
+    let newer = fields.into_iter().filter(|it| {
+        definition.chart.metadata.api_version == "v1" && (!it.is_empty() || !it.text().is_empty())
+    });
+    let report = |newer: Node| {
+        let message = format!("`{}` needs `apiVersion: v2`", newer.name());
+        let finding = definition.finding(&RULE, newer.key(), message);
+        finding.with_label(definition.span(node), "the chart is `v1`")
+    };
+    newer.map(report).collect()
 }
 
 fn not_text(definition: &Definition, name: &str) -> Option<Finding> {

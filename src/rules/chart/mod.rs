@@ -21,6 +21,9 @@ use helm::Chart;
 use source::{SourceFile, Span};
 
 use super::Rule;
+use super::sites::lowered;
+use crate::diagnostic::Finding;
+use crate::reading::Reading;
 
 pub static RULES: &[&Rule] = &[
     &chart_metadata::RULE,
@@ -41,6 +44,12 @@ pub static RULES: &[&Rule] = &[
 pub fn maintained(root: &Chart) -> impl Iterator<Item = &Chart> {
     let is_at_hand = move |chart: &Chart| !chart.is_packed || std::ptr::eq(chart, root);
     root.all().into_iter().filter(move |chart| chart.is_own && is_at_hand(chart))
+}
+
+/// Lowers what only `helm lint` minds where it stands in a subchart, which that leaves alone.
+fn if_linted(reading: &Reading, chart: &Chart, finding: Finding) -> Finding {
+    let is_subchart = !std::ptr::eq(chart, reading.root.chart);
+    lowered(finding, is_subchart.then_some("only `helm lint --with-subcharts` minds it"))
 }
 
 /// Stands for a file as a whole.

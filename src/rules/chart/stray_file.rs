@@ -3,7 +3,7 @@ use std::sync::Arc;
 use helm::Chart;
 use source::{SourceFile, Span};
 
-use super::{first_line, maintained};
+use super::{first_line, if_linted, maintained};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
 use crate::rules::sites::read_finding;
@@ -22,12 +22,9 @@ const TEMPLATE_ENDINGS: [&str; 4] = [".yaml", ".yml", ".tpl", ".txt"];
 
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     for chart in maintained(reading.root.chart) {
-        odd_templates(chart, findings);
-        // `helm lint` leaves subcharts alone, and an install takes any kind.
-        let is_linted = std::ptr::eq(chart, reading.root.chart);
-        let severity = if is_linted { RULE.severity } else { Severity::Note };
-        findings
-            .extend(chart.crds().filter_map(|(_, file)| other_kinds_among_crds(file, severity)));
+        let odd = odd_templates(chart);
+        let odd = odd.chain(chart.crds().filter_map(|(_, file)| other_kinds_among_crds(file)));
+        findings.extend(odd.map(|finding| if_linted(reading, chart, finding)));
         for (name, file) in chart.files.iter().filter(|it| matches!(&*it.0, "templates" | "crds")) {
             findings.push(error(first_line(file), format!("`{name}` must be a folder")));
         }
@@ -43,17 +40,17 @@ fn error(span: Span, message: String) -> Finding {
     read_finding(&RULE, RULE.severity, span, message)
 }
 
-fn odd_templates(chart: &Chart, findings: &mut Vec<Finding>) {
+fn odd_templates(chart: &Chart) -> impl Iterator<Item = Finding> {
     let all = chart.templates.iter().chain(&chart.skipped_templates);
-    for odd in all.filter(|it| !TEMPLATE_ENDINGS.iter().any(|end| it.name.ends_with(end))) {
+    all.filter(|it| !TEMPLATE_ENDINGS.iter().any(|end| it.name.ends_with(end))).map(|odd| {
         let message = "a file in `templates/` must end in `.yaml`, `.yml`, `.tpl` or `.txt`";
         let help =
             "rename it, or list it in `.helmignore`: Helm takes it for a template all the same";
-        findings.push(error(first_line(&odd.file), message.to_owned()).with_help(help));
-    }
+        error(first_line(&odd.file), message.to_owned()).with_help(help)
+    })
 }
 
-fn other_kinds_among_crds(file: &Arc<SourceFile>, severity: Severity) -> Option<Finding> {
+fn other_kinds_among_crds(file: &Arc<SourceFile>) -> Option<Finding> {
     let mut others = yaml::split_documents(&file.bytes).into_iter().filter_map(|range| {
         let text = Some(&file.bytes[range.clone()]).filter(|text| !is_plainly_a_crd(text))?;
         let document = yaml::parse_first(text).ok()?;
@@ -73,7 +70,7 @@ fn other_kinds_among_crds(file: &Arc<SourceFile>, severity: Severity) -> Option<
         Some(Span::new(file, range.start + at.start..range.start + at.end).first_line())
     });
     let message = "`crds/` may hold only CustomResourceDefinitions".to_owned();
-    let finding = read_finding(&RULE, severity, others.next()?, message)
+    let finding = error(others.next()?, message)
         .with_help("move it to `templates/`: Helm neither upgrades nor deletes what is in `crds/`");
     Some(others.fold(finding, |finding, other| finding.with_label(other, "and here")))
 }

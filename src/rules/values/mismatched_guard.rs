@@ -137,7 +137,10 @@ fn is_slip(keys: &Keys, script: &Script, suspect: &Mismatch) -> bool {
             && tested.children.iter().all(|&child| !keys[child].is_read)
     };
     let are_blank = is_blank(keys, suspect.tested.1) && is_blank(keys, suspect.printed.1);
-    tested.name == printed.name
+    // A table of attributes, such as `modes.config`, has a key for each block that it is about.
+    let is_attribute = tested.default_value().is_some_and(|it| it.is_map() || it.is_list())
+        && printed.default_value().is_some_and(|it| !it.text().is_empty());
+    (tested.name == printed.name && !is_attribute)
         || (are_blank && (is_only_tested() || has_original(keys, script, suspect)))
 }
 

@@ -125,7 +125,10 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
             Some("left empty, the field reads as not set, and the like key is read elsewhere")
         }
         Some(twin) => {
-            let is_optional = keys[key].has_fallback || keys[key].is_tested || keys[key].is_guard;
+            let is_optional = keys[key].has_fallback
+                || keys[key].is_tested
+                || keys[key].is_guard
+                || keys[key].is_read_whole;
             let is_option = holes.is_empty()
                 && is_optional
                 && !is_distinctive(keys, key)
@@ -170,7 +173,9 @@ fn is_evidence(keys: &Keys, key: KeyId, twin: Twin, twins: &[Twin]) -> bool {
             let is_in_line =
                 path.iter().zip(&other).take_while(|(ours, theirs)| ours == theirs).count()
                     >= path.len().min(other.len()) - 1;
-            is_listed && (is_lost && (is_in_line || words > 2) || distance < words)
+            let is_near = is_lost && (is_in_line || words > 2) || distance < words;
+            let is_same_tail = path.ends_with(&other) || other.ends_with(&path);
+            is_listed && is_near && (is_in_line || is_same_tail || !keys[key].is_guard)
         }
         Likeness::Level => {
             let is_alone =

@@ -130,9 +130,11 @@ impl<'r, 'a> Evidence<'r, 'a> {
                 .all(|pod| pod.is_short_lived() || pod.owner.chart != from.chart);
         // The name that is left blank may become this one.
         let has_unnamed = candidates.iter().any(|it| it.kind == kind && it.name.is_empty());
+        // A default of one word, as in `domain: shop`, is as likely the user's to replace.
+        let is_mere_word = missing.is_in_text && !name.contains('-');
         let is_excused = is_waiting
             || has_unnamed
-            || (missing.is_guess && author == Author::Values && !is_slip)
+            || ((missing.is_guess || is_mere_word) && author == Author::Values && !is_slip)
             || is_neighbour
             || self.suppliers.may_create(kind, name)
             || (!is_slip && self.suppliers.may_supply(name));

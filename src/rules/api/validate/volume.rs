@@ -5,6 +5,7 @@ use kube::formats;
 use yaml::Node;
 
 use super::{env, metadata, resources, storage};
+use crate::diagnostic::Severity;
 use crate::rules::api::server::{Fields, Server};
 use crate::rules::api::wording::choices;
 
@@ -150,7 +151,10 @@ fn mode<'a>(mode: Node<'a>, server: &mut Server<'a, '_>) {
     let report = if is_refused {
         server.invalid(mode, format!("the mode {number} is not from 0 to 0777, which is 511"))
     } else {
-        server.doubtful(mode, format!("the mode {number} is decimal, and means 0{number:o}"))
+        let report =
+            server.doubtful(mode, format!("the mode {number} is decimal, and means 0{number:o}"));
+        // All may read the file either way, and the volume cannot be written.
+        if number == 444 { report.severity(Severity::Note) } else { report }
     };
     if let Ok(meant) = i64::from_str_radix(&number.to_string(), 8)
         && (0..=0o777).contains(&meant)
