@@ -145,6 +145,12 @@ pub fn rests_on_content(case: &Case) -> Option<Ruling> {
             list.path
         )));
     }
+    let has_items = |it: &Cause| it.provenance < Provenance::Given && it.value[0].is_object();
+    if let Some(list) = case.causes().find(|it| is_clash && has_items(it)) {
+        let reason =
+            format!("the items that were tried for `{}` have all fields at once", list.path);
+        return Some(Ruling::note(reason));
+    }
     // The default of a feature that is off is often a placeholder, or an example.
     let [default] = &grounds.marked[..] else { return None };
     let is_item = default.path.0.iter().any(|key| matches!(key, Key::Index(_)));

@@ -8,14 +8,15 @@ use crate::knowledge::image::Images;
 use crate::knowledge::node;
 use crate::rules::workload::steps::steps;
 
-/// Whether it runs on each node or for the cluster's own sake, and reaches into its node.
+/// Whether it runs for the cluster's own sake, or on each node and reaches into that.
 pub fn is_node_agent(pod: &Pod) -> bool {
     let priority = pod.spec.get("priorityClassName").text();
-    let serves_nodes = pod.owner.kind == "DaemonSet"
-        || matches!(priority, "system-node-critical" | "system-cluster-critical");
+    if matches!(priority, "system-node-critical" | "system-cluster-critical") {
+        return true;
+    }
     let shares = |field| pod.spec.get(field).is_true();
     let mut ports = pod.containers().flat_map(|container| container.node.get("ports").items());
-    serves_nodes
+    pod.owner.kind == "DaemonSet"
         && (["hostNetwork", "hostPID", "hostIPC"].into_iter().any(shares)
             || pod.spec.get("volumes").items().any(|volume| volume.get("hostPath").is_set())
             || ports.any(|port| port.get("hostPort").as_int().is_some_and(|number| number != 0)))

@@ -112,6 +112,13 @@ fn slip<'a>(reading: &Reading<'a>, key: KeyId, mut sites: Vec<Site<'a>>) -> Opti
         {
             Some("it is named after the field that it fills, and the like key is read too")
         }
+        Some(twin)
+            if twin.likeness == Likeness::Spelling
+                && !twin.is_unread
+                && sites.iter().any(|site| site.text().starts_with("hasKey ")) =>
+        {
+            Some("the template asks whether it is there, and the like key is read too")
+        }
         Some(twin) if twin.is_lost(keys) || twin.likeness <= Likeness::Spelling => None,
         _ if sites.iter().all(|&site| reading.serves_others(site)) => {
             Some("this line serves several components, and others have the key")
