@@ -1,6 +1,6 @@
 //! What in a render would stop Helm itself.
 
-use helm::{KeyPath, ROOT_FIELDS, Render, RenderedFile, blame};
+use helm::{Key, KeyPath, ROOT_FIELDS, Render, RenderedFile, blame, trail};
 use rustc_hash::FxHashSet;
 use source::{UNKNOWN, line_around};
 use template::{Decision, Fault, FaultKind, trace};
@@ -93,9 +93,8 @@ fn of_fault<'a>(render: &Render<'a>, fault: &Fault<'a>) -> Observation {
             Some("the chart that defines it is off".to_owned())
         }
         FaultKind::UndefinedTemplate => Some(observation.finding.topic.clone()),
-        FaultKind::Field | FaultKind::Type(_) if !mistakes_root(fault) => {
-            holder.map(|it| it.path.to_string())
-        }
+        FaultKind::Field | FaultKind::Type(_) if !mistakes_root(fault) => holder
+            .map(|it| absent_subchart(render, &it.path).unwrap_or_else(|| it.path.to_string())),
         FaultKind::Call(_) if is_only_by_flag => Some("a whole number by `--set`".to_owned()),
         _ => None,
     };
@@ -143,6 +142,13 @@ fn is_of_subchart(render: &Render, helper: &str) -> bool {
     });
     defines.any(|it| *it.name == *helper.as_bytes())
         || dependencies.any(|it| helper.split('.').next() == Some(&it.name))
+}
+
+/// The subchart that is off, and would have given defaults for this path.
+fn absent_subchart(render: &Render, path: &KeyPath) -> Option<String> {
+    let (root, Some(Key::Name(key))) = (render.helm.root, path.0.first()) else { return None };
+    let is_dependency = root.chart.metadata.dependencies().iter().any(|it| it.key() == key);
+    (is_dependency && root.child(key.as_bytes()).is_none()).then(|| key.to_string())
 }
 
 fn compares_numbers(fault: &Fault) -> bool {
@@ -242,6 +248,15 @@ fn of_broken<'a>(render: &Render<'a>, broken: &Broken<'a, '_>) -> Option<Observa
     // An empty collection breaks each line that prints it without a guard.
     let blank =
         observation.grounds.marked.last().filter(|it| it.is_empty && ["{}", "[]"].contains(&word));
+    // What a helper prints too far in breaks at whichever of its lines comes first.
+    let is_included = span.file.path != broken.file.template.file.path;
+    let continued = broken.error.context.filter(|_| is_included).and_then(|start| {
+        let start = broken.range.start + start;
+        before
+            .contains(&start)
+            .then(|| trail::layout(render.helm.root.chart, output, start..before.end))?
+    });
+    let span = continued.as_ref().map_or(span, |it| &it.span);
     let line = || format!("{}:{}", span.file.path, span.start().line);
     observation.cause = Some(blank.map_or_else(line, |it| it.path.to_string()));
     observation.grounds.is_copied =
