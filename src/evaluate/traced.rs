@@ -72,6 +72,7 @@ fn sources_of(strands: &[Strand]) -> TextSources {
                     let written = setting.written.and_then(|(_, node)| node);
                     sources.formatted = Some(written.map_or("", Node::text).to_owned());
                 }
+                sources.has_key |= is_key;
                 match setting.giver() {
                     Some(Giver::User | Giver::Explorer) => sources.given_value = true,
                     Some(Giver::Chart) | None => sources.default_value = true,

@@ -57,6 +57,8 @@ pub struct TextSources {
     pub uncertain: bool,
     /// The values in it, such as `auth.existingSecret`.
     pub settings: Vec<String>,
+    /// It holds a key of the values, such as one of a map that a loop prints.
+    pub has_key: bool,
     /// A value in it that is no text, and that Go printed: a number as it is written, or else `""`.
     pub formatted: Option<String>,
     /// It holds a chart's `version` or `appVersion`.

@@ -134,6 +134,14 @@ pub fn rests_on_content(case: &Case) -> Option<Ruling> {
             cause.path
         )));
     }
+    // A value that went through `fromYaml` or the like no longer says which field it lacks.
+    let has_items = |it: &Cause| it.provenance < Provenance::Given && it.value[0].is_object();
+    let is_untraced =
+        *claim == Claim::Action && grounds.marked.is_empty() && finding.help.is_none();
+    if let Some(list) = case.causes().find(|it| is_untraced && has_items(it)) {
+        let reason = format!("the items that were tried for `{}` may lack a field", list.path);
+        return Some(Ruling::note(reason));
+    }
     // The items of a made-up list may agree where a user's would differ.
     let is_clash = matches!(claim, Claim::Clash { .. }) && finding.rule.family == Family::Api;
     if let Some(list) = case
@@ -145,7 +153,6 @@ pub fn rests_on_content(case: &Case) -> Option<Ruling> {
             list.path
         )));
     }
-    let has_items = |it: &Cause| it.provenance < Provenance::Given && it.value[0].is_object();
     if let Some(list) = case.causes().find(|it| is_clash && has_items(it)) {
         let reason =
             format!("the items that were tried for `{}` have all fields at once", list.path);

@@ -74,8 +74,9 @@ fn setting_behind<'a>(
     }
     let source = cx.sources(original);
     let [setting] = &source.settings[..] else { return None };
-    // Who gives a whole list of ports or mounts keeps the rest in step.
-    (source.default_value && !source.literal && !setting.contains('[')).then(|| setting.clone())
+    // Who gives a whole list of ports or mounts keeps the rest in step, and a default's key stays.
+    let is_changed_alone = !source.literal && !source.has_key && !setting.contains('[');
+    (source.default_value && is_changed_alone).then(|| setting.clone())
 }
 
 /// The variables and arguments that a container is given.
