@@ -81,7 +81,7 @@ impl Use {
                 || default.is_some_and(|node| {
                     (node.text().is_empty() && node.is_empty()) || node.as_int() == Some(0)
                 }),
-            is_placeholder: default.is_some_and(|node| is_placeholder(node.text())),
+            is_placeholder: default.is_some_and(|it| is_placeholder(it.text()) || repeats_key(it)),
             is_written: setting.written.is_some(),
             is_key: false,
             default_switch: default.and_then(Node::as_bool),
@@ -113,6 +113,13 @@ fn is_placeholder(text: &str) -> bool {
     (!text.contains('\n') && (is_enclosed(text) || text.split(['.', ':', '/']).any(is_enclosed)))
         || (words().count() > 1 && words().all(is_in_capitals))
         || is_prose(text)
+}
+
+/// As in `namespace: appNamespace`.
+fn repeats_key(default: Node) -> bool {
+    let (text, key) = (default.text(), default.name());
+    let end = text.len().checked_sub(key.len()).filter(|&at| at > 0).and_then(|at| text.get(at..));
+    end.is_some_and(|end| end.starts_with(char::is_uppercase) && end.eq_ignore_ascii_case(key))
 }
 
 /// As in `Please set the image`.

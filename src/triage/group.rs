@@ -6,7 +6,7 @@ use source::Span;
 use super::{Findings, Kept};
 use crate::diagnostic::{Finding, Label, Severity};
 use crate::rules::Family;
-use crate::rules::templates::undefined_helper;
+use crate::rules::templates::{garbled_value, undefined_helper};
 use crate::rules::values::undefined_value;
 
 /// `read` has what shows without a render. A render knows more of the same fault.
@@ -14,10 +14,13 @@ pub fn group(kept: Vec<Kept>, mut read: Vec<Finding>) -> Vec<Finding> {
     let mut causes = FxHashMap::default();
     let mut rendered = Findings::default();
     for Kept { mut finding, cause, holes } in kept {
-        // A field that the server finds empty, and the key that is read in vain for it, are one slip.
+        // A field that is found empty, and the key that is read in vain for it, are one slip.
+        let shows_hole = (finding.rule == garbled_value::RULE.id()
+            && finding.severity > Severity::Note)
+            || (finding.severity == Severity::Error
+                && matches!(finding.rule.family, Family::Api | Family::Wiring));
         let is_its_key = |slip: &mut Finding| {
-            finding.severity == Severity::Error
-                && matches!(finding.rule.family, Family::Api | Family::Wiring)
+            shows_hole
                 && slip.rule == undefined_value::RULE.id()
                 && holes.iter().any(|hole| overlaps(hole, &slip.span))
         };

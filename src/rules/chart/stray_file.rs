@@ -22,7 +22,7 @@ const TEMPLATE_ENDINGS: [&str; 4] = [".yaml", ".yml", ".tpl", ".txt"];
 
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     for chart in maintained(reading.root.chart) {
-        let odd = odd_templates(chart);
+        let odd = odd_templates(chart).into_iter();
         let odd = odd.chain(chart.crds().filter_map(|(_, file)| other_kinds_among_crds(file)));
         findings.extend(odd.map(|finding| if_linted(reading, chart, finding)));
         for (name, file) in chart.files.iter().filter(|it| matches!(&*it.0, "templates" | "crds")) {
@@ -40,18 +40,21 @@ fn error(span: Span, message: String) -> Finding {
     read_finding(&RULE, RULE.severity, span, message)
 }
 
-fn odd_templates(chart: &Chart) -> impl Iterator<Item = Finding> {
+fn one_error(mut places: impl Iterator<Item = Span>, message: &str) -> Option<Finding> {
+    let first = error(places.next()?, message.to_owned());
+    Some(places.fold(first, |finding, other| finding.with_label(other, "and here")))
+}
+
+fn odd_templates(chart: &Chart) -> Option<Finding> {
     let all = chart.templates.iter().chain(&chart.skipped_templates);
-    all.filter(|it| !TEMPLATE_ENDINGS.iter().any(|end| it.name.ends_with(end))).map(|odd| {
-        let message = "a file in `templates/` must end in `.yaml`, `.yml`, `.tpl` or `.txt`";
-        let help =
-            "rename it, or list it in `.helmignore`: Helm takes it for a template all the same";
-        error(first_line(&odd.file), message.to_owned()).with_help(help)
-    })
+    let odd = all.filter(|it| !TEMPLATE_ENDINGS.iter().any(|end| it.name.ends_with(end)));
+    let message = "a file in `templates/` must end in `.yaml`, `.yml`, `.tpl` or `.txt`";
+    let help = "rename it, or list it in `.helmignore`: Helm takes it for a template all the same";
+    Some(one_error(odd.map(|it| first_line(&it.file)), message)?.with_help(help))
 }
 
 fn other_kinds_among_crds(file: &Arc<SourceFile>) -> Option<Finding> {
-    let mut others = yaml::split_documents(&file.bytes).into_iter().filter_map(|range| {
+    let others = yaml::split_documents(&file.bytes).into_iter().filter_map(|range| {
         let text = Some(&file.bytes[range.clone()]).filter(|text| !is_plainly_a_crd(text))?;
         let document = yaml::parse_first(text).ok()?;
         let root = document.root();
@@ -69,10 +72,8 @@ fn other_kinds_among_crds(file: &Arc<SourceFile>) -> Option<Finding> {
         let at = culprit.nearest().range();
         Some(Span::new(file, range.start + at.start..range.start + at.end).first_line())
     });
-    let message = "`crds/` may hold only CustomResourceDefinitions".to_owned();
-    let finding = error(others.next()?, message)
-        .with_help("move it to `templates/`: Helm neither upgrades nor deletes what is in `crds/`");
-    Some(others.fold(finding, |finding, other| finding.with_label(other, "and here")))
+    let help = "move it to `templates/`: Helm neither upgrades nor deletes what is in `crds/`";
+    Some(one_error(others, "`crds/` may hold only CustomResourceDefinitions")?.with_help(help))
 }
 
 /// CRDs are large, and most say what they are without being parsed.

@@ -2,7 +2,7 @@
 
 pub mod conflicting_helper;
 pub mod duplicate_key;
-mod garbled_value;
+pub mod garbled_value;
 mod invalid_config;
 pub mod invalid_yaml;
 mod joined_lines;
