@@ -79,7 +79,11 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
             .into_iter()
             .chain(&grounds.marked)
             .find_map(|it| case.scenario.holder(&it.path));
-        let (path, ..) = path.filter(|(_, value, _)| awkward.is_some() || !value.is_boolean())?;
+        let (path, value, _) = path?;
+        if awkward.is_none() && value.is_boolean() {
+            let is_blank = case.inventor().hints.default_at(&path.0).is_some_and(|it| !it.is_set());
+            return is_blank.then(|| Ruling::note(format!("`{path}` may not be a boolean")));
+        }
         // An awkward text for a key that nobody is told of is a guess upon a guess.
         let is_offered = awkward.is_none()
             || (1..=path.0.len())

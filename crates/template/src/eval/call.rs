@@ -129,12 +129,14 @@ impl<'a> Evaluator<'a> {
             }
             Err(error) => {
                 let message = error.to_string();
-                if message.contains(UNKNOWN)
-                    || (function.name == "index" && self.is_not_at_hand(self.reached(arguments)))
-                {
+                let reached = (function.name == "index").then(|| self.reached(arguments));
+                if message.contains(UNKNOWN) || reached.is_some_and(|it| self.is_not_at_hand(it)) {
                     return Ok(self.unknown());
                 }
-                self.fail(FaultKind::Call(function.name), place, arguments, message)
+                // An empty list is to blame, and not the map that leads to it.
+                let list = reached.filter(|it| it.as_list().is_some_and(<[_]>::is_empty));
+                let blamed = list.as_ref().map_or(arguments, std::slice::from_ref);
+                self.fail(FaultKind::Call(function.name), place, blamed, message)
             }
         }
     }
