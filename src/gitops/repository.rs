@@ -78,11 +78,21 @@ impl Repository {
         self.files.is_file(path).then(|| self.files.text(path).ok())?
     }
 
-    /// But for those that are hidden or ignored.
-    pub(super) fn all_files(&self) -> impl Iterator<Item = PathBuf> {
-        let entries = ignore::WalkBuilder::new(&self.tops[0]).sort_by_file_name(Ord::cmp).build();
-        let files = entries.flatten().filter(|it| it.file_type().is_some_and(|it| it.is_file()));
-        files.map(ignore::DirEntry::into_path)
+    fn all_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.files_through(|_| true)
+    }
+
+    /// The files of the folders that it is told to enter, but for those that are hidden or ignored.
+    pub(super) fn files_through(
+        &self,
+        enters: impl Fn(&Path) -> bool + Send + Sync + 'static,
+    ) -> impl Iterator<Item = PathBuf> {
+        let is_file = |it: &ignore::DirEntry| it.file_type().is_some_and(|it| it.is_file());
+        let entries = ignore::WalkBuilder::new(&self.tops[0])
+            .sort_by_file_name(Ord::cmp)
+            .filter_entry(move |it| is_file(it) || enters(it.path()))
+            .build();
+        entries.flatten().filter(is_file).map(ignore::DirEntry::into_path)
     }
 
     /// Whether a path leads to where nothing is looked for.

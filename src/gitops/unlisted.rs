@@ -42,7 +42,7 @@ pub fn add(
     manifests: &[Manifest],
     entries: &FxHashSet<&PathBuf>,
 ) {
-    let scripts = LazyCell::new(|| scripts(repository));
+    let scripts = LazyCell::new(|| scripts_above(manifests, repository));
     let known: FxHashSet<&Path> = manifests.iter().map(|(path, _)| &**path).collect();
     let mut beside: FxHashMap<&Path, &Listed> = FxHashMap::default();
     for keeper in listed {
@@ -93,12 +93,14 @@ fn excuse(path: &PathBuf, file: &Arc<SourceFile>, listed: &[Listed]) -> Option<E
     objects.iter().all(|it| matches!(it.kind(), "Secret" | "")).then_some(Excuse::Secret)
 }
 
-/// The files that hold no objects, and may name some.
-fn scripts(repository: &Repository) -> Vec<Manifest> {
-    let small = repository.all_files();
-    let small = small.filter(|path| path.metadata().is_ok_and(|it| it.len() <= LARGEST_SCRIPT));
-    let others = small.filter(|path| path.extension().is_none_or(|it| it != "yaml" && it != "yml"));
-    let texts = others.filter_map(|path| Some((repository.text(&path)?, path)));
+/// The files that hold no objects, and may name one of the manifests below them.
+fn scripts_above(manifests: &[Manifest], repository: &Repository) -> Vec<Manifest> {
+    let above = manifests.iter().flat_map(|(path, _)| path.ancestors().skip(1));
+    let above: FxHashSet<PathBuf> = above.map(Path::to_path_buf).collect();
+    let files = repository.files_through(move |folder| above.contains(folder));
+    let others = files.filter(|path| path.extension().is_none_or(|it| it != "yaml" && it != "yml"));
+    let small = others.filter(|path| path.metadata().is_ok_and(|it| it.len() <= LARGEST_SCRIPT));
+    let texts = small.filter_map(|path| Some((repository.text(&path)?, path)));
     let naming =
         texts.filter(|(file, _)| [".yaml", ".yml"].iter().any(|it| file.bytes.contains_str(it)));
     naming.map(|(file, path)| (path, file)).collect()
