@@ -250,12 +250,10 @@ fn of_broken<'a>(render: &Render<'a>, broken: &Broken<'a, '_>) -> Option<Observa
         observation.grounds.marked.last().filter(|it| it.is_empty && ["{}", "[]"].contains(&word));
     // What a helper prints too far in breaks at whichever of its lines comes first.
     let is_included = span.file.path != broken.file.template.file.path;
-    let continued = broken.error.context.filter(|_| is_included).and_then(|start| {
-        let start = broken.range.start + start;
-        before
-            .contains(&start)
-            .then(|| trail::layout(render.helm.root.chart, output, start..before.end))?
-    });
+    let context = broken.error.context.map(|start| broken.range.start + start);
+    let continued = context
+        .filter(|start| is_included && before.contains(start))
+        .and_then(|start| trail::layout(render.helm.root.chart, output, start..before.end));
     let span = continued.as_ref().map_or(span, |it| &it.span);
     let line = || format!("{}:{}", span.file.path, span.start().line);
     observation.cause = Some(blank.map_or_else(line, |it| it.path.to_string()));

@@ -44,7 +44,7 @@ use rustc_hash::FxHashSet;
 pub use scenario::{INVENTED, Knob, Provenance, Scenario, at, is_invented_name};
 use source::SourceFile;
 
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, Resource};
 use crate::rules::{Claim, ObjectName, PodSecurityLevel, RuleId};
 
 /// A finding as one scenario shows it, before triage.
@@ -141,6 +141,10 @@ impl Evaluation {
     /// Its observations that `other` does not have.
     pub fn beyond<'e>(&'e self, other: &'e Self) -> impl Iterator<Item = &'e Observation> {
         self.observations.iter().map(Arc::as_ref).filter(|own| !other.shows(&own.finding))
+    }
+
+    pub fn has_object(&self, resource: &Resource) -> bool {
+        self.objects.iter().any(|it| it.kind == resource.kind && it.name == resource.name)
     }
 
     /// Its objects that `other` does not have.

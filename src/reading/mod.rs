@@ -87,8 +87,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn is_absent_global(&self, key: KeyId) -> bool {
-        let top = self.keys.find(Keys::TOP, "global");
-        !self.keys[key].is_declared() && self.keys.ancestry(key).any(|it| Some(it) == top)
+        !self.keys[key].is_declared() && self.keys.ancestry(key).any(|it| it == Keys::GLOBAL)
     }
 
     /// Whether the operand is read only on the way to a `fail`.

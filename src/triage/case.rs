@@ -163,8 +163,7 @@ impl<'c> Case<'c> {
     pub fn is_reached_by(&self, other: &Evaluation) -> bool {
         let has_object = self.finding().resource.as_ref().is_none_or(|resource| {
             let mut renamed = other.objects_beyond(&self.evaluation);
-            other.objects.iter().any(|it| it.kind == resource.kind && it.name == resource.name)
-                || renamed.any(|it| it.kind == resource.kind)
+            other.has_object(resource) || renamed.any(|it| it.kind == resource.kind)
         });
         has_object && self.is_rendered(&self.observation.grounds.way, other)
     }

@@ -38,8 +38,7 @@ fn picks_version(case: &Case, cause: Cause) -> bool {
     let Some(resource) = &case.finding().resource else { return false };
     let other = case.evaluate(&case.without(cause));
     let is_unserved = |it: &Finding| it.rule == case.finding().rule && it.resource.is_some();
-    other.objects.iter().any(|it| it.kind == resource.kind && it.name == resource.name)
-        && !other.beyond(&case.evaluation).any(|it| is_unserved(&it.finding))
+    other.has_object(resource) && !other.beyond(&case.evaluation).any(|it| is_unserved(&it.finding))
 }
 
 /// Whether an older server takes the very same object, field and all.
