@@ -99,6 +99,12 @@ impl<'a> Replay<'a> {
     fn call(&self, name: &str, arguments: &[Value<'a>], result: Value<'a>) -> Option<Value<'a>> {
         let again: Vec<Value> =
             arguments.iter().map(|&argument| self.value(argument)).collect::<Option<_>>()?;
+        // Go's methods start with a capital, as `.KubeVersion.GitVersion` does.
+        if let [Value { data: Data::Struct(receiver), .. }, given @ ..] = &again[..]
+            && name.starts_with(char::is_uppercase)
+        {
+            return receiver.methods?(self.helm.arena, receiver, name, given)?.ok();
+        }
         match functions::library(self.version).get(name.as_bytes())? {
             Callee::Plain(function, _) if !function.is_random => {
                 let environment = Environment {
