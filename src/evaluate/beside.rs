@@ -1,12 +1,10 @@
 //! A release among other objects: the manifests that are applied with it, and the releases that
 //! share its cluster.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use kube::Object;
 use kube::api::{ApiKind, Crds};
-use rustc_hash::FxBuildHasher;
 use source::{SourceFile, Span, UNKNOWN};
 use value::{Cause, Origin, Value};
 
@@ -29,8 +27,7 @@ impl<'b> Beside<'b> {
                     it.root().get("kind").text() != "CustomResourceDefinition"
                 };
                 let Some(document) = parsed.ok().filter(is_wanted) else { continue };
-                let hash = FxBuildHasher.hash_one(document.source());
-                documents.push((file, offset, Arc::new(Parsed { document, hash })));
+                documents.push((file, offset, Parsed::new(document)));
             }
         }
         Self(documents)

@@ -33,7 +33,7 @@ fn parse(file: &SourceFile) -> Vec<(usize, Parsing)> {
     let documents = yaml::parse_all(&file.bytes).map_while(|(offset, parsed)| {
         let parsed =
             (!allowance.is_spent()).then(|| allowance.take(parsed.as_ref()).and(parsed))?;
-        Some((offset, parsed.map(|document| Arc::new(Parsed { document, hash: 0 }))))
+        Some((offset, parsed.map(Parsed::new)))
     });
     documents.collect()
 }

@@ -19,6 +19,12 @@ pub struct Parsed {
 }
 
 impl Parsed {
+    /// The rules' results are kept under the hash, so it has to stand for the text.
+    pub fn new(document: Document) -> Arc<Self> {
+        let hash = FxBuildHasher.hash_one(document.source().as_bytes());
+        Arc::new(Self { document, hash })
+    }
+
     /// A document is known by its address, so a text that stands twice in a render needs two.
     pub fn again(&self) -> Parsing {
         let document = documents::parse(self.document.source().as_bytes())?;
