@@ -207,3 +207,23 @@ fn cached_and_uncached_evaluations_are_equal() {
     outcome.unwrap();
     assert!(reused.get() > 500, "only {} files were reused", reused.get());
 }
+
+#[test]
+fn one_render_stands_for_the_targets_that_a_version_test_does_not_tell_apart() {
+    let renders = |action: &str| {
+        let (install, settings) = (Install::default(), Settings::default());
+        let renderer = renderer(&[vec![action]], &install);
+        let targets = Targets::from(Minors::between(31, 34));
+        let evaluator = ChartEvaluator::new(&renderer, &install, &settings, &targets, &|| ());
+        evaluator.evaluate(Question::new(&Scenario::default(), targets.minors));
+        evaluator.renders()
+    };
+    for (test, wanted) in [
+        ("semverCompare `>=1.19-0` .Capabilities.KubeVersion.GitVersion", 1),
+        ("semverCompare `>=1.33-0` .Capabilities.KubeVersion.GitVersion", 2),
+        ("gt (semver .Capabilities.KubeVersion.Version).Minor 19", 1),
+        ("gt (semver .Capabilities.KubeVersion.Version).Minor 32", 2),
+    ] {
+        assert_eq!(renders(&format!("{{{{ if {test} }}}}new{{{{ end }}}}")), wanted, "{test}");
+    }
+}

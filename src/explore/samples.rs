@@ -1,8 +1,10 @@
 //! The table of sensible values in `rules/samples.yaml`.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use helm::{Key, KeyPath};
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
@@ -28,6 +30,20 @@ static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
     serde_json::from_value(table.root().to_json()).expect("the table holds samples")
 });
 
+/// The places in the table of the samples that have a phrase.
+type Index = FxHashMap<&'static str, Vec<usize>>;
+
+static BY_END: LazyLock<Index> = LazyLock::new(|| index(|sample| &sample.ends));
+static BY_PATH: LazyLock<Index> = LazyLock::new(|| index(|sample| &sample.paths));
+
+fn index(phrases: fn(&Sample) -> &[String]) -> Index {
+    let mut index = Index::default();
+    for (place, sample) in SAMPLES.iter().enumerate() {
+        phrases(sample).iter().for_each(|phrase| index.entry(phrase).or_default().push(place));
+    }
+    index
+}
+
 /// Reads the table now, so that no scenario has to wait for that.
 pub fn prepare() {
     LazyLock::force(&SAMPLES);
@@ -46,12 +62,12 @@ pub fn last_name(path: &KeyPath) -> &str {
 /// A name such as `my-existing-secret`, which differs between the items of a list.
 pub fn word(path: &KeyPath) -> String {
     let mut word = INVENTED.to_owned();
+    let mut follows_lower = false;
     for character in last_name(path).chars().filter(char::is_ascii_alphanumeric).take(20) {
-        if character.is_ascii_uppercase()
-            && word.ends_with(|before: char| before.is_ascii_lowercase())
-        {
+        if character.is_ascii_uppercase() && follows_lower {
             word.push('-');
         }
+        follows_lower = character.is_ascii_lowercase();
         word.push(character.to_ascii_lowercase());
     }
     let item = path
@@ -75,9 +91,10 @@ fn by_name(path: &KeyPath) -> impl Iterator<Item = &'static Sample> {
         names = vec!["nodePort"];
     }
     let (whole, last) = (Words::of(&names.join(".")), Words::of(names.last().unwrap_or(&"")));
-    SAMPLES
-        .iter()
-        .filter(move |sample| last.ends_with(&sample.ends) || whole.ends_with(&sample.paths))
+    let by_end = last.endings().filter_map(|end| BY_END.get(end));
+    let by_path = whole.endings().filter_map(|end| BY_PATH.get(end));
+    let places: BTreeSet<usize> = by_end.chain(by_path).flatten().copied().collect();
+    places.into_iter().map(|place| &SAMPLES[place])
 }
 
 impl Sample {
@@ -130,4 +147,10 @@ fn names_choose_samples() {
     assert_eq!(first("podLabels").unwrap()["example.com/my-pod-labels"], "one");
     assert_eq!(first("nodePorts.http"), Some(30080.into()));
     assert_eq!(first("transport"), None);
+}
+
+#[test]
+fn a_run_of_capitals_is_one_word() {
+    assert_eq!(word(&KeyPath::of_names(["existingTLSSecret"])), "my-existing-tlssecret");
+    assert_eq!(word(&KeyPath::of_names(["DB_HOST"])), "my-dbhost");
 }

@@ -17,7 +17,7 @@ use crate::evaluate::{Branch, Coverage};
 use crate::evaluate::{Knob, Scenario};
 use crate::rules::ObjectName;
 
-const WAVE: usize = 12;
+const WAVE: usize = 32;
 /// How many leaves share a render.
 const BATCH: usize = 8;
 /// A render costs more the more leaves a chart has, so very many go into so many renders.

@@ -95,9 +95,8 @@ fn words(name: &str) -> Vec<String> {
 
 /// Rules out most names before they are cut into words.
 fn has_any(name: &str, parts: &[&str]) -> bool {
-    let has =
-        |part: &[u8]| name.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part));
-    parts.iter().any(|part| has(part.as_bytes()))
+    let lower = name.to_ascii_lowercase();
+    parts.iter().any(|part| lower.contains(part))
 }
 
 fn is_credential(word: &str) -> bool {
@@ -134,7 +133,9 @@ pub fn may_hold_one(name: &str) -> bool {
 
 /// Whether the name is that of a reference or a switch, such as `existingSecret` or `passwordFile`.
 pub fn only_points_at_one(name: &str) -> bool {
-    if !has_any(name, POINTERS) && !has_any(name, &["existing"]) {
+    let lower = name.to_ascii_lowercase();
+    let letters = lower.trim_end_matches(|letter: char| !letter.is_alphabetic());
+    if !POINTERS.iter().any(|pointer| letters.ends_with(pointer)) && !lower.contains("existing") {
         return false;
     }
     let words = words(name);
@@ -148,8 +149,8 @@ pub fn is_public(name: &str) -> bool {
 
 /// A URL with a password, or a private key.
 pub fn has_password_inside(text: &str) -> bool {
-    let authority =
-        text.split_once("://").and_then(|(_, rest)| rest.split(['/', ' ', '\n']).next());
+    let link = text.contains('@').then(|| text.split_once("://")).flatten();
+    let authority = link.and_then(|(_, rest)| rest.split(['/', ' ', '\n']).next());
     let password = authority.and_then(|authority| authority.rsplit_once('@')?.0.split_once(':'));
     password.is_some_and(|(_, password)| !password.starts_with(['$', '{']))
         || text.contains("PRIVATE KEY-----")

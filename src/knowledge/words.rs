@@ -51,7 +51,8 @@ pub struct Words {
 
 impl Words {
     pub fn of(name: &str) -> Self {
-        let (mut letters, mut starts, bytes) = (String::new(), Vec::new(), name.as_bytes());
+        let bytes = name.as_bytes();
+        let (mut letters, mut starts) = (String::with_capacity(name.len()), Vec::with_capacity(8));
         for (at, letter) in bytes.iter().enumerate().filter(|it| it.1.is_ascii_alphanumeric()) {
             let before = at.checked_sub(1).map_or(b' ', |before| bytes[before]);
             // Capitals in a row are one word, but for a last one that starts the next.
@@ -79,9 +80,13 @@ impl Words {
         phrases.iter().any(|phrase| self.has_at(0, phrase) && phrase.len() < self.letters.len())
     }
 
+    /// The phrases that it ends with.
+    pub fn endings(&self) -> impl Iterator<Item = &str> {
+        self.starts.iter().map(|&at| &self.letters[at..])
+    }
+
     pub fn ends_with(&self, phrases: &[impl AsRef<str>]) -> bool {
-        let ends = self.starts.iter().map(|&at| &self.letters[at..]);
-        ends.into_iter().any(|end| phrases.iter().any(|phrase| phrase.as_ref() == end))
+        self.endings().any(|end| phrases.iter().any(|phrase| phrase.as_ref() == end))
     }
 
     pub fn is(&self, phrases: &[String]) -> bool {

@@ -96,13 +96,13 @@ fn in_broken(text: &[u8], start: usize, found: &mut Vec<Secret>) {
 fn in_template(text: &[u8], found: &mut Vec<Secret>) {
     let is_secret = text.lines().any(|line| line.trim_ascii_end() == b"kind: Secret");
     let is_shown = |word: &Word| {
-        let has_password = has_password_inside(&word.unquoted());
-        let is_credential = may_hold_one(word.key) && !only_points_at_one(word.key);
+        let has_password = || has_password_inside(&word.unquoted());
+        let is_credential = || may_hold_one(word.key) && !only_points_at_one(word.key);
         word.is_action()
             || if is_secret {
                 says_what_it_is(word)
             } else {
-                is_harmless(word) || !(has_password || is_credential)
+                !(is_credential() || has_password()) || is_harmless(word)
             }
     };
     add_words(text, 0..text.len(), is_shown, found);

@@ -21,7 +21,7 @@ impl Word<'_> {
 
     /// A template's action is code, and its values come from elsewhere.
     pub fn is_action(&self) -> bool {
-        self.text.contains_str("{{")
+        self.text.starts_with(b"{{") || self.text.contains_str("{{")
     }
 }
 

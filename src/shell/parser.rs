@@ -1,7 +1,7 @@
 //! Turns a script into statements. It accepts any text.
 
 use super::syntax::{Assignment, Joint, Part, Simple, Statement, Token};
-use super::words::name_length;
+use super::words::{ends_word, name_length};
 
 /// What is nested deeper is not read, which bounds the stack.
 const DEEPEST: usize = 48;
@@ -27,13 +27,18 @@ impl<'s> Parser<'s> {
         &self.text[self.at..]
     }
 
+    fn bytes(&self) -> &'s [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
     pub fn take(&mut self, length: usize) -> &'s str {
         self.at += length;
         &self.text[self.at - length..self.at]
     }
 
+    #[inline]
     pub fn eat(&mut self, expected: &str) -> bool {
-        let found = self.rest().starts_with(expected);
+        let found = self.bytes().starts_with(expected.as_bytes());
         self.at += if found { expected.len() } else { 0 };
         found
     }
@@ -79,9 +84,13 @@ impl<'s> Parser<'s> {
 
     /// Skips blanks and a comment, within the line.
     fn skip_blanks(&mut self) {
-        while [" ", "\t", "\r", "\\\n"].iter().any(|blank| self.eat(blank)) {}
-        if self.rest().starts_with('#') {
-            self.take(self.rest().find('\n').unwrap_or(self.rest().len()));
+        loop {
+            self.at += match self.bytes() {
+                [b' ' | b'\t' | b'\r', ..] => 1,
+                [b'\\', b'\n', ..] => 2,
+                rest @ [b'#', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                _ => return,
+            };
         }
     }
 
@@ -96,9 +105,9 @@ impl<'s> Parser<'s> {
     }
 
     fn at_keyword(&self, keyword: &str) -> bool {
-        self.rest().strip_prefix(keyword).is_some_and(|after| {
-            after.chars().next().is_none_or(|next| " \t\r\n;&|<>()".contains(next))
-        })
+        let rest = self.bytes();
+        rest.get(keyword.len()).is_none_or(|&next| ends_word(next))
+            && rest.starts_with(keyword.as_bytes())
     }
 
     fn eat_keyword(&mut self, keyword: &str) -> bool {

@@ -11,6 +11,22 @@ enum Until {
     Brace,
 }
 
+impl Until {
+    /// Whether a byte is no plain text here.
+    fn stops_at(self, byte: u8) -> bool {
+        match byte {
+            b'\\' | b'$' | b'`' | b'"' => true,
+            b'\'' => self != Self::Quote,
+            b'}' => self == Self::Brace,
+            _ => self == Self::Blank && ends_word(byte),
+        }
+    }
+}
+
+pub fn ends_word(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'<' | b'>' | b'(' | b')')
+}
+
 pub fn name_length(text: &str) -> usize {
     text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
 }
@@ -27,14 +43,8 @@ impl<'s> Parser<'s> {
     }
 
     fn parts(&mut self, until: Until, parts: &mut Vec<Part<'s>>) {
-        let special = match until {
-            Until::Blank => "\\$`\"' \t\r\n;&|<>()",
-            Until::Quote => "\\$`\"",
-            Until::Brace => "\\$`\"'}",
-        };
         loop {
-            let rest = self.rest();
-            let length = rest.find(|letter| special.contains(letter)).unwrap_or(rest.len());
+            let length = self.rest().bytes().take_while(|&byte| !until.stops_at(byte)).count();
             if length > 0 {
                 parts.push(Part::Text(self.take(length)));
             }

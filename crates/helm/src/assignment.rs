@@ -1,5 +1,6 @@
 //! One value that a flag sets, and its way into `.Values`.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde_json::Value as Json;
@@ -43,7 +44,7 @@ impl fmt::Display for KeyPath {
                     f,
                     "{}{}",
                     if position == 0 { "" } else { "." },
-                    escape(name, ".,=[{\\")
+                    escape(name, &['.', ',', '=', '[', '{', '\\'])
                 )?,
                 Key::Index(index) => write!(f, "[{index}]")?,
             }
@@ -52,8 +53,11 @@ impl fmt::Display for KeyPath {
     }
 }
 
-pub fn escape(text: &str, special: &str) -> String {
-    text.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
+pub fn escape<'t>(text: &'t str, special: &[char]) -> Cow<'t, str> {
+    if !text.contains(special) {
+        return text.into();
+    }
+    text.chars().flat_map(|c| special.contains(&c).then_some('\\').into_iter().chain([c])).collect()
 }
 
 #[derive(Clone, Debug, PartialEq)]

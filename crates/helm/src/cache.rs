@@ -207,7 +207,9 @@ impl<'a> CacheView<'a> {
 
     pub fn keep(&mut self, run: &Run<'_, 'a>) -> Option<Arc<FileResult>> {
         self.take_credit(run.path)?;
-        let (mut seen, mut asked) = (FxHashSet::default(), Vec::new());
+        let expected = self.log.position() - run.first_read;
+        let mut seen = FxHashSet::with_capacity_and_hasher(expected, FxBuildHasher);
+        let mut asked = Vec::with_capacity(expected);
         self.log.since(run.first_read, |read| {
             let hash = FxBuildHasher.hash_one(read);
             asked.extend(seen.insert(hash).then_some((hash, read)));

@@ -86,9 +86,9 @@ impl Assignment {
     pub fn to_flag(&self) -> [String; 2] {
         let value = match &self.value {
             Json::String(text) if self.kind != SetKind::Json => {
-                escape(text, if text.starts_with('{') { ",\\{" } else { ",\\" })
+                escape(text, if text.starts_with('{') { &[',', '\\', '{'] } else { &[',', '\\'] })
             }
-            value => value.to_string(),
+            value => value.to_string().into(),
         };
         [self.kind.flag().to_owned(), format!("{}={value}", self.path)]
     }

@@ -41,6 +41,7 @@ pub struct TemplateFile {
     pub file: Arc<SourceFile>,
     /// The number of its first guard among those of the user's own templates.
     pub first_guard: Option<u32>,
+    is_partial: bool,
     helm: HelmVersion,
     parsed: Arc<OnceLock<Template>>,
 }
@@ -53,7 +54,8 @@ impl TemplateFile {
         files: &FileSystem,
     ) -> Self {
         let parsed = files.derive(&file, helm as usize, OnceLock::new);
-        Self { name, file, first_guard: None, helm, parsed }
+        let is_partial = name.rsplit('/').next().is_some_and(|name| name.starts_with('_'));
+        Self { name, file, first_guard: None, is_partial, helm, parsed }
     }
 
     pub(super) fn read_draft(&mut self) {
@@ -69,7 +71,7 @@ impl TemplateFile {
 
     /// A partial is parsed for its definitions, and not run.
     pub fn is_partial(&self) -> bool {
-        self.name.rsplit('/').next().is_some_and(|name| name.starts_with('_'))
+        self.is_partial
     }
 
     pub fn is_notes(&self) -> bool {

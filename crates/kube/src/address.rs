@@ -90,8 +90,8 @@ impl Address {
     pub fn all_in(text: &str, key: &str) -> Vec<Self> {
         let mut found = Vec::new();
         if text.len() <= LONGEST_CONFIG {
-            let is_host = !text.trim_end().contains(['\n', '='])
-                && (ends_in(key, &HOST_KEYS) || ends_in(key, &VARIABLE_HOST_KEYS));
+            let is_host = (ends_in(key, &HOST_KEYS) || ends_in(key, &VARIABLE_HOST_KEYS))
+                && !text.trim_end().contains(['\n', '=']);
             scan(text, 0..text.len(), is_host, &mut found);
             return found;
         }
@@ -118,14 +118,24 @@ impl Address {
 fn ends_in(key: &str, endings: &[&str]) -> bool {
     let key =
         key.strip_suffix(['s', 'S']).filter(|rest| !rest.ends_with(['s', 'S'])).unwrap_or(key);
-    endings.iter().any(|ending| {
+    let last = key.bytes().next_back().map(|byte| byte.to_ascii_lowercase());
+    endings.iter().filter(|ending| ending.bytes().next_back() == last).any(|ending| {
         let start = key.len().checked_sub(ending.len());
         start.is_some_and(|at| key.as_bytes()[at..].eq_ignore_ascii_case(ending.as_bytes()))
     }) && !["vhost", "VHOST", "ghost", "localhost"].iter().any(|other| key.ends_with(other))
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_' | b'$' | b'%' | b'*' | 0x80..)
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric()
+                || matches!(byte, b'.' | b'-' | b'_' | b'$' | b'%' | b'*');
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 /// The end of the word at `at`. It takes in `${VAR}` and `$(VAR)`.
@@ -159,6 +169,17 @@ fn scan(text: &str, range: Range<usize>, is_all_hosts: bool, found: &mut Vec<Add
         at = word.end;
         // The default in `${HOST:-db}`.
         word.start += usize::from(bytes[word.start] == b'-' && text[..word.start].ends_with(':'));
+        // Most words are plain ones between blanks.
+        let is_bare = || {
+            bytes[previous.end..word.start].trim_ascii_start().is_empty()
+                && bytes[previous.start] != b'-'
+                && bytes.get(at).is_some_and(|&next| next != b':')
+                && !bytes[word.clone()].iter().any(|&byte| byte == b'.')
+        };
+        if !is_all_hosts && is_bare() {
+            (previous, is_in_list) = (word, false);
+            continue;
+        }
         let (before, gap) = (&text[previous.clone()], &text[previous.end..word.start]);
         is_in_list = is_all_hosts || follows_host_key(before, gap) || (is_in_list && gap == ",");
         let address = read(text, word.clone(), before, gap, is_in_list);

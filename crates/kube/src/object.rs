@@ -42,7 +42,7 @@ impl<'a> Object<'a> {
 
     /// Empty for the core group.
     pub fn group(&self) -> &'a str {
-        self.api_version.split_once('/').map_or("", |(group, _)| group)
+        &self.api_version[..self.api_version.bytes().position(|byte| byte == b'/').unwrap_or(0)]
     }
 
     /// Whether its group is one of Kubernetes' own, in which no CRD can be.

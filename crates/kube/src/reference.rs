@@ -234,18 +234,17 @@ impl<'a> Pod<'a> {
     }
 }
 
-impl<'a> Release<'a> {
-    /// What objects name outside their pod templates.
-    pub fn object_references(&self) -> Vec<Reference<'a>> {
-        let mut found = Vec::new();
-        for object in &self.objects {
-            Collector { from: *object, found: &mut found }.add_object();
-        }
-        found
+pub(super) fn outside_pods<'a>(objects: &[Object<'a>]) -> Vec<Reference<'a>> {
+    let mut found = Vec::new();
+    for object in objects {
+        Collector { from: *object, found: &mut found }.add_object();
     }
+    found
+}
 
+impl<'a> Release<'a> {
     pub fn references(&self) -> Vec<Reference<'a>> {
-        let mut found = self.object_references();
+        let mut found = self.object_references.clone();
         for pod in &self.pods {
             Collector { from: pod.owner, found: &mut found }.add_pod(pod);
         }

@@ -5,7 +5,7 @@ use source::UNKNOWN;
 
 use super::bucket::Bucket;
 use super::selector::LabelIndex;
-use super::{Object, Pod, Selector};
+use super::{Object, Pod, Reference, Selector, reference};
 
 /// A chart with its subcharts and hooks, or all manifests of one input.
 pub struct Release<'a> {
@@ -14,6 +14,8 @@ pub struct Release<'a> {
     pub namespace: &'a str,
     pub objects: Vec<Object<'a>>,
     pub pods: Vec<Pod<'a>>,
+    /// What objects name outside their pod templates.
+    pub object_references: Vec<Reference<'a>>,
     /// False when a missing dependency or a failed template may hide further objects.
     pub is_complete: bool,
     by_kind: FxHashMap<&'a str, Vec<usize>>,
@@ -64,6 +66,7 @@ impl<'a> Release<'a> {
         Self {
             name,
             namespace,
+            object_references: reference::outside_pods(&objects),
             objects,
             pods,
             is_complete,

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use source::{Extent, UNKNOWN, encoding_fault};
 
 use super::document::{Child, Digest, Document, Id, Kind, Stored};
+use super::resolve::has_simple_keys;
 
 /// How many keys, values and collections one document may have.
 pub(super) const MAX_NODES: usize = 2_000_000;
@@ -111,7 +112,7 @@ impl<'t> Parser<'t> {
             is_json: false,
             document,
             decoded: String::new(),
-            pending: Vec::new(),
+            pending: Vec::with_capacity(64),
             gaps: Vec::new(),
             anchors: FxHashMap::default(),
             alias_nodes: 0,
@@ -432,17 +433,16 @@ impl<'t> Parser<'t> {
 
     pub fn close(&mut self, kind: Kind, written: Range<usize>, first: usize) -> Result<Id> {
         self.depth -= 1;
-        if kind == Kind::Map {
-            self.settle_keys(first)?;
-        }
         let start = self.document.children.len();
-        let id = self.add(kind, written, start..start + self.pending.len() - first);
-        for index in first..self.pending.len() {
-            let child = self.pending[index];
-            let digest =
-                if kind == Kind::Map { Digest::of(self.key_of(child)) } else { Digest::default() };
-            self.document.children.push(Child { id: child, digest });
-            let nodes = &mut self.document.nodes;
+        self.add_children(kind, first);
+        if kind == Kind::Map && !has_simple_keys(&self.document.children[start..]) {
+            self.document.children.truncate(start);
+            self.settle_keys(first)?;
+            self.add_children(kind, first);
+        }
+        let id = self.add(kind, written, start..self.document.children.len());
+        let nodes = &mut self.document.nodes;
+        for child in self.pending.drain(first..) {
             nodes[child as usize].parent = Some(id);
             let Stored { key, weight, depth, .. } = nodes[child as usize];
             if let Some(key) = key {
@@ -453,7 +453,14 @@ impl<'t> Parser<'t> {
             collection.weight += weight;
             collection.depth = collection.depth.max(depth + 1);
         }
-        self.pending.truncate(first);
         Ok(id)
+    }
+
+    fn add_children(&mut self, kind: Kind, first: usize) {
+        for &id in &self.pending[first..] {
+            let digest =
+                if kind == Kind::Map { Digest::of(self.key_of(id)) } else { Digest::default() };
+            self.document.children.push(Child { id, digest });
+        }
     }
 }

@@ -4,11 +4,11 @@ use base64::Engine;
 use rustc_hash::FxHashMap;
 use source::Extent;
 
-use super::document::{Id, Kind};
+use super::document::{Child, Digest, Id, Kind};
 use super::parser::{Parser, Result};
 
 /// Up to this many keys, comparing them all is faster than hashing them.
-const SMALL_MAP: usize = 24;
+const SMALL_MAP: usize = 48;
 
 /// The type that text has when it is written without quotes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +70,16 @@ fn integer_or_float(text: &str) -> Option<Plain> {
     }
     // Rust also reads `inf` and `nan`, which are not finite.
     text.parse().ok().filter(|number: &f64| number.is_finite()).map(Plain::Float)
+}
+
+/// Whether it is plain to see that a map has no `<<`, and no key twice.
+pub(super) fn has_simple_keys(entries: &[Child]) -> bool {
+    let is_new = |(index, entry): (usize, &Child)| {
+        entries[..index].iter().all(|earlier| earlier.digest != entry.digest)
+    };
+    entries.len() <= SMALL_MAP
+        && entries.iter().all(|entry| entry.digest != Digest::of("<<"))
+        && entries.iter().enumerate().all(is_new)
 }
 
 impl Parser<'_> {
@@ -174,9 +184,6 @@ impl Parser<'_> {
 
     /// Expands `<<` among the open map's entries, and leaves each key once.
     pub(super) fn settle_keys(&mut self, first: usize) -> Result<()> {
-        if self.has_simple_keys(&self.pending[first..]) {
-            return Ok(());
-        }
         let mut entries = Vec::new();
         for value in self.pending.split_off(first) {
             if self.is_merge(value) {
@@ -200,15 +207,6 @@ impl Parser<'_> {
         self.document.duplicates.extend(duplicates);
         self.pending.extend(kept.into_iter().map(|(value, _)| value));
         Ok(())
-    }
-
-    fn has_simple_keys(&self, values: &[Id]) -> bool {
-        let mut seen = [""; SMALL_MAP];
-        values.len() <= SMALL_MAP
-            && values.iter().enumerate().all(|(index, &value)| {
-                seen[index] = self.key_of(value);
-                seen[index] != "<<" && !seen[..index].contains(&seen[index])
-            })
     }
 
     /// Copies of the entries that `<<` brings, the winning ones last.

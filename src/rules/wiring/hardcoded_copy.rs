@@ -23,7 +23,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
     if release.name.is_none() {
         return;
     }
-    for reference in release.object_references() {
+    for reference in &release.object_references {
         if let Some(port) = reference.port
             && let Some(service) =
                 release.find("Service", reference.namespace(), reference.name.text())
@@ -114,7 +114,8 @@ fn check_port<'a>(port: Node<'a>, container: &Container<'a>, cx: &mut Context<'a
 
 /// A variable or a flag whose whole value is a path in a mounted folder.
 fn check_paths<'a>(container: &Container<'a>, cx: &mut Context<'a>) {
-    for node in given(container).filter(|it| !it.text().contains([' ', '\n'])) {
+    let may_be_path = |text: &str| text.contains('/') && !text.contains([' ', '\n']);
+    for node in given(container).filter(|it| may_be_path(it.text())) {
         let start = node.text().find("=/").map_or(0, |at| at + 1);
         let path = &node.text()[start..];
         let Some((mount, _)) = container.mount_of(path) else { continue };

@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 
 /// The ports in free text are found by `unknown-service`'s pass.
 fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    for reference in release.object_references() {
+    for reference in &release.object_references {
         let Some(port) = reference.port else { continue };
         let services = release.all("Service", reference.namespace(), reference.name.text());
         if let Some(holder) = Holder::services(services, port) {

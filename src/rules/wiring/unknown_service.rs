@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 /// The text is read once, so this also has the ports of what it finds checked.
 fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
     let evidence = Evidence::new(release, cx);
-    for reference in release.object_references().iter().filter(|it| it.kind == "Service") {
+    for reference in release.object_references.iter().filter(|it| it.kind == "Service") {
         let name = reference.name.text();
         if !name.is_empty() && release.find("Service", reference.namespace(), name).is_none() {
             evidence.report(&RULE, &Missing::of(reference), cx);
