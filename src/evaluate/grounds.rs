@@ -2,20 +2,21 @@
 
 use std::ops::Range;
 
-use helm::{Key, KeyPath};
+use helm::KeyPath;
 use kube::api::type_at;
 use source::Span;
 use template::{Source, Strand, span_of, trace};
 use value::{Giver, Setting, Unit};
-use yaml::{Kind, Node};
+use yaml::Node;
 
 use super::locate::shown_range;
 use super::rendered::Rendered;
 use super::scenario::is_invented_name;
+use super::slips::Slip;
 use crate::rules::{Claim, Harm, Mark};
 
 /// How many entries of a collection are traced.
-const MAX_ENTRIES: usize = 20;
+pub const MAX_ENTRIES: usize = 20;
 
 #[derive(Clone, Default)]
 pub struct Grounds {
@@ -44,15 +45,6 @@ pub struct Grounds {
     /// The lines that printed the marked text, and that of its first label.
     pub way: Vec<Span>,
     pub other_way: Vec<Span>,
-}
-
-/// How an action spoils a value that is right as it stands in the values.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Slip {
-    /// It lacks a `quote` or a `b64enc`, or has a `quote` too many.
-    Printing,
-    /// It is indented so that a map's keys land beside the key that should hold them.
-    Indentation,
 }
 
 /// A setting that a template read.
@@ -154,6 +146,10 @@ impl<'a> Rendered<'a, '_> {
                 self.strands(node.document(), node.range())
             }
             true => self.strands(node.document(), node.key().range()),
+            // Only its keys make an item a map.
+            false if *claim == Claim::Type && node.is_map() && node.key() == node => {
+                self.heads_of(node)
+            }
             false => self.strands_of(mark),
         };
         let marked = Use::all_in(&strands);
@@ -188,28 +184,30 @@ impl<'a> Rendered<'a, '_> {
             claim.lack().is_some_and(|it| it.harm == Harm::Refused) && strands.iter().any(is_word);
         grounds.is_built =
             !is_templated && (grounds.has_builtin || is_own_name || self.renames(&strands));
-        if !is_about_key && !grounds.is_copied && is_misprinted(node, &strands, claim) {
+        if !is_about_key && !grounds.is_copied && self.is_misprinted(node, &strands, claim) {
             grounds.slip = Some(Slip::Printing);
         }
         Grounds { marked, ..grounds }
     }
 
-    /// A collection is judged by how its entries start, as they may hold anything further in.
     fn strands_of(&self, mark: &Mark) -> Vec<Strand<'a>> {
         let node = mark.node.nearest();
-        // A value that printed as nothing stands at the end of its line.
-        let with_blank = |it: Node| it.key().range().start..it.range().end + 1;
-        let is_blank = |it: Node| it.is_empty() && it.text().is_empty();
-        let entries = node.items().chain(node.entries().map(|(_, value)| value)).take(MAX_ENTRIES);
-        let heads = entries
-            .map(|it| if is_blank(it) { with_blank(it) } else { shown_range(&it.key().into()) });
         let own = match (node.is_empty(), &mark.part) {
             (true, None) if is_blank(node) => Some(with_blank(node)),
             // Which key a map lacks does not depend on the value of another.
             (false, _) if mark.node.is_absent() => None,
             _ => Some(shown_range(mark)),
         };
-        heads.chain(own).flat_map(|range| self.strands(node.document(), range)).collect()
+        let own = own.into_iter().flat_map(|range| self.strands(node.document(), range));
+        self.heads_of(node).into_iter().chain(own).collect()
+    }
+
+    /// A collection is judged by how its entries start, as they may hold anything further in.
+    fn heads_of(&self, node: Node) -> Vec<Strand<'a>> {
+        let entries = node.items().chain(node.entries().map(|(_, value)| value)).take(MAX_ENTRIES);
+        let heads = entries
+            .map(|it| if is_blank(it) { with_blank(it) } else { shown_range(&it.key().into()) });
+        heads.flat_map(|range| self.strands(node.document(), range)).collect()
     }
 
     /// Whether an object's kind or API is a word that was only tried.
@@ -220,39 +218,15 @@ impl<'a> Rendered<'a, '_> {
             && is_invented_name(node.text())
             && self.strands(node.document(), node.range()).iter().any(is_tried)
     }
+}
 
-    /// The innermost action that printed the start of a range.
-    fn action_at(&self, node: Node, range: Range<usize>) -> Option<(usize, u32)> {
-        let strands = self.strands(node.document(), range);
-        let strand = strands.iter().find(|it| setting(it).is_some()).or(strands.first())?;
-        strand.way.last().map(|place| (std::ptr::from_ref(place.unit).addr(), place.start))
-    }
+fn is_blank(node: Node) -> bool {
+    node.is_empty() && node.text().is_empty()
+}
 
-    /// Whether a value is printed by another action than the `:` or the `-` before it.
-    fn has_own_action(&self, node: Node) -> bool {
-        let range = node.range();
-        let before = node.document().source()[..range.start].trim_end().len();
-        self.action_at(node, before.saturating_sub(1)..before) != self.action_at(node, range)
-    }
-
-    /// Whether an entry that an action printed follows a key that the template left without a value.
-    fn has_left_its_parent<'n>(&self, node: Node<'n>, setting: Option<&Use>) -> bool {
-        let ways = |entry: Node| {
-            self.strands(entry.document(), entry.key().range()).into_iter().next().map(|it| it.way)
-        };
-        let Some(own) = ways(node).filter(|way| !way.is_empty()) else { return false };
-        let is_from_further_out =
-            |entry: &Node| ways(*entry).is_some_and(|way| way.len() < own.len());
-        let siblings = node.parent().into_iter().flat_map(Node::entries).map(|(_, value)| value);
-        let before: Vec<Node> = siblings.take_while(|it| *it != node).collect();
-        let holder = before.into_iter().rev().take(MAX_ENTRIES).find(is_from_further_out);
-        // The entry may have left several maps and lists.
-        let last_in = |it: &Node<'n>| it.entries().map(|(_, value)| value).chain(it.items()).last();
-        let holder = std::iter::successors(holder, last_in).last();
-        setting.is_none_or(
-            |it| matches!(it.path.0.last(), Some(Key::Name(name)) if name == node.name()),
-        ) && holder.is_some_and(|holder| holder.kind() == Kind::Null && takes_map(holder))
-    }
+/// A value that printed as nothing stands at the end of its line.
+fn with_blank(node: Node) -> Range<usize> {
+    node.key().range().start..node.range().end + 1
 }
 
 /// The text of a value that `tpl` ran to print a strand.
@@ -264,44 +238,7 @@ fn template_of<'a>(strand: &Strand<'a>) -> Vec<Strand<'a>> {
     texts.find(|it| it.iter().any(|it| setting(it).is_some())).unwrap_or_default()
 }
 
-fn takes_map(node: Node) -> bool {
-    type_of(node)
-        .is_none_or(|name| name.starts_with("map[") || name.starts_with(char::is_uppercase))
-}
-
-/// Whether a scalar is one setting, which a function such as `quote` would make fit its place.
-fn is_misprinted(node: Node, strands: &[Strand], claim: &Claim) -> bool {
-    let [only] = strands.iter().filter_map(setting).collect::<Vec<_>>()[..] else { return false };
-    if node.text().is_empty() {
-        return false;
-    }
-    let root = node.document().root();
-    let is_encoded = root.get("kind").text() == "Secret" && node.parent() == Some(root.get("data"));
-    // A made-up value shows a missing `quote` only where a user may give any text.
-    let is_free_text = || {
-        let holder = node.parent().and_then(type_of);
-        holder.is_some_and(|it| {
-            it.starts_with("map[") || (it == "EnvVar" && node.name() == "value") || it == "[]string"
-        })
-    };
-    let is_made_up = only.giver() == Some(Giver::Explorer);
-    let takes_text = || {
-        if is_made_up {
-            is_free_text() && !is_encoded
-        } else {
-            type_of(node).is_none_or(|name| name == "string")
-        }
-    };
-    let default = only.written.and_then(|(_, node)| node);
-    let changed_type = default.is_some_and(|it| it.as_str().is_some() != node.as_str().is_some());
-    match claim {
-        Claim::Type => changed_type || (node.as_str().is_none() && takes_text()),
-        Claim::Value => is_encoded && only.giver() != Some(Giver::Explorer),
-        _ => false,
-    }
-}
-
-fn type_of(node: Node) -> Option<String> {
+pub fn type_of(node: Node) -> Option<String> {
     let way = std::iter::successors(Some(node), |node| node.parent());
     let mut steps: Vec<&str> =
         way.map(|it| if it.key() == it { "[]" } else { it.name() }).collect();

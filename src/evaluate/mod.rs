@@ -23,6 +23,7 @@ mod parsed;
 mod passing;
 mod rendered;
 mod scenario;
+mod slips;
 #[cfg(test)]
 mod tests;
 mod traced;
@@ -37,11 +38,12 @@ pub use coverage::{Branch, Coverage};
 pub use failures::{is_root_field, mistakes_root};
 pub use focus::Focus;
 pub use form::check_values;
-pub use grounds::{Grounds, Slip, Use};
+pub use grounds::{Grounds, Use};
 use kube::Minors;
 pub use notes::FileNotes;
 use rustc_hash::FxHashSet;
 pub use scenario::{INVENTED, Knob, Provenance, Scenario, at, is_invented_name};
+pub use slips::Slip;
 use source::SourceFile;
 
 use crate::diagnostic::{Finding, Resource};

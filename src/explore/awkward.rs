@@ -3,7 +3,7 @@
 //! No guard asks for them. They follow from how a render printed a setting.
 
 use bstr::ByteSlice;
-use helm::{Key, KeyPath, blame};
+use helm::{Key, KeyPath, blame, to_json};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 use source::line_around;
@@ -27,15 +27,19 @@ pub fn has_long_name(scenario: &Scenario) -> bool {
     scenario.get(&Knob::ReleaseName).is_some_and(|name| name == LONG_NAME)
 }
 
-/// A value to try for a setting, or for one of its fields.
-pub struct Awkward<'a> {
-    pub setting: &'a Setting<'a>,
-    pub field: Option<&'a str>,
-    pub value: Json,
+/// What to try for a setting.
+pub enum Awkward<'a> {
+    Text(&'static str),
+    Field(&'a str, Json),
+    /// A list or a map like this one, whose YAML has several lines.
+    Longer(Json),
 }
 
 /// What to try on one template, from its output and the decisions that it made.
-pub fn find<'a>(output: Value<'a>, decisions: &[Decision<'a>]) -> Vec<Awkward<'a>> {
+pub fn find<'a>(
+    output: Value<'a>,
+    decisions: &[Decision<'a>],
+) -> Vec<(&'a Setting<'a>, Awkward<'a>)> {
     let loops = decisions.iter().filter(|it| it.taken && it.control.keyword == Keyword::Range);
     let looped = loops.filter_map(|it| blame::setting_of(it.value));
     let mut printed =
@@ -47,7 +51,7 @@ pub fn find<'a>(output: Value<'a>, decisions: &[Decision<'a>]) -> Vec<Awkward<'a
 struct Printed<'a> {
     /// The collections that the template loops over, whose entries are the user's to choose.
     looped: FxHashSet<KeyPath>,
-    found: Vec<Awkward<'a>>,
+    found: Vec<(&'a Setting<'a>, Awkward<'a>)>,
 }
 
 impl<'a> Printed<'a> {
@@ -94,14 +98,15 @@ impl<'a> Printed<'a> {
         if let Some(setting) = blame::setting_of(value) {
             let text = value.as_str().filter(|it| it.parse::<f64>().is_err());
             let text = text.and_then(|_| self.text_for(setting, action, before));
-            self.found.extend(text.map(|it| Awkward { setting, field: None, value: it.into() }));
-        } else if let Some(setting) = as_yaml(value) {
-            let field = fixed_field(last_name(&setting.steps().into()), before, own);
-            self.found.extend(field.map(|(name, value)| Awkward {
-                setting,
-                field: Some(name),
-                value,
-            }));
+            self.found.extend(text.map(|it| (setting, Awkward::Text(it))));
+        } else if let Some(Block { setting, source, starts_line }) = Block::of(value) {
+            if !starts_line && before.last().is_some_and(|it| *it != b'\n') {
+                // What stands before it moves its first line alone.
+                self.found.push((setting, Awkward::Longer(to_json(source))));
+            } else if source.as_map().is_some() {
+                let field = fixed_field(last_name(&setting.steps().into()), before, own);
+                self.found.extend(field.map(|(name, it)| (setting, Awkward::Field(name, it))));
+            }
         }
     }
 
@@ -148,14 +153,27 @@ fn is_in_secret_data(before: &[u8]) -> bool {
         && top.find(|it| it.starts_with(b"kind:")) == Some(b"kind: Secret")
 }
 
-/// The map of the values that `toYaml` and then `indent` made this text from.
-fn as_yaml<'a>(value: Value<'a>) -> Option<&'a Setting<'a>> {
-    match value.origin?.cause {
-        Cause::Call { name: "toYaml", arguments: &[map], .. } => {
-            blame::setting_of(map).filter(|_| matches!(map.data, Data::Map(_)))
+/// A list or a map of the values that `toYaml`, and perhaps an indent, made a text from.
+struct Block<'a> {
+    setting: &'a Setting<'a>,
+    source: Value<'a>,
+    starts_line: bool,
+}
+
+impl<'a> Block<'a> {
+    fn of(text: Value<'a>) -> Option<Self> {
+        match text.origin?.cause {
+            Cause::Call { name: "toYaml", arguments: &[source], .. } => {
+                let is_collection = matches!(source.data, Data::Map(_) | Data::List(..));
+                let setting = blame::setting_of(source).filter(|_| is_collection)?;
+                Some(Self { setting, source, starts_line: false })
+            }
+            Cause::Call { name: "indent", arguments: &[_, inner], .. } => Self::of(inner),
+            Cause::Call { name: "nindent", arguments: &[_, inner], .. } => {
+                Some(Self { starts_line: true, ..Self::of(inner)? })
+            }
+            _ => None,
         }
-        Cause::Call { name: "indent" | "nindent", arguments: &[_, text], .. } => as_yaml(text),
-        _ => None,
     }
 }
 

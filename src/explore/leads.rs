@@ -8,13 +8,14 @@ use kube::formats::dns_label;
 use rustc_hash::{FxHashSet, FxHasher};
 use serde_json::Value as Json;
 use template::ast::{self, Node};
-use value::{Cause, Step, Value};
+use value::{Cause, Setting, Step, Value};
 
 use super::awkward::{self, Awkward};
 use super::hints::Hints;
 use super::invent::Inventor;
 use super::samples::last_name;
-use super::solve::{Solver, Want, Wish, hash_derivation};
+use super::shapes::longer;
+use super::solve::{Solver, Want, Wish, hash_derivation, is_empty};
 use crate::evaluate::{Branch, FileNotes, Knob, Provenance, Scenario};
 use crate::knowledge::words::{VOCABULARY, Words};
 
@@ -164,7 +165,7 @@ impl<'a> Finder<'_, 'a> {
             {
                 let leads = awkward::find(output, decisions)
                     .into_iter()
-                    .filter_map(|it| self.try_awkward(it));
+                    .filter_map(|(setting, it)| self.try_awkward(setting, it));
                 let leads = leads.filter(|lead| !self.seen.contains(&lead.change_hash));
                 found.extend(leads.map(|lead| (lead.change_hash, vec![lead])));
             }
@@ -176,19 +177,27 @@ impl<'a> Finder<'_, 'a> {
         }
     }
 
-    fn try_awkward(&self, Awkward { setting, field, value }: Awkward<'a>) -> Option<Lead> {
+    fn try_awkward(&self, setting: &'a Setting<'a>, awkward: Awkward<'a>) -> Option<Lead> {
         let mut scenario = self.scenario.clone();
         let mut path = KeyPath::from(setting.steps());
-        if let Some(field) = field {
-            path.0.push(Key::Name(field.to_owned()));
-            scenario = scenario.without(&[Knob::Value(setting.steps().into())]);
-            scenario.set(Knob::Value(path), value, Provenance::Awkward);
-        } else {
+        let mut granted = |value: Json| {
             let wish = Wish::Setting { setting, want: Want::Equal(value.clone()) };
             (self.is_worth_trying(&wish) && self.inventor.grant(&wish, &mut scenario))
-                .then_some(())?;
-            scenario.set(Knob::Value(path), value, Provenance::Awkward);
-        }
+                .then_some(value)
+        };
+        let value = match awkward {
+            Awkward::Text(text) => granted(text.into())?,
+            Awkward::Longer(like) if is_empty(&like) => {
+                granted(longer(self.inventor.truthy(&path, Some(setting), &like).0, &path))?
+            }
+            Awkward::Longer(present) => granted(longer(present, &path))?,
+            Awkward::Field(name, value) => {
+                scenario = scenario.without(&[Knob::Value(path.clone())]);
+                path.0.push(Key::Name(name.to_owned()));
+                value
+            }
+        };
+        scenario.set(Knob::Value(path), value, Provenance::Awkward);
         Some(Lead { is_leaf: true, ..Lead::new(self.scenario, scenario) })
     }
 

@@ -19,6 +19,16 @@ pub fn as_yaml_text(json: &Json) -> Json {
     lines.join("\n").into()
 }
 
+/// A list or a map with one more entry.
+pub fn longer(mut collection: Json, path: &KeyPath) -> Json {
+    match &mut collection {
+        Json::Array(items) => items.extend(items.last().cloned()),
+        Json::Object(entries) => drop(entries.insert(samples::word(path), "more".into())),
+        _ => {}
+    }
+    collection
+}
+
 fn collections(path: &KeyPath) -> Vec<Json> {
     let word = samples::word(path);
     let items =

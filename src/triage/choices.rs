@@ -9,7 +9,7 @@ use crate::diagnostic::Severity;
 use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Use};
 use crate::explore::{has_long_name, is_collection, last_name};
 use crate::knowledge::words::{VOCABULARY, Words};
-use crate::rules::{Claim, Family, Harm, Lack};
+use crate::rules::{Claim, Family, Harm};
 
 const SHORT_NAME: &str = "app";
 
@@ -116,78 +116,6 @@ pub fn needs_default_name(case: &Case) -> Option<Ruling> {
     let shorter = case.scenario.clone().with(Knob::ReleaseName, SHORT_NAME);
     case.is_mended_by(&shorter, &case.evaluate(&shorter))
         .then(|| Ruling::Lower(Severity::Warning, "a shorter release name works".into()))
-}
-
-/// A fault that may depend on what a value says is the user's, who says something else.
-pub fn rests_on_content(case: &Case) -> Option<Ruling> {
-    let Observation { claim, grounds, finding, .. } = &*case.observation;
-    let cause = case.causes().next()?;
-    let is_about_text = matches!(claim, Claim::Value | Claim::Type | Claim::Clash { .. });
-    let mut made_up = case.causes().filter(|it| {
-        !it.value.is_boolean() && (it.provenance < Provenance::Offered || it.value.is_number())
-    });
-    if let Some(cause) =
-        made_up.next().filter(|_| is_about_text && !grounds.is_traced && grounds.slip.is_none())
-    {
-        return Some(Ruling::note(format!(
-            "the faulty text may be made from what was tried for `{}`",
-            cause.path
-        )));
-    }
-    // A value that went through `fromYaml` or the like no longer says which field it lacks.
-    let has_items = |it: &Cause| it.provenance < Provenance::Given && it.value[0].is_object();
-    let is_untraced =
-        *claim == Claim::Action && grounds.marked.is_empty() && finding.help.is_none();
-    if let Some(list) = case.causes().find(|it| is_untraced && has_items(it)) {
-        let reason = format!("the items that were tried for `{}` may lack a field", list.path);
-        return Some(Ruling::note(reason));
-    }
-    // The items of a made-up list may agree where a user's would differ.
-    let is_clash = matches!(claim, Claim::Clash { .. }) && finding.rule.family == Family::Api;
-    if let Some(list) = case
-        .causes()
-        .find(|it| is_clash && is_collection(it.value) && grounds.way == grounds.other_way)
-    {
-        return Some(Ruling::Drop(format!(
-            "two items that were tried for `{}` say the same",
-            list.path
-        )));
-    }
-    if let Some(list) = case.causes().find(|it| is_clash && has_items(it)) {
-        let reason =
-            format!("the items that were tried for `{}` have all fields at once", list.path);
-        return Some(Ruling::note(reason));
-    }
-    // The default of a feature that is off is often a placeholder, or an example.
-    let [default] = &grounds.marked[..] else { return None };
-    let is_item = default.path.0.iter().any(|key| matches!(key, Key::Index(_)));
-    let is_placeholder = match claim {
-        _ if grounds.is_built
-            || default.is_empty
-            || case.scenario.holder(&default.path).is_some() =>
-        {
-            false
-        }
-        Claim::Value if finding.rule.family == Family::Api => true,
-        Claim::Type => grounds.slip.is_none() && !grounds.is_copied,
-        Claim::Lack(Lack { object: Some(_), harm: Harm::LeadsNowhere, .. }) => true,
-        // Two blocks of the values name one thing, and the user keeps them in step.
-        Claim::Lack(Lack { object: None, harm: Harm::Refused, .. })
-            if default.path.0[0] != cause.path.0[0]
-                && name_at(case, &default.path).is_some_and(|it| cause.path.0.contains(&it)) =>
-        {
-            true
-        }
-        _ => finding.rule.family == Family::Wiring && (grounds.is_copied || is_item),
-    };
-    is_placeholder.then(|| {
-        Ruling::note(format!("who sets `{}` also sets `{}` to fit", cause.path, default.path))
-    })
-}
-
-/// The text of a default, as the key that it may name.
-fn name_at(case: &Case, path: &KeyPath) -> Option<Key> {
-    Some(Key::Name(case.inventor().hints.default_at(&path.0)?.as_str()?.to_owned()))
 }
 
 /// A finding needs values that the chart gives a reason for, unless its line is wrong for any.

@@ -6,10 +6,10 @@ use helm::{Key, KeyPath};
 use serde_json::Value as Json;
 
 use super::case::{Case, Cause};
-use super::{Ruling, blanks};
+use super::{Ruling, printing};
 use crate::diagnostic::Severity;
-use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Slip, Use, is_invented_name};
-use crate::explore::{TWO_LINES, is_collection, other_guesses};
+use crate::evaluate::{Evaluation, Knob, Observation, Provenance, is_invented_name};
+use crate::explore::{is_collection, other_guesses};
 use crate::rules::{Claim, Family};
 
 /// How many of the words that a chart compares a value with are tried.
@@ -56,42 +56,8 @@ pub fn replaces_default(case: &Case) -> Option<Ruling> {
 /// Tries the other shapes and words that reach the same line.
 pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
     let Observation { claim, grounds, .. } = &*case.observation;
-    if *claim == Claim::Code {
+    if *claim == Claim::Code || printing::is_at_fault(case) {
         return None;
-    }
-    let is_awkward = |used: &&Use| {
-        case.scenario.is_awkward(&used.path)
-            || case.scenario.value_at(&used.path).is_some_and(|it| it == TWO_LINES)
-    };
-    let is_misprinted = grounds.slip == Some(Slip::Printing);
-    let awkward = grounds.marked.iter().chain(&grounds.evidence).find(is_awkward);
-    let awkward = awkward.filter(|it| it.is_key || matches!(claim, Claim::Type | Claim::Layout));
-    if let Some(cause) = case.causes().find(|it| it.provenance == Provenance::Awkward)
-        && awkward.is_none()
-    {
-        return Some(Ruling::Drop(format!(
-            "it takes the text that was tried for `{}`",
-            cause.path
-        )));
-    }
-    if is_misprinted || awkward.is_some() {
-        let path = awkward
-            .into_iter()
-            .chain(&grounds.marked)
-            .find_map(|it| case.scenario.holder(&it.path));
-        let (path, value, _) = path?;
-        if awkward.is_none() && value.is_boolean() {
-            let is_blank = case.inventor().hints.default_at(&path.0).is_some_and(|it| !it.is_set());
-            return is_blank.then(|| Ruling::note(format!("`{path}` may not be a boolean")));
-        }
-        // An awkward text for a key that nobody is told of is a guess upon a guess.
-        let is_offered = awkward.is_none()
-            || (1..=path.0.len())
-                .rev()
-                .take(2)
-                .any(|length| blanks::is_offered(case, &KeyPath(path.0[..length].to_vec())));
-        let level = if is_offered { Severity::Warning } else { Severity::Note };
-        return Some(Ruling::Lower(level, format!("only some values of `{path}` show it")));
     }
     // A field that the explorer gave an item is a guess of its own.
     let inner = grounds.marked.iter().filter(|_| *claim == Claim::Layout).find_map(|used| {

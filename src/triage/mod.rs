@@ -8,6 +8,7 @@ mod blanks;
 mod case;
 mod choices;
 mod companions;
+mod content;
 mod deployments;
 mod findings;
 mod group;
@@ -16,6 +17,7 @@ mod lacks;
 mod loops;
 mod old_clusters;
 mod own_fault;
+mod printing;
 mod reproduce;
 mod settled;
 mod witnesses;
@@ -59,12 +61,13 @@ impl Ruling {
 }
 
 /// The steps, in order. The first that has a ruling decides.
-const STEPS: [fn(&Case) -> Option<Ruling>; 21] = [
+const STEPS: &[fn(&Case) -> Option<Ruling>] = &[
     own_fault::holds_the_fault,
     companions::contradicts_itself,
     old_clusters::is_for_old_clusters,
     choices::fails_in_library,
     guesses::replaces_default,
+    printing::weigh,
     guesses::guess_otherwise,
     loops::try_maps,
     blanks::fill_in,
@@ -77,7 +80,9 @@ const STEPS: [fn(&Case) -> Option<Ruling>; 21] = [
     choices::extends_list,
     choices::picks_kind,
     choices::describes_object,
-    choices::rests_on_content,
+    content::is_untraced,
+    content::has_like_items,
+    content::meets_example,
     choices::needs_unlisted_key,
     choices::needs_long_name,
     choices::needs_default_name,

@@ -55,6 +55,7 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
         Claim::Code => evidence,
         Claim::Action => marked.or(evidence).or_else(|| looked_up(scenario, &grounds.marked)),
         _ if grounds.slip.is_some() => None,
+        Claim::Type if has_lost_dashes(grounds) => None,
         // Past `fromYaml`, equal texts are all traced to the first setting that has one.
         Claim::Clash { .. } if is_given_twice(scenario, grounds) => marked,
         // A value that the chart prints twice clashes with itself, whatever it is.
@@ -76,6 +77,14 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
         }
         _ => marked.filter(|_| !grounds.is_built),
     }
+}
+
+/// Whether the keys of a list's items stand where a list should.
+fn has_lost_dashes(grounds: &Grounds) -> bool {
+    let is_of_item =
+        |it: &Use| it.is_key && matches!(it.path.0[..], [.., Key::Index(_), Key::Name(_)]);
+    grounds.place_type.as_ref().is_some_and(|it| it.starts_with("[]"))
+        && grounds.marked.first().is_some_and(is_of_item)
 }
 
 fn is_given_twice(scenario: &Scenario, grounds: &Grounds) -> bool {

@@ -66,13 +66,11 @@ pub fn within<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
         }
         if path == "." { "" } else { path }
     }
-    folder.split('/').filter(|name| !matches!(*name, "" | ".")).try_fold(
-        trim(path),
-        |rest, name| {
-            let rest = rest.strip_prefix(name)?;
-            (rest.is_empty() || rest.starts_with('/')).then(|| trim(rest))
-        },
-    )
+    let names = folder.as_bytes().split(|&byte| byte == b'/');
+    names.filter(|name| !matches!(name, [] | [b'.'])).try_fold(trim(path), |rest, name| {
+        let (own, rest) = rest.split_at_checked(name.len())?;
+        ((rest.is_empty() || rest.starts_with('/')) && own.as_bytes() == name).then(|| trim(rest))
+    })
 }
 
 impl<'a> Container<'a> {
@@ -87,9 +85,12 @@ impl<'a> Container<'a> {
 
     /// The innermost mount that an absolute path lies in, and the rest of the path.
     pub fn mount_of<'p>(&self, path: &'p str) -> Option<(Mount<'a>, &'p str)> {
+        if !path.starts_with('/') {
+            return None;
+        }
         self.mounts()
-            .filter(|mount| path.starts_with('/') && mount.node.get("mountPath").is_set())
             .filter_map(|mount| Some((mount, within(path, mount.path)?)))
+            .filter(|(mount, _)| mount.node.get("mountPath").is_set())
             .min_by_key(|(_, rest)| rest.len())
     }
 
@@ -160,6 +161,24 @@ impl<'a> Source<'a> {
 }
 
 impl<'a> Pod<'a> {
+    /// Whether a container has a volume, or one that cannot be seen may have it.
+    pub fn may_mount(&self, volume: &str) -> bool {
+        let has_it = |container: Container| {
+            let mut devices = container.node.get("volumeDevices").items();
+            container.mounts().any(|mount| mount.name == volume)
+                || devices.any(|device| device.get("name").text() == volume)
+                || container.has_unknown_mounts()
+        };
+        // An annotation may tell an injected sidecar to mount it.
+        let names_it = |(_, value): (&str, Node)| {
+            let is_in_name = |it: char| it.is_ascii_alphanumeric() || it == '-';
+            value.text().split(|it| !is_in_name(it)).any(|word| word == volume)
+        };
+        self.containers().any(has_it)
+            || self.metadata.get("annotations").entries().any(names_it)
+            || ["containers", "initContainers"].iter().any(|list| self.spec.get(list).is_unknown())
+    }
+
     /// The sources of a volume's files, each with the map that has its `defaultMode`.
     pub fn sources(&self, volume: &str) -> impl Iterator<Item = Source<'a>> + use<'a> {
         self.volume(volume).into_iter().flat_map(|volume| {

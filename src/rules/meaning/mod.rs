@@ -1,6 +1,7 @@
 //! Values that the server takes, and that nobody means.
 
 mod implausible_quantity;
+mod unencoded_secret;
 mod unknown_node_label;
 mod unmatched_spread;
 mod unmatched_tls_host;
@@ -12,4 +13,5 @@ pub const RULES: &[&Rule] = &[
     &unknown_node_label::RULE,
     &unmatched_spread::RULE,
     &unmatched_tls_host::RULE,
+    &unencoded_secret::RULE,
 ];

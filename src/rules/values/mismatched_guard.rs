@@ -3,8 +3,9 @@
 use source::Extent;
 use template::ast::{Control, Keyword, Node, Operand, Pipeline, Term};
 
+use super::mistaken_dot;
 use crate::diagnostic::{Finding, Severity};
-use crate::reading::{KeyId, Keys, Reading, Script, function_of, lone_operand};
+use crate::reading::{KeyId, Keys, Reading, Script, function_of};
 use crate::rules::sites::read_finding;
 use crate::rules::{Check, Family, Rule};
 
@@ -47,7 +48,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             is_slip(keys, script, it) && !is_known(it.tested.0) && !is_known(it.action)
         });
         findings.extend(suspects.iter().map(|suspect| report(keys, script, suspect)));
-        script.each_node(|node| findings.extend(repeated_name(reading, script, node)));
+        script.each_node(|node| findings.extend(mistaken_dot::check(keys, script, node)));
     }
 }
 
@@ -172,28 +173,6 @@ fn has_original(keys: &Keys, script: &Script, suspect: &Mismatch) -> bool {
         }
     });
     is_found
-}
-
-/// `{{ with .cpu }}{{ .cpu }}{{ end }}`, which was an `if` before.
-fn repeated_name(reading: &Reading, script: &Script, node: &Node) -> Option<Finding> {
-    let (keys, Node::Control(control)) = (&reading.keys, node) else { return None };
-    let tested = lone_operand(&control.condition).filter(|_| control.keyword == Keyword::With)?;
-    let outer = script.key_of(tested)?;
-    let inner = keys.find(outer, keys[outer].name).filter(|&it| !keys[it].is_known())?;
-    let is_alone = keys[outer].children.iter().all(|&it| it == inner || !keys[it].is_read);
-    let mut reads = script.reads_of(&control.then).into_iter();
-    let (at, _) = reads.find(|&(at, key)| {
-        key == inner && is_alone && script.text(at) == script.text(tested.extent)
-    })?;
-    let message = format!(
-        "inside this `with`, the dot is `{}` itself, so `{}` is not there",
-        keys.own_path(outer),
-        script.text(at)
-    );
-    let finding = read_finding(&RULE, RULE.severity, script.span(at), message)
-        .with_label(script.span(tested.extent), "this moves the dot")
-        .with_help("write `.`");
-    Some(Finding { explains: vec![script.span(at)], ..finding })
 }
 
 fn report(keys: &Keys, script: &Script, suspect: &Mismatch) -> Finding {

@@ -8,6 +8,7 @@ mod lost_option;
 mod mismatched_guard;
 pub mod misread_value;
 mod misspelt;
+mod mistaken_dot;
 pub mod mistyped_key;
 mod narrow_guard;
 mod stray_field;

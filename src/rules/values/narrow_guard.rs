@@ -12,13 +12,13 @@ pub static RULE: Rule = Rule {
     name: "narrow-guard",
     family: Family::Values,
     severity: Severity::Warning,
-    summary: "An `or` leaves out one of the values in its block, so that one alone has no effect",
+    summary: "A guard leaves out one of the values in its block, so that one alone has no effect",
     page: include_str!("../../../rules/narrow-guard.md"),
     check: Check::Chart(check),
 };
 
 fn check(reading: &Reading, findings: &mut Vec<Finding>) {
-    for script in reading.scripts.iter().filter(|script| script.mentions("if or ")) {
+    for script in &reading.scripts {
         script.each_node(|node| {
             if let Node::Control(control) = node {
                 findings.extend(check_guard(&reading.keys, script, control));
@@ -28,9 +28,16 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
 }
 
 fn check_guard(keys: &Keys, script: &Script, outer: &Control) -> Option<Finding> {
+    let parts = parts(script, outer).filter(|it| it.len() > 1 && outer.otherwise.is_empty())?;
     let [command] = &outer.condition.commands[..] else { return None };
-    let is_plain_or = function_of(command) == Some("or") && is_of_keys(script, &outer.condition);
-    let parts = parts(script, outer).filter(|_| is_plain_or && outer.otherwise.is_empty())?;
+    let is_choice = matches!(function_of(command), Some("or" | "coalesce"))
+        && is_of_keys(script, &outer.condition);
+    // To test a key again inside its own guard makes sense only if that was meant to have more.
+    let lone_key = |it: &Control| {
+        script.key_of(lone_operand(&it.condition).filter(|_| it.keyword != Keyword::Range)?)
+    };
+    let is_repeated =
+        lone_key(outer).is_some_and(|key| parts.iter().any(|it| lone_key(it) == Some(key)));
     let listed = script.reads_in(outer.condition.extent);
     let is_listed = |key: KeyId| {
         let is_within = |inner, outer| keys.ancestry(inner).any(|above| above == outer);
@@ -40,7 +47,7 @@ fn check_guard(keys: &Keys, script: &Script, outer: &Control) -> Option<Finding>
     let (covered, left_out): (Vec<&Control>, Vec<&Control>) =
         parts.into_iter().partition(|part| tests(part).iter().any(|&(_, key)| is_listed(key)));
     // A guard that lists few of the parts is about something else.
-    if covered.len() < 2 || left_out.len() > covered.len() {
+    if !(is_repeated || is_choice && covered.len() > 1) || left_out.len() > covered.len() {
         return None;
     }
     let (at, key) = left_out.into_iter().find_map(|part| own_list(keys, script, part))?;
@@ -48,7 +55,7 @@ fn check_guard(keys: &Keys, script: &Script, outer: &Control) -> Option<Finding>
     let message = format!("`{path}` alone has no effect: this guard leaves it out");
     let finding = read_finding(&RULE, RULE.severity, script.span(outer.condition.extent), message)
         .with_label(script.span(at), "it is printed only if one of the others is set")
-        .with_help(format!("add `{}` to the `or`", script.text(at)));
+        .with_help(format!("let the guard take `{}` too, with `or`", script.text(at)));
     Some(finding)
 }
 
@@ -57,7 +64,9 @@ fn is_of_keys(script: &Script, condition: &Pipeline) -> bool {
     let is_plain = |operand: &Operand| match &operand.term {
         _ if script.key_of(operand).is_some() => true,
         Term::Group(inner) => is_of_keys(script, inner),
-        Term::Function(callee) => matches!(callee.name(), "or" | "and" | "empty" | "eq"),
+        Term::Function(callee) => {
+            matches!(callee.name(), "or" | "coalesce" | "and" | "empty" | "eq")
+        }
         Term::Verbatim(_) => true,
         _ => false,
     };

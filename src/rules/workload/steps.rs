@@ -62,6 +62,20 @@ pub fn arguments<'a>(container: &Container<'a>) -> impl Iterator<Item = Node<'a>
     container.node.get("command").items().chain(container.node.get("args").items())
 }
 
+/// The `command` of each of its probes and lifecycle hooks.
+pub fn handler_commands<'a>(container: &Container<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    let node = container.node;
+    let probes = ["startupProbe", "readinessProbe", "livenessProbe"].map(|it| node.get(it));
+    let hooks = node.get("lifecycle").entries().map(|(_, hook)| hook);
+    probes.into_iter().chain(hooks).map(|handler| handler.at("exec.command"))
+}
+
+/// Whether a word of a command may start a shell, which reads the words after it.
+pub fn may_start_shell(word: &Node) -> bool {
+    let program = word.text().rsplit('/').next().unwrap_or_default();
+    word.is_unknown() || SHELLS.contains(&program) || program.ends_with(".sh") || program == "-c"
+}
+
 fn start_hook<'a>(container: &Container<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
     container.node.at("lifecycle.postStart.exec.command").items()
 }
@@ -183,7 +197,7 @@ fn is_option_name(word: &Word) -> bool {
     matches!(word.text.as_str(), "errexit" | "pipefail" | "nounset" | "xtrace")
 }
 
-fn has_letter(option: &str, letter: char) -> bool {
+pub fn has_letter(option: &str, letter: char) -> bool {
     option.strip_prefix('-').is_some_and(|rest| !rest.starts_with('-') && rest.contains(letter))
 }
 

@@ -1,6 +1,8 @@
 //! What a container needs in order to start: its volumes, files and variables.
 
 mod closed_port;
+mod ignored_arguments;
+mod literal_quotes;
 pub mod missing_env;
 mod missing_pull_secret;
 mod missing_secret_mount;
@@ -8,6 +10,7 @@ mod missing_volume;
 mod nested_mount;
 mod port_conflict;
 mod unexpanded_variable;
+mod unmounted_claim;
 
 use crate::rules::Rule;
 
@@ -20,4 +23,7 @@ pub const RULES: &[&Rule] = &[
     &port_conflict::RULE,
     &closed_port::RULE,
     &unexpanded_variable::RULE,
+    &literal_quotes::RULE,
+    &ignored_arguments::RULE,
+    &unmounted_claim::RULE,
 ];

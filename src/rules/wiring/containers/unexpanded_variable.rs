@@ -6,7 +6,7 @@ use kube::{Container, Pod};
 use yaml::Node;
 
 use crate::diagnostic::Severity;
-use crate::rules::workload::steps::{SHELLS, arguments};
+use crate::rules::workload::steps::{arguments, handler_commands, may_start_shell};
 use crate::rules::{Check, Claim, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -20,16 +20,13 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
     for container in pod.containers() {
-        let node = container.node;
         // Without a `command`, the image's entrypoint may be a script that evaluates its arguments.
-        if !node.get("command").is_empty() {
+        if !container.node.get("command").is_empty() {
             let help = "write `$(NAME)`, which the kubelet expands";
             check_words(&container, arguments(&container).collect(), help, cx);
         }
-        let probes = ["startupProbe", "readinessProbe", "livenessProbe"].map(|it| node.get(it));
-        for handler in probes.into_iter().chain(node.get("lifecycle").entries().map(|(_, it)| it)) {
-            let words = handler.at("exec.command").items().collect();
-            check_words(&container, words, "run the command with `sh -c`", cx);
+        for command in handler_commands(&container) {
+            check_words(&container, command.items().collect(), "run the command with `sh -c`", cx);
         }
     }
 }
@@ -40,14 +37,7 @@ fn check_words<'a>(
     help: &str,
     cx: &mut Context<'a>,
 ) {
-    let may_expand = |word: &Node| {
-        let program = word.text().rsplit('/').next().unwrap_or_default();
-        word.is_unknown()
-            || SHELLS.contains(&program)
-            || program.ends_with(".sh")
-            || program == "-c"
-    };
-    if !words.iter().any(|word| word.text().contains('$')) || words.iter().any(may_expand) {
+    if !words.iter().any(|word| word.text().contains('$')) || words.iter().any(may_start_shell) {
         return;
     }
     let entries = container.node.get("env").items().map(|entry| entry.get("name"));

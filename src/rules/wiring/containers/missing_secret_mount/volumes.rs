@@ -10,18 +10,7 @@ pub fn check_unmounted<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Contex
     for volume in pod.spec.get("volumes").items() {
         let name = volume.get("name").text();
         let Some(secret) = pod.sources(name).find(Source::is_secret) else { continue };
-        let is_mounted = pod.containers().any(|container| {
-            container.mounts().any(|mount| mount.name == name) || container.has_unknown_mounts()
-        });
-        // An annotation may tell an injected sidecar to mount it.
-        let is_for_sidecar = || {
-            let mut annotations = pod.metadata.get("annotations").entries();
-            let is_in_name = |it: char| it.is_ascii_alphanumeric() || it == '-';
-            annotations
-                .any(|(_, value)| value.text().split(|it| !is_in_name(it)).any(|it| it == name))
-        };
-        let lists = ["containers", "initContainers"].map(|list| pod.spec.get(list));
-        if is_mounted || is_for_sidecar() || lists.iter().any(|list| list.is_unknown()) {
+        if pod.may_mount(name) {
             continue;
         }
         // A spare volume does no harm if its Secret is the user's, is empty, or is read by other means.
@@ -49,7 +38,8 @@ pub fn check_unmounted<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Contex
 
 /// Runtimes mount outer paths first, whatever the order of the list.
 pub fn check_hidden<'a>(files: Filesystem<'_, 'a>, cx: &mut Context<'a>) {
-    let mounts = || files.container.mounts();
+    let all: Vec<Mount> = files.container.mounts().collect();
+    let mounts = || all.iter().copied();
     for (index, lower) in mounts().enumerate() {
         let is_secret = files.pod.sources(lower.name).any(|source| source.is_secret());
         for (other, upper) in mounts().enumerate().filter(|(other, _)| is_secret || *other > index)
