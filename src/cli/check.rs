@@ -71,12 +71,6 @@ pub fn status_of(report: &Report) -> Status {
 
 /// Finds the inputs and lints them, with suppressions and the baseline applied.
 pub fn examine(arguments: &LintArguments, setup: &Setup) -> Result<Examined, Failure> {
-    // Another thread is idle while the inputs are found and read.
-    rayon::spawn(|| {
-        helm::library(helm::HelmVersion::default());
-        kube::api::prepare();
-        crate::knowledge::prepare();
-    });
     let paths: Vec<PathBuf> = arguments.paths.iter().map(|path| normalize(path)).collect();
     let place = common_ancestor(paths.iter().map(PathBuf::as_path));
     // The configuration may name them as rules.

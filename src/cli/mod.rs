@@ -33,6 +33,7 @@ use std::process::ExitCode;
 pub use arguments::LintArguments;
 use arguments::{Arguments, Command};
 pub use check::{Examined, Setup, examine, expand_shorthands};
+use rayon::ThreadPool;
 pub use releases::find_charts;
 
 use crate::failure::Failure;
@@ -47,19 +48,28 @@ pub enum Status {
 
 /// Runs chartlint with the process's arguments.
 pub fn run() -> ExitCode {
-    let status = Arguments::of_process().and_then(dispatch).unwrap_or_else(|failure| {
+    // Its threads start, and read the tables, while the arguments are parsed.
+    let pool = workers::pool().inspect(|pool| pool.spawn(read_tables));
+    let status = Arguments::of_process().and_then(|arguments| dispatch(arguments, pool));
+    let status = status.unwrap_or_else(|failure| {
         terminal::complain(&failure);
         Status::Failed
     });
     ExitCode::from(status as u8)
 }
 
-fn dispatch(arguments: Arguments) -> Result<Status, Failure> {
+fn read_tables() {
+    helm::library(helm::HelmVersion::default());
+    kube::api::prepare();
+    crate::knowledge::prepare();
+}
+
+fn dispatch(arguments: Arguments, pool: Result<ThreadPool, Failure>) -> Result<Status, Failure> {
     terminal::choose_colour(arguments.color);
     let text = match arguments.command {
-        None if arguments.lint.watch => return watch::run(arguments.lint),
-        None => return workers::run(|| check::run(arguments.lint)),
-        Some(Command::Render(arguments)) => return workers::run(|| render::run(&arguments)),
+        None if arguments.lint.watch => return watch::run(&pool?, arguments.lint),
+        None => return workers::run(pool?, || check::run(arguments.lint)),
+        Some(Command::Render(arguments)) => return workers::run(pool?, || render::run(&arguments)),
         Some(Command::Lsp { config, charts, .. }) => {
             let was_shut_down =
                 crate::lsp::serve(LintArguments { config, charts, ..Default::default() })?;

@@ -21,7 +21,7 @@ const SETTLING: Duration = Duration::from_millis(60);
 const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";
 
 /// Ends only if it cannot watch.
-pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
+pub fn run(pool: &rayon::ThreadPool, mut arguments: LintArguments) -> Result<Status, Failure> {
     check::expand_shorthands(&mut arguments, None);
     let named = arguments.paths.iter().chain(&arguments.layer.helm.values);
     if named.clone().any(|path| path == Path::new("-")) {
@@ -36,7 +36,7 @@ pub fn run(mut arguments: LintArguments) -> Result<Status, Failure> {
         .chain(&arguments.config)
         .chain(&arguments.run.baseline)
         .for_each(|path| drop(setup.files.read(path)));
-    let (pool, mut watcher) = (workers::pool()?, Watcher::new().map_err(cannot_watch)?);
+    let mut watcher = Watcher::new().map_err(cannot_watch)?;
     let follow = |watcher: &mut Watcher| {
         watcher.follow(paths.iter().map(PathBuf::as_path), &setup.files).map_err(cannot_watch)
     };

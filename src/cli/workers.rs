@@ -1,9 +1,11 @@
 //! The threads that do the work, and what happens when one panics.
 
+use std::mem::ManuallyDrop;
 use std::num::NonZero;
 use std::panic::{self, AssertUnwindSafe};
 
 use parking_lot::Mutex;
+use rayon::ThreadPool;
 
 use crate::failure::Failure;
 use crate::lint::STACK_SIZE;
@@ -12,12 +14,17 @@ use crate::lint::STACK_SIZE;
 /// raised it, and the payload holds no place.
 static PANICS: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
 
-/// Runs a command on a pool of threads with deep stacks.
-pub fn run<T: Send>(command: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
-    pool()?.install(|| contain("this run", command))
+/// Runs the process's one command.
+pub fn run<T: Send>(
+    pool: ThreadPool,
+    command: impl FnOnce() -> Result<T, Failure> + Send,
+) -> Result<T, Failure> {
+    // To end the threads one by one would only delay the exit.
+    ManuallyDrop::new(pool).install(|| contain("this run", command))
 }
 
-pub fn pool() -> Result<rayon::ThreadPool, Failure> {
+/// Threads with deep stacks.
+pub fn pool() -> Result<ThreadPool, Failure> {
     panic::set_hook(Box::new(|panic| {
         if let Some(place) = panic.location() {
             PANICS.lock().push((message_of(panic.payload()).to_owned(), place.to_string()));

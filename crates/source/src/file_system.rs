@@ -45,8 +45,7 @@ struct Stamp {
 }
 
 impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
-        let metadata = path.metadata().ok()?;
+    fn of(metadata: Metadata) -> Option<Self> {
         let changed = time_of_change(&metadata)?;
         let is_settled = changed.elapsed().is_ok_and(|age| age > COARSEST_CLOCK);
         is_settled.then_some(Self { size: metadata.len(), changed })
@@ -114,15 +113,15 @@ impl FileSystem {
     }
 
     pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.read_within(path, MAX_BYTES)
+        Ok(self.read_within(path, MAX_BYTES)?.0)
     }
 
-    fn read_within(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    fn read_within(&self, path: &Path, limit: u64) -> io::Result<(Vec<u8>, Option<Stamp>)> {
         self.memory().map(|mut memory| memory.asked.insert(normalize(path)));
         match self.buffer(path) {
             Some(bytes) if bytes.len() as u64 > limit => Err(too_large(limit)),
-            Some(bytes) => Ok(bytes.to_vec()),
-            None => read_file_within(path, limit),
+            Some(bytes) => Ok((bytes.to_vec(), None)),
+            None => read_file_within(path, limit).map(|(bytes, state)| (bytes, Stamp::of(state))),
         }
     }
 
@@ -133,14 +132,13 @@ impl FileSystem {
 
     /// A file as it is saved. One of more than `limit` bytes is `ErrorKind::FileTooLarge`.
     pub fn file(&self, path: &Path, shown: String, limit: u64) -> io::Result<Arc<SourceFile>> {
-        let is_stamped = self.memory.is_some() && self.buffer(path).is_none();
-        let stamp = is_stamped.then(|| Stamp::of(path)).flatten().filter(|it| it.size <= limit);
-        if let Some(memory) = self.memory().filter(|_| stamp.is_some())
-            && let Some(known) = memory.files.get(&shown).filter(|known| known.stamp == stamp)
+        if let Some(known) =
+            self.unchanged(path, &shown).filter(|it| it.bytes.len() as u64 <= limit)
         {
-            return Ok(Arc::clone(&known.file));
+            return Ok(known);
         }
-        let file = SourceFile::new(shown, self.read_within(path, limit)?);
+        let (bytes, stamp) = self.read_within(path, limit)?;
+        let file = SourceFile::new(shown, bytes);
         let Some(mut memory) = self.memory() else { return Ok(file) };
         match memory.files.get_mut(&file.path).filter(|known| known.file.bytes == file.bytes) {
             Some(known) => {
@@ -152,6 +150,15 @@ impl FileSystem {
                 Ok(file)
             }
         }
+    }
+
+    fn unchanged(&self, path: &Path, shown: &str) -> Option<Arc<SourceFile>> {
+        let (stamp, file) = {
+            let memory = self.memory()?;
+            let known = memory.files.get(shown)?;
+            (known.stamp?, Arc::clone(&known.file))
+        };
+        (self.buffer(path).is_none() && Stamp::of(path.metadata().ok()?)? == stamp).then_some(file)
     }
 
     /// A file that was read earlier, or the text that stands over it now.

@@ -1,6 +1,6 @@
 //! Reads what may have no end, such as a device or a pipe.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -8,13 +8,14 @@ use std::path::Path;
 pub const MAX_BYTES: u64 = 100 << 20;
 
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    read_file_within(path, MAX_BYTES)
+    Ok(read_file_within(path, MAX_BYTES)?.0)
 }
 
-pub(crate) fn read_file_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+/// With the file's state from before it was read.
+pub(crate) fn read_file_within(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Metadata)> {
     let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    read_within(file, size, limit)
+    let metadata = file.metadata()?;
+    Ok((read_within(file, metadata.len(), limit)?, metadata))
 }
 
 pub fn read_stream(stream: impl Read, expected_size: u64) -> io::Result<Vec<u8>> {

@@ -5,7 +5,7 @@ use yaml::Node;
 
 use crate::diagnostic::Severity;
 use crate::rules::workload::steps::{SHELLS, arguments, handler_commands, has_letter};
-use crate::rules::{Check, Claim, Context, Family, Rule};
+use crate::rules::{Check, Context, Family, Rule};
 
 pub static RULE: Rule = Rule {
     name: "ignored-arguments",
@@ -43,10 +43,9 @@ fn check_words<'a>(words: &[Node<'a>], cx: &mut Context<'a>) {
         !matches!(word.text(), "" | "-" | "--") && (is_program || word.text().starts_with('-'))
     };
     let Some(&lost) = rest.iter().find(is_lost) else { return };
-    let message = format!("`{program} -c` runs only the word after it, so this one has no effect");
-    cx.report(&RULE, lost, message)
-        .claim(Claim::Code)
-        .label(*script, "this is all that runs")
+    let message = format!("`{program} -c` runs only this, so the words after it have no effect");
+    cx.report(&RULE, *script, message)
+        .label(lost, "the script does not use this")
         .help("make them one script, or pass them on with `\"$@\"`");
 }
 
