@@ -2,6 +2,7 @@
 
 mod awaited_hook;
 mod competing_replicas;
+mod misplaced_checksum;
 mod random_secret;
 mod version_in_selector;
 
@@ -10,6 +11,7 @@ use super::Rule;
 pub const RULES: &[&Rule] = &[
     &awaited_hook::RULE,
     &competing_replicas::RULE,
+    &misplaced_checksum::RULE,
     &random_secret::RULE,
     &version_in_selector::RULE,
 ];

@@ -120,10 +120,11 @@ impl<'a> Walk<'a, '_, '_> {
         let near = suggest::nearest(name, level.fields.all().map(|field| field.name));
         let help = match near {
             Some(near) => Some(format!("did you mean `{near}`?")),
-            None => home(name, level).map(|home| match &*home {
-                "" => "it belongs at the top level".to_owned(),
-                _ => format!("it belongs in `{home}`"),
-            }),
+            None => match home(name, level).as_deref() {
+                Some("") => Some("it belongs at the top level".to_owned()),
+                Some(home) => Some(format!("it belongs in `{home}`")),
+                None => full_name(name, level).map(|full| format!("did you mean `{full}`?")),
+            },
         };
         let message = format!("{} has no field {} here", self.kind, quoted(name));
         let report = cx.report(&unknown_field::RULE, node.key(), message);
@@ -138,6 +139,14 @@ impl<'a> Walk<'a, '_, '_> {
         report.help(help.unwrap_or_else(|| GIVE_THE_CRD.to_owned()));
         near
     }
+}
+
+/// The one field that the map lacks and whose last word is the name: `scrapeTimeout` for `timeout`.
+fn full_name(name: &str, level: &Level) -> Option<&'static str> {
+    let (first, rest) = name.split_at_checked(1)?;
+    let last_word = first.to_ascii_uppercase() + rest;
+    let mut names = level.fields.all().map(|it| it.name).filter(|it| it.ends_with(&last_word));
+    names.next().filter(|it| names.next().is_none() && level.node.get(it).is_absent())
 }
 
 /// The nearest map, inside this one or around it, that may have such a field and lacks it.

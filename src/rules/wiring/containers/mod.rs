@@ -1,6 +1,7 @@
 //! What a container needs in order to start: its volumes, files and variables.
 
 mod closed_port;
+mod folded_argument;
 mod ignored_arguments;
 mod literal_quotes;
 pub mod missing_env;
@@ -24,6 +25,7 @@ pub const RULES: &[&Rule] = &[
     &closed_port::RULE,
     &unexpanded_variable::RULE,
     &literal_quotes::RULE,
+    &folded_argument::RULE,
     &ignored_arguments::RULE,
     &unmounted_claim::RULE,
 ];
