@@ -4,6 +4,7 @@
 
 use bstr::ByteSlice;
 use helm::{Key, KeyPath, blame, to_json};
+use kube::formats::schedule;
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 use source::line_around;
@@ -19,6 +20,8 @@ pub const LONG_NAME: &str = "production-europe-west-primary";
 pub const TWO_LINES: &str = "first line\nsecond line";
 /// Without quotes, YAML reads it as a number.
 const DIGITS: &str = "8080";
+/// Without quotes, YAML reads it as an alias.
+const STARRED_SCHEDULE: &str = "*/30 * * * *";
 
 /// How far into helpers and functions the output is followed.
 const MAX_DEPTH: usize = 8;
@@ -97,7 +100,7 @@ impl<'a> Printed<'a> {
         }
         if let Some(setting) = blame::setting_of(value) {
             let text = value.as_str().filter(|it| it.parse::<f64>().is_err());
-            let text = text.and_then(|_| self.text_for(setting, action, before));
+            let text = text.and_then(|it| self.text_for(setting, it, action, before));
             self.found.extend(text.map(|it| (setting, Awkward::Text(it))));
         } else if let Some(Block { setting, source, starts_line }) = Block::of(value) {
             if !starts_line && before.last().is_some_and(|it| *it != b'\n') {
@@ -111,7 +114,13 @@ impl<'a> Printed<'a> {
     }
 
     /// For a string that is printed as it is.
-    fn text_for(&self, setting: &Setting, action: Place, before: &[u8]) -> Option<&'static str> {
+    fn text_for(
+        &self,
+        setting: &Setting,
+        text: &str,
+        action: Place,
+        before: &[u8],
+    ) -> Option<&'static str> {
         let line = line_around(before, before.trim_ascii_end().len());
         let (is_on_own_line, lead_in) = (line.end < before.len(), before[line].trim_ascii());
         let is_entry = || {
@@ -124,7 +133,12 @@ impl<'a> Printed<'a> {
             }
         };
         if !is_on_own_line {
-            return (lead_in.ends_with(b":") && is_entry()).then_some(DIGITS);
+            return match text {
+                _ if !lead_in.ends_with(b":") => None,
+                _ if is_entry() => Some(DIGITS),
+                _ if text.contains('*') && schedule(text).is_ok() => Some(STARRED_SCHEDULE),
+                _ => None,
+            };
         }
         let key =
             [&b": |"[..], b": |-", b": |+"].iter().find_map(|it| lead_in.strip_suffix(*it))?;

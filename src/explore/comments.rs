@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 use source::line_around;
 use value::{Cause, Setting};
+use yaml::Node;
 
 /// How many lines of comments around a key are read.
 const MAX_COMMENT_LINES: usize = 80;
@@ -29,13 +30,14 @@ fn leading_yaml(lines: &[String]) -> Option<Json> {
 }
 
 /// The example in the comments around a key, or inside the map that lacks it.
-pub fn commented(setting: &Setting, name: &str) -> Option<Json> {
+pub fn commented(setting: &Setting, name: &str, top: Option<Node>) -> Option<Json> {
     let is_written = setting.written.is_some();
     let holder = match &setting.parent?.0.cause {
         Cause::Setting(parent) if !is_written => parent,
         _ => setting,
     };
-    let node = holder.written?.1?;
+    // `.Values` itself is merged from many files, and so is written in none.
+    let node = if holder.parent.is_none() { top? } else { holder.written?.1? };
     // Helm drops a key that is written with no value, but its comments stand where it does.
     let own = Some(node.get(name)).filter(|own| !is_written && !own.is_absent());
     let (node, is_written) = own.map_or((node, is_written), |own| (own, true));

@@ -89,13 +89,18 @@ impl<'c> Hints<'c> {
         self.schema(path).and_then(|schema| schema["enum"].as_array()).cloned().unwrap_or_default()
     }
 
+    /// What a comment shows for a setting, or for the key of this name beside it.
+    pub fn commented(&self, setting: &Setting, name: &str) -> Option<Json> {
+        commented(setting, name, self.default_at(&[]))
+    }
+
     /// Values that the authors gave or showed for a setting.
     pub fn examples(&self, path: &KeyPath, setting: Option<&Setting>) -> Vec<Json> {
         let tested =
             self.tested.iter().filter_map(|values| at(&values.json, &path.0)).take(2).cloned();
         let listed = self.schema(path).and_then(|schema| schema["examples"].get(0)).cloned();
         let commented =
-            setting.and_then(|setting| commented(setting, super::samples::last_name(path)));
+            setting.and_then(|setting| self.commented(setting, super::samples::last_name(path)));
         commented
             .into_iter()
             .chain(tested)

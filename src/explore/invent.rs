@@ -83,12 +83,12 @@ impl Inventor<'_> {
             let Some((list, items)) = outermost_list(setting) else { return false };
             scenario.set(Knob::Value(list), items, Provenance::Offered);
         }
-        if let Some(volumes) =
-            volumes_beside(setting, &path).filter(|_| *want == Want::Truthy && present.is_array())
-        {
+        let takes_list = *want == Want::Truthy && (present.is_array() || value.is_array());
+        if let Some(volumes) = self.volumes_beside(setting, &path).filter(|_| takes_list) {
+            let provenance = if present.is_array() { Provenance::Shaped } else { provenance };
             for (path, api_type) in [(volumes, "[]Volume"), (path, "[]VolumeMount")] {
                 let sample = samples::typed(api_type, &path).unwrap_or_default();
-                scenario.set(Knob::Value(path), sample, Provenance::Shaped);
+                scenario.set(Knob::Value(path), sample, provenance);
             }
             return true;
         }
@@ -271,17 +271,18 @@ impl Inventor<'_> {
             _ => None,
         })
     }
-}
 
-/// The empty list of volumes that goes with a list of mounts. A user gives both.
-fn volumes_beside(mounts: &Setting, path: &KeyPath) -> Option<KeyPath> {
-    let name = format!("{}Volumes", samples::last_name(path).strip_suffix("VolumeMounts")?);
-    let volumes = mounts.written?.1?.parent()?.get(&name);
-    let parent = &path.0[..path.0.len() - 1];
-    (volumes.is_list()
-        && volumes.is_empty()
-        && parent.iter().all(|key| matches!(key, Key::Name(_))))
-    .then(|| KeyPath([parent, &[Key::Name(name)]].concat()))
+    /// The blank list of volumes that goes with a list of mounts. A user gives both.
+    fn volumes_beside(&self, mounts: &Setting, path: &KeyPath) -> Option<KeyPath> {
+        let name = format!("{}Volumes", samples::last_name(path).strip_suffix("VolumeMounts")?);
+        let parent = &path.0[..path.0.len() - 1];
+        let volumes = KeyPath([parent, &[Key::Name(name.clone())]].concat());
+        let is_blank = match self.hints.default_at(&volumes.0) {
+            Some(default) => !default.is_set() || default.is_list() && default.is_empty(),
+            None => mounts.written.is_none() && self.hints.commented(mounts, &name).is_some(),
+        };
+        (is_blank && parent.iter().all(|key| matches!(key, Key::Name(_)))).then_some(volumes)
+    }
 }
 
 /// The default list that a setting lies in.

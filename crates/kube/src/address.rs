@@ -174,7 +174,7 @@ fn scan(text: &str, range: Range<usize>, is_all_hosts: bool, found: &mut Vec<Add
             bytes[previous.end..word.start].trim_ascii_start().is_empty()
                 && bytes[previous.start] != b'-'
                 && bytes.get(at).is_some_and(|&next| next != b':')
-                && !bytes[word.clone()].iter().any(|&byte| byte == b'.')
+                && !bytes[word.clone()].contains(&b'.')
         };
         if !is_all_hosts && is_bare() {
             (previous, is_in_list) = (word, false);

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use regex_lite::Regex;
 use source::{Extent, line_around};
 use template::ast::{self, Node, Pipeline};
@@ -48,6 +49,10 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             ast::walk(nodes, &mut |node| match node {
                 Node::Text(extent) => {
                     let bytes = &script.source()[extent.range()];
+                    if let Some(range) = bare_value(script, *extent).filter(|_| is_file) {
+                        let message = "this is no action, so it is printed as it stands";
+                        report(range, message.to_owned(), "put it between `{{` and `}}`");
+                    }
                     // Most text has no brace, and starts with space or punctuation.
                     let is_plain = memchr::memchr2(b'{', b'}', bytes).is_none();
                     if is_plain
@@ -96,6 +101,21 @@ fn broken_action(script: &Script, text: Extent) -> Option<Range<usize>> {
         let found =
             openings.find_map(|at| Some(at..at + BROKEN_OPENING.find(&text[at..line.end])?.end()));
         found.filter(|_| !is_comment).map(|range| start + range.start..start + range.end)
+    })
+}
+
+/// A value's path that is all of a field's value: `port: .Values.port`.
+fn bare_value(script: &Script, text: Extent) -> Option<Range<usize>> {
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(": .Values."));
+    let source = script.source();
+    FINDER.find_iter(&source[text.range()]).find_map(|at| {
+        let colon = text.start as usize + at;
+        let line = line_around(source, colon);
+        let key = source[line.start..colon].trim_ascii_start();
+        let path = source[colon + 2..line.end].trim_ascii_end();
+        let is_name =
+            |it: &[u8]| it.iter().all(|it| it.is_ascii_alphanumeric() || b"._-".contains(it));
+        (is_name(key) && is_name(path)).then(|| colon + 2..colon + 2 + path.len())
     })
 }
 

@@ -1,5 +1,6 @@
-//! A guard that lists the parts of a map or a list, and has left one out.
+//! A guard that covers more than it tests, so that a value inside it has no effect alone.
 
+use kube::api::Type;
 use source::Extent;
 use template::ast::{Control, Keyword, Node, Operand, Pipeline, Term};
 
@@ -22,6 +23,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         script.each_node(|node| {
             if let Node::Control(control) = node {
                 findings.extend(check_guard(&reading.keys, script, control));
+                findings.extend(check_end(&reading.keys, script, control));
             }
         });
     }
@@ -57,6 +59,42 @@ fn check_guard(keys: &Keys, script: &Script, outer: &Control) -> Option<Finding>
         .with_label(script.span(at), "it is printed only if one of the others is set")
         .with_help(format!("let the guard take `{}` too, with `or`", script.text(at)));
     Some(finding)
+}
+
+/// An `end` that comes late takes in the next field of the pod.
+fn check_end(keys: &Keys, script: &Script, outer: &Control) -> Option<Finding> {
+    let (indent, field, own) = optional_field(keys, script, outer)?;
+    let mut inside = outer.then.iter().filter_map(|node| match node {
+        Node::Control(inner) => Some((inner, optional_field(keys, script, inner)?)),
+        _ => None,
+    });
+    let (inner, (.., key)) = inside.find(|(_, (its_indent, its_field, key))| {
+        *its_indent == indent && *key != own && are_siblings(field, its_field)
+    })?;
+    let (path, own) = (keys.own_path(key), keys.own_path(own));
+    let message = format!("`{path}` alone has no effect: it stands inside the guard of `{own}`");
+    let finding = read_finding(&RULE, RULE.severity, script.span(outer.condition.extent), message)
+        .with_label(script.span(inner.condition.extent), "this is another field")
+        .with_help(format!("move the guard's `end` up, to follow `{field}`"));
+    Some(finding)
+}
+
+/// The indent and the name of the field that starts a block, and the list or map that guards it.
+fn optional_field<'s>(
+    keys: &Keys,
+    script: &'s Script,
+    block: &Control,
+) -> Option<(usize, &'s str, KeyId)> {
+    let Some(Node::Text(header)) = block.then.first() else { return None };
+    let line = script.text(*header).lines().find(|line| !line.trim().is_empty())?;
+    let (field, _) = line.trim_start().split_once(':')?;
+    let (_, key) = own_list(keys, script, block).filter(|_| block.keyword != Keyword::Range)?;
+    Some((line.len() - line.trim_start().len(), field, key))
+}
+
+fn are_siblings(field: &str, other: &str) -> bool {
+    let mut holders = ["core/v1.PodSpec", "core/v1.Container"].into_iter().filter_map(Type::named);
+    field != other && holders.any(|it| it.field(field).and(it.field(other)).is_some())
 }
 
 /// Whether a condition is made of keys alone, so that no variable or helper can stand for one.
