@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 use source::line_around;
 use template::Decision;
-use template::ast::Keyword;
+use template::ast::{Keyword, Node};
 use value::{Cause, Data, Place, Setting, Unit, Value};
 
 use super::samples::last_name;
@@ -36,6 +36,8 @@ pub enum Awkward<'a> {
     Field(&'a str, Json),
     /// A list or a map like this one, whose YAML has several lines.
     Longer(Json),
+    /// The only entry of this list or map, once more. A loop makes an object of each.
+    Twice(Json),
 }
 
 /// What to try on one template, from its output and the decisions that it made.
@@ -44,11 +46,37 @@ pub fn find<'a>(
     decisions: &[Decision<'a>],
 ) -> Vec<(&'a Setting<'a>, Awkward<'a>)> {
     let loops = decisions.iter().filter(|it| it.taken && it.control.keyword == Keyword::Range);
-    let looped = loops.filter_map(|it| blame::setting_of(it.value));
+    let looped = loops.clone().filter_map(|it| blame::setting_of(it.value));
+    let found = loops.filter(|it| lacks_separator(it)).filter_map(|it| {
+        Some((blame::setting_of(it.value)?, Awkward::Twice(twice(to_json(it.value))?)))
+    });
     let mut printed =
-        Printed { looped: looped.map(|it| it.steps().into()).collect(), found: Vec::new() };
+        Printed { looped: looped.map(|it| it.steps().into()).collect(), found: found.collect() };
     printed.visit(output, 0);
     printed.found
+}
+
+/// Whether a loop writes an object, and no `---`.
+fn lacks_separator(decision: &Decision) -> bool {
+    let Unit::File(file) = decision.place.unit else { return false };
+    let has = |part: &str| {
+        decision.control.then.iter().any(
+            |node| matches!(node, Node::Text(text) if file.bytes[text.range()].contains_str(part)),
+        )
+    };
+    has("\nkind:") && !has("---")
+}
+
+fn twice(mut collection: Json) -> Option<Json> {
+    match &mut collection {
+        Json::Array(items) if items.len() == 1 => items.push(items[0].clone()),
+        Json::Object(entries) if entries.len() == 1 => {
+            let (key, value) = entries.iter().next()?;
+            entries.insert(format!("{key}-2"), value.clone());
+        }
+        _ => return None,
+    }
+    Some(collection)
 }
 
 struct Printed<'a> {

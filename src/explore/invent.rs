@@ -151,8 +151,12 @@ impl Inventor<'_> {
                     .chain(samples::choices(path))
                     .chain(self.hints.examples(path, setting));
                 let other = known.find(|other| other != unwanted && same_type(other, unwanted));
+                // A default that is a phrase stands for any text, and is no word of a set.
+                let is_phrase =
+                    present == unwanted && present.as_str().is_some_and(|it| it.contains(' '));
+                let provenance = if is_phrase { Provenance::Guessed } else { Provenance::Doubtful };
                 Some(other.map_or_else(
-                    || (samples::word(path).into(), Provenance::Doubtful),
+                    || (samples::word(path).into(), provenance),
                     |other| (other, Provenance::Offered),
                 ))
             }

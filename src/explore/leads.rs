@@ -185,7 +185,10 @@ impl<'a> Finder<'_, 'a> {
             (self.is_worth_trying(&wish) && self.inventor.grant(&wish, &mut scenario))
                 .then_some(value)
         };
+        // A second entry is as usual as the first.
+        let is_usual = matches!(awkward, Awkward::Twice(_));
         let value = match awkward {
+            Awkward::Twice(both) => granted(both)?,
             Awkward::Text(text) => granted(text.into())?,
             Awkward::Longer(like) if is_empty(&like) => {
                 granted(longer(self.inventor.truthy(&path, Some(setting), &like).0, &path))?
@@ -197,7 +200,8 @@ impl<'a> Finder<'_, 'a> {
                 value
             }
         };
-        scenario.set(Knob::Value(path), value, Provenance::Awkward);
+        let provenance = if is_usual { Provenance::Shaped } else { Provenance::Awkward };
+        scenario.set(Knob::Value(path), value, provenance);
         Some(Lead { is_leaf: true, ..Lead::new(self.scenario, scenario) })
     }
 

@@ -60,6 +60,13 @@ pub fn is_empty(json: &Json) -> bool {
     }
 }
 
+/// For a switch that is kept as text.
+fn opposite_text(text: &Json) -> Option<Json> {
+    let pairs = [("true", "false"), ("True", "False"), ("TRUE", "FALSE")];
+    let mut both_ways = pairs.into_iter().flat_map(|(on, off)| [(on, off), (off, on)]);
+    both_ways.find(|(one, _)| text == one).map(|(_, other)| other.into())
+}
+
 fn scalar(value: Value) -> Option<Json> {
     (!matches!(value.data, Data::List(..) | Data::Map(_) | Data::Struct(_))).then(|| to_json(value))
 }
@@ -239,6 +246,9 @@ impl<'a, 'r> Solver<'a, 'r> {
                 | "quote" | "print",
                 &[subject],
             ) => self.solve(subject, want),
+            ("printf", &[format, subject]) if matches!(format.as_str(), Some("%s" | "%v")) => {
+                self.solve(subject, want)
+            }
             ("index" | "get" | "dig" | "required" | "first" | "tpl", _)
                 if result.origin.is_some() =>
             {
@@ -275,9 +285,6 @@ impl<'a, 'r> Solver<'a, 'r> {
             }
             (json, true) => Want::Equal(json),
             (Json::Bool(value), false) => Want::Equal((!value).into()),
-            (Json::String(text), false) if text == "true" || text == "false" => {
-                Want::Equal((text == "false").to_string().into())
-            }
             (Json::Number(number), false) => {
                 return self.number(
                     subject,
@@ -286,7 +293,7 @@ impl<'a, 'r> Solver<'a, 'r> {
                 );
             }
             (json, false) if is_empty(&json) => Want::Truthy,
-            (json, false) => Want::Unequal(json),
+            (json, false) => opposite_text(&json).map_or(Want::Unequal(json), Want::Equal),
         };
         self.solve(subject, &want)
     }
