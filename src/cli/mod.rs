@@ -71,8 +71,8 @@ fn dispatch(arguments: Arguments, pool: Result<ThreadPool, Failure>) -> Result<S
         None => return workers::run(pool?, || check::run(arguments.lint)),
         Some(Command::Render(arguments)) => return workers::run(pool?, || render::run(&arguments)),
         Some(Command::Lsp { config, charts, .. }) => {
-            let was_shut_down =
-                crate::lsp::serve(LintArguments { config, charts, ..Default::default() })?;
+            let arguments = LintArguments { config, charts, ..Default::default() };
+            let was_shut_down = crate::lsp::serve(pool?, arguments)?;
             // The protocol asks for status 1 after an `exit` that no `shutdown` came before.
             return Ok(if was_shut_down { Status::Passed } else { Status::Findings });
         }

@@ -47,6 +47,14 @@ pub struct Grounds {
     pub other_way: Vec<Span>,
 }
 
+impl Grounds {
+    /// Whether the marked text and its labels hold the same settings. What a chart prints twice
+    /// clashes with itself, whatever it is.
+    pub fn is_printed_twice(&self) -> bool {
+        !self.marked.is_empty() && self.marked == self.evidence
+    }
+}
+
 /// A setting that a template read.
 #[derive(Clone, PartialEq)]
 pub struct Use {

@@ -1,6 +1,5 @@
 //! Values on top of the user's command line, each with where it came from.
 
-use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -42,9 +41,23 @@ pub enum Provenance {
     Given,
 }
 
-/// Each lead starts as a copy of one, so its parts are shared.
+/// Sorted by knob. No setting lies inside another.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Scenario(BTreeMap<Arc<Knob>, (Arc<Json>, Provenance)>);
+pub struct Scenario(Vec<Entry>);
+
+/// Each lead starts as a copy of a scenario, so its parts are shared.
+#[derive(Clone, Debug, PartialEq)]
+struct Entry {
+    knob: Arc<Knob>,
+    value: Arc<Json>,
+    provenance: Provenance,
+}
+
+impl Entry {
+    fn path(&self) -> Option<&KeyPath> {
+        if let Knob::Value(path) = &*self.knob { Some(path) } else { None }
+    }
+}
 
 impl Scenario {
     pub fn is_empty(&self) -> bool {
@@ -56,7 +69,7 @@ impl Scenario {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Knob, &Json, Provenance)> {
-        self.0.iter().map(|(knob, (value, provenance))| (&**knob, &**value, *provenance))
+        self.0.iter().map(|it| (&*it.knob, &*it.value, it.provenance))
     }
 
     /// The values that it sets, by their paths.
@@ -67,7 +80,18 @@ impl Scenario {
     }
 
     pub fn get(&self, knob: &Knob) -> Option<&Json> {
-        self.0.get(knob).map(|(value, _)| &**value)
+        self.entry(knob).map(|it| &*it.value)
+    }
+
+    fn entry(&self, knob: &Knob) -> Option<&Entry> {
+        Some(&self.0[self.0.binary_search_by(|it| (*it.knob).cmp(knob)).ok()?])
+    }
+
+    /// The index of the entry that is or holds the setting at `path`.
+    fn holding(&self, path: &KeyPath) -> Option<usize> {
+        let end = self.0.partition_point(|it| it.path().is_some_and(|own| own <= path));
+        let last = end.checked_sub(1)?;
+        path.0.starts_with(&self.0[last].path()?.0).then_some(last)
     }
 
     pub fn knobs(&self) -> Vec<Knob> {
@@ -76,10 +100,8 @@ impl Scenario {
 
     /// The invented value that is or holds the setting at `path`, with its own path.
     pub fn holder(&self, path: &KeyPath) -> Option<(&KeyPath, &Json, Provenance)> {
-        self.iter().find_map(|(knob, value, provenance)| match knob {
-            Knob::Value(own) if path.0.starts_with(&own.0) => Some((own, value, provenance)),
-            _ => None,
-        })
+        let entry = &self.0[self.holding(path)?];
+        Some((entry.path()?, &entry.value, entry.provenance))
     }
 
     /// The invented value of the setting at `path`, which may lie inside another.
@@ -89,20 +111,25 @@ impl Scenario {
 
     /// Sets a knob. A setting inside an invented value changes that value.
     pub fn set(&mut self, knob: Knob, value: Json, provenance: Provenance) {
-        if let Knob::Value(path) = &knob {
-            let outer = self.holder(path).map(|(own, ..)| own.clone()).filter(|own| own != path);
-            if let Some((outer, entry)) =
-                outer.and_then(|outer| Some((outer.0.len(), self.0.get_mut(&Knob::Value(outer))?)))
-            {
-                put(Arc::make_mut(&mut entry.0), &path.0[outer..], value);
-                entry.1 = entry.1.min(provenance);
-                return;
-            }
-            self.0.retain(
-                |other, _| !matches!(&**other, Knob::Value(inner) if inner.0.starts_with(&path.0)),
-            );
+        self.add(Entry { knob: knob.into(), value: value.into(), provenance });
+    }
+
+    fn add(&mut self, new: Entry) {
+        if let Some(path) = new.path()
+            && let Some(outer) = self.holding(path).map(|at| &mut self.0[at])
+            && let Some(depth) = outer.path().filter(|own| *own != path).map(|own| own.0.len())
+        {
+            put(Arc::make_mut(&mut outer.value), &path.0[depth..], Json::clone(&new.value));
+            outer.provenance = outer.provenance.min(new.provenance);
+            return;
         }
-        self.0.insert(knob.into(), (value.into(), provenance));
+        let start = self.0.partition_point(|it| it.knob < new.knob);
+        let is_replaced = |old: &&Entry| match old.path().zip(new.path()) {
+            Some((inner, path)) => inner.0.starts_with(&path.0),
+            None => old.knob == new.knob,
+        };
+        let end = start + self.0[start..].iter().take_while(is_replaced).count();
+        self.0.splice(start..end, [new]);
     }
 
     pub fn with(mut self, knob: Knob, value: impl Into<Json>) -> Self {
@@ -111,13 +138,7 @@ impl Scenario {
     }
 
     pub fn without(&self, knobs: &[Knob]) -> Self {
-        Self(
-            self.0
-                .iter()
-                .filter(|(knob, _)| !knobs.contains(knob))
-                .map(|(knob, entry)| (knob.clone(), entry.clone()))
-                .collect(),
-        )
+        Self(self.0.iter().filter(|it| !knobs.contains(&it.knob)).cloned().collect())
     }
 
     /// Whether the two can be given together, each keeping its meaning.
@@ -136,19 +157,15 @@ impl Scenario {
     /// The knobs that `parent` has otherwise, or not at all.
     pub fn changes_from(&self, parent: &Self) -> Vec<(Knob, Arc<Json>)> {
         let mut old = parent.0.iter().peekable();
-        let changed = self.0.iter().filter(|(knob, (value, _))| {
-            while old.next_if(|(other, _)| !Arc::ptr_eq(other, knob) && other < knob).is_some() {}
-            old.next_if(|(other, _)| other == knob).is_none_or(|(_, (theirs, _))| theirs != value)
+        let changed = self.0.iter().filter(|Entry { knob, value, .. }| {
+            while old.next_if(|it| !Arc::ptr_eq(&it.knob, knob) && it.knob < *knob).is_some() {}
+            old.next_if(|it| it.knob == *knob).is_none_or(|it| it.value != *value)
         });
-        changed.map(|(knob, (value, _))| (Knob::clone(knob), Arc::clone(value))).collect()
+        changed.map(|it| (Knob::clone(&it.knob), Arc::clone(&it.value))).collect()
     }
 
     pub fn absorb(&mut self, other: &Self) {
-        for (knob, entry) in &other.0 {
-            if self.0.get(knob) != Some(entry) {
-                self.set(Knob::clone(knob), Json::clone(&entry.0), entry.1);
-            }
-        }
+        other.0.iter().cloned().for_each(|entry| self.add(entry));
     }
 
     pub fn is_awkward(&self, path: &KeyPath) -> bool {
@@ -175,9 +192,8 @@ impl Scenario {
     }
 
     pub fn api_versions(&self) -> impl Iterator<Item = &String> {
-        self.0
-            .keys()
-            .filter_map(|knob| if let Knob::Api(name) = &**knob { Some(name) } else { None })
+        self.iter()
+            .filter_map(|(knob, ..)| if let Knob::Api(name) = knob { Some(name) } else { None })
     }
 
     /// As Helm and chartlint take them.
@@ -226,4 +242,18 @@ pub fn at<'j>(value: &'j Json, path: &[Key]) -> Option<&'j Json> {
         Key::Name(name) => value.get(name),
         Key::Index(index) => value.get(index),
     })
+}
+
+#[test]
+fn a_setting_replaces_those_inside_it_and_changes_the_one_around_it() {
+    use serde_json::json;
+
+    let path = |text: &str| KeyPath(text.split('.').map(|it| Key::Name(it.into())).collect());
+    let with = |scenario: Scenario, (text, value)| scenario.with(Knob::Value(path(text)), value);
+    let steps = [("db.b", json!(1)), ("e", json!(2)), ("db.a", json!(3)), ("db", json!({}))];
+    let scenario = steps.into_iter().fold(Scenario::default().with(Knob::Upgrade, true), with);
+    let scenario = with(scenario, ("db.c", json!(4)));
+    assert!(scenario.settings().map(|it| it.1).eq(&[json!({"c": 4}), json!(2)]));
+    assert_eq!(scenario.value_at(&path("db.c")), Some(&json!(4)));
+    assert!(scenario.holder(&path("dc")).is_none() && scenario.get(&Knob::Upgrade).is_some());
 }

@@ -84,7 +84,7 @@ impl Inventor<'_> {
             scenario.set(Knob::Value(list), items, Provenance::Offered);
         }
         let takes_list = *want == Want::Truthy && (present.is_array() || value.is_array());
-        if let Some(volumes) = self.volumes_beside(setting, &path).filter(|_| takes_list) {
+        if takes_list && let Some(volumes) = self.volumes_beside(setting, &path) {
             let provenance = if present.is_array() { Provenance::Shaped } else { provenance };
             for (path, api_type) in [(volumes, "[]Volume"), (path, "[]VolumeMount")] {
                 let sample = samples::typed(api_type, &path).unwrap_or_default();

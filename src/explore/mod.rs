@@ -6,6 +6,7 @@
 mod attempt;
 mod awkward;
 mod comments;
+mod grid;
 mod hints;
 mod invent;
 mod leads;

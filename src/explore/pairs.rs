@@ -39,9 +39,7 @@ impl Effect {
     pub fn of(lead: &Lead, parent: &Ancestor, attempt: &Attempt) -> Self {
         let [before, after] =
             [&parent.objects, &attempt.evaluation.objects].map(FxHashSet::from_iter);
-        let is_workload = |object: &&ObjectName| {
-            matches!(&*object.kind, "Deployment" | "StatefulSet" | "DaemonSet")
-        };
+        let is_workload = |object: &&ObjectName| kube::ROLLING_KINDS.contains(&&*object.kind);
         let lost: Vec<_> = before.difference(&after).collect();
         let mut gained = after.difference(&before).peekable();
         let is_toggle = lead.change.iter().all(|(_, value)| value.is_boolean());

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attempt::{Attempt, Explorer};
+use super::grid::{MANY_SWITCHES, rows_and_columns};
 use super::leads::Lead;
 use super::pairs::{Effect, Step};
 use super::{Purpose, Record};
@@ -49,8 +50,8 @@ pub struct Search<'s> {
     seen: FxHashSet<u64>,
     /// By rank, which is lower for what matters more.
     queue: BTreeMap<usize, VecDeque<Queued>>,
-    /// The halves of shared renders in which something went wrong.
-    retries: VecDeque<Vec<Queued>>,
+    /// Leads that share a render: a line of a grid, or half of a group that went wrong.
+    groups: VecDeque<Vec<Queued>>,
     tried_changes: FxHashSet<u64>,
     tries: FxHashMap<Branch, usize>,
     tried_scenarios: FxHashSet<u64>,
@@ -67,7 +68,7 @@ impl<'s> Search<'s> {
             spent: 0,
             seen: FxHashSet::default(),
             queue: BTreeMap::new(),
-            retries: VecDeque::new(),
+            groups: VecDeque::new(),
             tried_changes: FxHashSet::default(),
             tries: FxHashMap::default(),
             tried_scenarios: FxHashSet::default(),
@@ -101,6 +102,21 @@ impl<'s> Search<'s> {
         self.record(&attempt, Purpose::Foundation);
         let ancestor = self.follow(attempt, Vec::new(), 0);
         general.into_iter().for_each(|lead| self.push(lead, &ancestor));
+        self.group_switches();
+    }
+
+    /// Takes the switches of the first rank out of the queue, if they are very many.
+    fn group_switches(&mut self) {
+        let is_switch = |(lead, _): &Queued| {
+            lead.target.is_some() && matches!(&lead.change[..], [(_, value)] if **value == true)
+        };
+        let Some(first) = self.queue.get_mut(&0) else { return };
+        if first.iter().filter(|it| is_switch(it)).count() >= MANY_SWITCHES {
+            let mut switches: VecDeque<_>;
+            (switches, *first) = first.drain(..).partition(is_switch);
+            switches.retain(|(lead, _)| self.claim(lead));
+            self.groups.extend(rows_and_columns(switches.make_contiguous()));
+        }
     }
 
     fn follow(&mut self, attempt: Attempt, modes: Vec<Knob>, depth: usize) -> Arc<Ancestor> {
@@ -165,8 +181,7 @@ impl<'s> Search<'s> {
     }
 
     fn next_wave(&mut self) -> Vec<Vec<Queued>> {
-        let mut wave: Vec<Vec<Queued>> =
-            self.retries.drain(..self.retries.len().min(WAVE)).collect();
+        let mut wave: Vec<Vec<Queued>> = self.groups.drain(..self.groups.len().min(WAVE)).collect();
         while let Some(mut entry) = self.queue.first_entry().filter(|_| wave.len() < WAVE) {
             let Some((lead, parent)) = entry.get_mut().pop_front() else {
                 entry.remove();
@@ -210,18 +225,25 @@ impl<'s> Search<'s> {
 
     fn take(&mut self, mut group: Vec<Queued>, attempt: Attempt) {
         let (lead, parent) = group[0].clone();
+        let effect = Effect::of(&lead, &parent, &attempt);
         if group.len() > 1 {
             let missed = group
                 .iter()
                 .any(|(lead, _)| lead.target.is_some_and(|branch| !self.coverage.has(branch)));
-            if missed || attempt.evaluation.is_refused || attempt.is_broken {
+            // Switches that do more than add are told apart, as pairs are made of them.
+            let only_adds = || {
+                effect == Effect::Adds
+                    && !attempt.has_faults
+                    && !attempt.evaluation.coverage.lacks_any_of(&parent.coverage)
+            };
+            let is_spoilt = attempt.evaluation.is_refused || attempt.is_broken;
+            if missed || is_spoilt || !(lead.is_leaf || only_adds()) {
                 let half = group.split_off(group.len() / 2);
-                self.retries.extend([group, half]);
+                self.groups.extend([group, half]);
                 return;
             }
         }
         self.record(&attempt, Purpose::Lead);
-        let effect = Effect::of(&lead, &parent, &attempt);
         let mut modes = parent.modes.clone();
         if effect > Effect::Adds {
             modes.extend(lead.change.iter().map(|(knob, _)| knob.clone()));
@@ -230,7 +252,7 @@ impl<'s> Search<'s> {
             && !attempt.is_broken
             && !attempt.has_faults
             && !attempt.scenario.is_doubtful();
-        if group.len() == 1 && is_sound && effect != Effect::None {
+        if (group.len() == 1 || !lead.is_leaf) && is_sound && effect != Effect::None {
             self.steps.push(Step {
                 scenario: attempt.scenario.clone(),
                 effect,
@@ -248,6 +270,6 @@ impl<'s> Search<'s> {
     pub fn untried(&self) -> usize {
         let waiting = self.queue.values().flatten().filter(|(lead, _)| self.is_wanted(lead));
         waiting.map(|(lead, _)| lead.change_hash).collect::<FxHashSet<_>>().len()
-            + self.retries.iter().map(Vec::len).sum::<usize>()
+            + self.groups.iter().map(Vec::len).sum::<usize>()
     }
 }

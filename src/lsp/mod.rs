@@ -26,7 +26,7 @@ use crate::cli::LintArguments;
 use crate::failure::Failure;
 
 /// Serves one editor on standard input and output. Says whether it asked for a shutdown first.
-pub fn serve(arguments: LintArguments) -> Result<bool, Failure> {
+pub fn serve(pool: rayon::ThreadPool, arguments: LintArguments) -> Result<bool, Failure> {
     let (connection, writer) = transport::stdio();
     let started = connection.initialize_start();
     let (id, _) =
@@ -35,7 +35,7 @@ pub fn serve(arguments: LintArguments) -> Result<bool, Failure> {
     let answer = json!({"capabilities": requests::capabilities(), "serverInfo": info});
     // The notification `initialized` follows, and needs nothing done.
     drop(connection.sender.send(lsp_server::Response::new_ok(id, answer).into()));
-    let was_shut_down = server::Server::new(connection, arguments)?.run();
+    let was_shut_down = server::Server::new(connection, pool, arguments)?.run();
     // An editor that has gone needs no last words.
     drop(writer.join());
     Ok(was_shut_down)

@@ -15,7 +15,7 @@ use super::documents::Documents;
 use super::linter::{self, Linted, Linter};
 use super::requests::{self, Context};
 use super::target::Target;
-use crate::cli::{LintArguments, workers};
+use crate::cli::LintArguments;
 use crate::failure::Failure;
 use crate::watch::Watcher;
 
@@ -39,7 +39,11 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(connection: Connection, arguments: LintArguments) -> Result<Self, Failure> {
+    pub fn new(
+        connection: Connection,
+        pool: ThreadPool,
+        arguments: LintArguments,
+    ) -> Result<Self, Failure> {
         let mut server = Self {
             connection,
             arguments,
@@ -48,7 +52,7 @@ impl Server {
             board: Board::default(),
             linter: Linter::new()?,
             glance: None,
-            pool: workers::pool()?,
+            pool,
             waiting: Vec::new(),
             watcher: None,
             is_watcher_behind: false,

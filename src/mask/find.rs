@@ -187,10 +187,12 @@ fn holds_secrets(node: Node) -> bool {
 }
 
 fn visit(node: Node, is_inside: bool, found: &mut Vec<Secret>) {
+    if node.is_empty() && node.text().is_empty() || node.as_bool().is_some() {
+        return;
+    }
     let is_pointer = only_points_at_one(node.name()) && !node.parent().is_some_and(is_secret_data);
-    let is_certain = holds_secrets(node) || (is_inside && !is_pointer);
+    let is_certain = (is_inside && !is_pointer) || holds_secrets(node);
     match node.kind() {
-        Kind::Absent | Kind::Null | Kind::Bool(_) => {}
         Kind::List | Kind::Map => {
             let mut follows_flag = false;
             for child in node.items().chain(node.entries().map(|(_, value)| value)) {
@@ -206,7 +208,7 @@ fn visit(node: Node, is_inside: bool, found: &mut Vec<Secret>) {
                     && surely_holds_one(text);
             }
         }
-        _ if is_pointer || node.text().is_empty() => {}
+        _ if is_pointer => {}
         _ => {
             let is_certain = is_certain || has_password_inside(node.text());
             found.push(Secret { range: node.range(), text: node.text().to_owned(), is_certain });

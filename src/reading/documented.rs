@@ -1,6 +1,8 @@
 //! The optional keys that a chart tells of without giving them a default.
 
+use bstr::ByteSlice;
 use helm::Chart;
+use memchr::memmem::Finder;
 use serde_json::Value as Json;
 use yaml::Node;
 
@@ -20,28 +22,41 @@ pub(super) fn mark<'a>(keys: &mut Keys<'a>, scope: KeyId, chart: &'a Chart) {
     }
     for (_, readme) in chart.files.iter().filter(|(name, _)| name.eq_ignore_ascii_case("README.md"))
     {
-        let mut rows = text(&readme.bytes).lines().peekable();
-        while let Some(row) = rows.next() {
-            let flags = row.contains("--set").then(|| row.split("--set").skip(1));
-            for flag in flags.into_iter().flatten() {
-                let assignment = flag.split_once(' ').and_then(|(_, it)| it.split_once('='));
-                let path = assignment.map_or("", |(path, _)| path.trim_start_matches(['"', '\'']));
-                mark_path(keys, scope, path);
-            }
-            let row = row.trim_ascii_start().trim_start_matches('|');
-            if let Some((cell, _)) = row.split_once('|')
-                && !rows.peek().is_some_and(|next| ends_table_head(next))
-            {
-                let cell = cell.trim_ascii_start().trim_start_matches(['`', '*', '[']);
-                let end = memchr::memchr3(b' ', b'`', b'(', cell.as_bytes()).unwrap_or(cell.len());
-                mark_path(keys, scope, cell[..end].trim_end_matches('*'));
-            }
+        in_readme(keys, scope, text(&readme.bytes));
+    }
+}
+
+/// As `str::lines`, whose search takes longer than all else that is done with a line here.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.as_bytes().lines().map(|line| {
+        let start = line.as_ptr().addr() - text.as_ptr().addr();
+        &text[start..start + line.len()]
+    })
+}
+
+/// In `--set` flags, and in the first column of tables.
+fn in_readme<'a>(keys: &mut Keys<'a>, scope: KeyId, text: &'a str) {
+    let (mut rows, set) = (lines(text).peekable(), Finder::new("--set"));
+    while let Some(row) = rows.next() {
+        let flags = set.find(row.as_bytes()).map(|_| row.split("--set").skip(1));
+        for flag in flags.into_iter().flatten() {
+            let assignment = flag.split_once(' ').and_then(|(_, it)| it.split_once('='));
+            let path = assignment.map_or("", |(path, _)| path.trim_start_matches(['"', '\'']));
+            mark_path(keys, scope, path);
+        }
+        let row = row.trim_ascii_start().trim_start_matches('|');
+        if let Some(bar) = memchr::memchr(b'|', row.as_bytes())
+            && !rows.peek().is_some_and(|next| ends_table_head(next))
+        {
+            let cell = row[..bar].trim_ascii_start().trim_start_matches(['`', '*', '[']);
+            let end = memchr::memchr3(b' ', b'`', b'(', cell.as_bytes()).unwrap_or(cell.len());
+            mark_path(keys, scope, cell[..end].trim_end_matches('*'));
         }
     }
 }
 
 fn ends_table_head(row: &str) -> bool {
-    row.contains("--") && row.bytes().all(|byte| b"|-: ".contains(&byte))
+    row.bytes().all(|byte| matches!(byte, b'|' | b'-' | b':' | b' ')) && row.contains("--")
 }
 
 fn is_name(name: &str) -> bool {
@@ -78,8 +93,13 @@ fn mark_path<'a>(keys: &mut Keys<'a>, mut key: KeyId, path: &'a str) {
 
 /// Marks the keys that a sentence names in full, as in "set `service.nodePort` to pin it".
 fn mark_mentioned(keys: &mut Keys, scope: KeyId, sentence: &str) {
-    let is_in_path = |letter: char| letter.is_ascii_alphanumeric() || "_-.".contains(letter);
-    for word in sentence.split(|letter| !is_in_path(letter)).map(|word| word.trim_matches('.')) {
+    let is_in_path =
+        |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
+    let (bytes, mut end) = (sentence.as_bytes(), 0);
+    while let Some(dot) = memchr::memchr(b'.', &bytes[end..]).map(|at| end + at) {
+        let start = dot - bytes[..dot].iter().rev().take_while(is_in_path).count();
+        end = dot + bytes[dot..].iter().take_while(is_in_path).count();
+        let word = sentence[start..end].trim_matches('.');
         if word.contains('.') {
             let mut path = word.strip_prefix("Values.").unwrap_or(word).split('.');
             let found = path.try_fold(scope, |key, name| keys.find(key, name));
@@ -152,12 +172,13 @@ fn in_comments<'a>(keys: &mut Keys<'a>, scope: KeyId, text: &'a str) {
     let mut outline = Outline(Vec::new());
     // `# key:` may stand where its `#` is, or where its name is, so both are followed.
     let mut readings: Vec<(Outline, usize)> = Vec::new();
-    for line in text.lines() {
+    for line in lines(text) {
         let Some(comment) = line.trim_ascii_start().strip_prefix('#') else {
             if let Some(entry) = Entry::parse(line) {
                 let key = outline.add(keys, scope, &entry, 0);
                 // As in `image: {} # tag: latest`.
-                let example = line.split_once("{}").and_then(|(_, rest)| rest.split_once('#'));
+                let map = line.find('{').and_then(|at| line[at..].split_once("{}"));
+                let example = map.and_then(|(_, rest)| rest.split_once('#'));
                 if let Some(inner) = example.and_then(|(_, comment)| Entry::parse(comment)) {
                     mark_child(keys, key, Some(inner.name));
                 }
@@ -171,8 +192,7 @@ fn in_comments<'a>(keys: &mut Keys<'a>, scope: KeyId, text: &'a str) {
             (Some("@param" | "@extra" | "@skip"), Some(path)) | (Some(path), Some("--")) => {
                 mark_path(keys, scope, path);
             }
-            _ if comment.contains('.') => mark_mentioned(keys, scope, comment),
-            _ => {}
+            _ => mark_mentioned(keys, scope, comment),
         }
         let Some(entry) = Entry::parse(comment) else { continue };
         let (indent, before) =

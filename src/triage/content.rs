@@ -48,8 +48,7 @@ pub fn has_like_items(case: &Case) -> Option<Ruling> {
         let reason = format!("two items that were tried for `{}` say the same", list.path);
         return Some(Ruling::Drop(reason));
     }
-    // A list that the chart prints twice clashes with itself, whatever its items hold.
-    if !is_one_line && !grounds.marked.is_empty() && grounds.marked == grounds.evidence {
+    if !is_one_line && grounds.is_printed_twice() {
         return None;
     }
     let path = case.causes().find(has_items)?.path;

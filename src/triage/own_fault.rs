@@ -58,8 +58,7 @@ pub fn faulty_value<'s>(scenario: &'s Scenario, observation: &Observation) -> Op
         Claim::Type if has_lost_dashes(grounds) => None,
         // Past `fromYaml`, equal texts are all traced to the first setting that has one.
         Claim::Clash { .. } if is_given_twice(scenario, grounds) => marked,
-        // A value that the chart prints twice clashes with itself, whatever it is.
-        Claim::Clash { .. } if marked.is_some() && grounds.marked == grounds.evidence => None,
+        Claim::Clash { .. } if grounds.is_printed_twice() => None,
         // A value that is offered as the whole object may hold each of its fields.
         Claim::Clash { .. } if has_awkward_key => None,
         Claim::Clash { .. } => marked.or(evidence),

@@ -30,14 +30,19 @@ impl Chart {
         let all = || self.all().into_iter().flat_map(|chart| &chart.templates);
         // A part takes two bytes at least.
         let may_be_too_much = all().map(|it| it.file.bytes.len()).sum::<usize>() > 2 * MAX_PARTS;
-        let templates: Vec<_> =
-            if may_be_too_much { all().collect() } else { self.own_templates().collect() };
+        let is_needed = |chart: &Self, template: &TemplateFile| {
+            may_be_too_much || chart.is_own || template.is_partial()
+        };
+        let mut templates = Vec::new();
+        for chart in self.all() {
+            templates.extend(chart.templates.iter().filter(|it| is_needed(chart, it)));
+        }
         let parts = AtomicUsize::new(0);
         let fits = |template: &TemplateFile| {
             let more = template.parsed().parts;
             parts.fetch_add(more, Ordering::Relaxed) + more <= MAX_PARTS
         };
-        templates.into_par_iter().with_min_len(4).all(fits)
+        templates.into_par_iter().with_max_len(2).all(fits)
     }
 
     fn number_guards(&mut self, guards: &mut u32) {

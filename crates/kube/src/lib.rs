@@ -22,7 +22,7 @@ pub use address::{Address, Clue, LONGEST_CONFIG};
 pub use data::Datum;
 pub use env::{Environment, Variable, variable_references};
 pub use mount::{File, Filesystem, Found, Mount, Source, within};
-pub use object::Object;
+pub use object::{Object, ROLLING_KINDS};
 pub use pod::{Container, ContainerRole, MAX_POD_VALUES, Pod};
 pub use port::target_port;
 pub use quantity::Quantity;

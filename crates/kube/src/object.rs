@@ -2,6 +2,9 @@
 
 use yaml::Node;
 
+/// The workloads that replace their running pods when the pod template changes.
+pub const ROLLING_KINDS: [&str; 3] = ["Deployment", "StatefulSet", "DaemonSet"];
+
 #[derive(Clone, Copy)]
 pub struct Object<'a> {
     pub node: Node<'a>,

@@ -54,7 +54,8 @@ pub fn check_items(count: usize) -> Result<(), LimitError> {
 
 /// Checks that text in YAML, JSON or TOML cannot hold too many values.
 pub fn check_parsable(text: &[u8]) -> Result<(), LimitError> {
-    let separators = text.iter().filter(|byte| matches!(byte, b',' | b'\n' | b'[' | b'{')).count();
+    let separators =
+        b",\n[{".iter().map(|&byte| memchr::memchr_iter(byte, text).count()).sum::<usize>();
     spend(separators * 4 * BYTES_PER_VALUE);
     check_items(separators)
 }

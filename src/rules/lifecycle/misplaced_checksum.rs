@@ -1,6 +1,6 @@
 //! A checksum that is meant to restart pods, where a change restarts none.
 
-use kube::Object;
+use kube::{Object, ROLLING_KINDS};
 use yaml::Node;
 
 use crate::diagnostic::Severity;
@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 const SHA256_DIGITS: usize = 64;
 
 fn check<'a>(workload: &Object<'a>, cx: &mut Context<'a>) {
-    let rolls = matches!(workload.kind, "Deployment" | "StatefulSet" | "DaemonSet");
+    let rolls = ROLLING_KINDS.contains(&workload.kind);
     if !rolls || !workload.is_built_in() || workload.chart.is_empty() {
         return;
     }

@@ -1,6 +1,6 @@
 //! A label that changes with each release, in a field that may never change.
 
-use kube::Object;
+use kube::{Object, ROLLING_KINDS};
 use yaml::Node;
 
 use crate::diagnostic::Severity;
@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(workload: &Object<'a>, cx: &mut Context<'a>) {
-    let is_frozen = matches!(workload.kind, "Deployment" | "StatefulSet" | "DaemonSet")
+    let is_frozen = ROLLING_KINDS.contains(&workload.kind)
         && workload.api_version == "apps/v1"
         && workload.hooks().next().is_none();
     if !is_frozen || workload.chart.is_empty() {

@@ -76,16 +76,16 @@ fn ends_in_word(script: &Script, pipeline: &Pipeline) -> bool {
 /// A text that starts a line as it is written, and goes on from another in the output.
 fn seam(script: &Script, open: Extent, text: Extent) -> Option<Finding> {
     let (source, start) = (script.source(), text.start as usize);
+    let first_line = script.text(text).lines().next().filter(|it| is_entry(it))?;
     let line = line_around(source, start);
     let trim = trim_before(source, line.start, start)?;
-    let first_line = script.text(text).lines().next()?;
     let goes_on =
         script.text(open).trim_end().ends_with([',', ';', '{', '[', '(', '=', ':', '\\', '"', '}'])
             && !script.text(open).ends_with("}}");
     // A language that closes its entries itself needs no line breaks.
     let last = source[line.clone()].trim_ascii_end().last();
     let is_free_form = matches!(last, Some(b'{' | b',' | b';'));
-    if goes_on || is_free_form || !is_entry(first_line) || !is_in_block(source, line.start) {
+    if goes_on || is_free_form || !is_in_block(source, line.start) {
         return None;
     }
     let message =

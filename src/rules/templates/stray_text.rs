@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use bstr::ByteSlice;
 use memchr::memmem::Finder;
 use regex_lite::Regex;
 use source::{Extent, line_around};
@@ -21,6 +22,8 @@ pub static RULE: Rule = Rule {
     page: include_str!("../../../rules/stray-text.md"),
     check: Check::Chart(check),
 };
+
+const NO_ACTION: &str = "this is no action, so it is printed as it stands";
 
 /// The functions whose result is meant for a guard.
 const TESTS: [&str; 10] =
@@ -49,9 +52,8 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             ast::walk(nodes, &mut |node| match node {
                 Node::Text(extent) => {
                     let bytes = &script.source()[extent.range()];
-                    if let Some(range) = bare_value(script, *extent).filter(|_| is_file) {
-                        let message = "this is no action, so it is printed as it stands";
-                        report(range, message.to_owned(), "put it between `{{` and `}}`");
+                    if is_file && let Some(range) = bare_value(script, *extent) {
+                        report(range, NO_ACTION.to_owned(), "put it between `{{` and `}}`");
                     }
                     // Most text has no brace, and starts with space or punctuation.
                     let is_plain = memchr::memchr2(b'{', b'}', bytes).is_none();
@@ -63,8 +65,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
                         return;
                     }
                     if let Some(range) = broken_action(script, *extent) {
-                        let message = "this is no action, so it is printed as it stands";
-                        report(range, message.to_owned(), "open it with `{{`");
+                        report(range, NO_ACTION.to_owned(), "open it with `{{`");
                     } else if let Some(stray) = stray_sign(script, *extent, open_braces > 0) {
                         let start = extent.start as usize;
                         let message =
@@ -122,13 +123,17 @@ fn bare_value(script: &Script, text: Extent) -> Option<Range<usize>> {
 /// A sign that stands alone between an action and the end of its line, and is no part of the text.
 fn stray_sign(script: &Script, text: Extent, is_in_braces: bool) -> Option<char> {
     let (source, start) = (script.source(), text.start as usize);
-    let line = line_around(source, start);
-    let lead = source[line.start..start].trim_ascii_start();
-    if !lead.ends_with(b"}}") || lead.starts_with(b"#") {
+    if !source[..start].ends_with(b"}}") {
         return None;
     }
-    let mut signs = script.text(Extent::new(start..line.end)).trim_ascii_end().chars();
-    let sign = signs.next().filter(|_| signs.next().is_none())?;
+    // A line may hold a whole dashboard, so its start is sought last.
+    let rest = &source[start..];
+    let sign = rest.chars().next().filter(|it| !it.is_ascii_whitespace())?;
+    let mut after = rest.chars().skip(1).skip_while(|it| matches!(it, ' ' | '\t'));
+    if after.next().is_some_and(|it| !matches!(it, '\n' | '\r')) {
+        return None;
+    }
+    let lead = source[line_around(source, start).start..start].trim_ascii_start();
     let action = std::str::from_utf8(lead).unwrap_or_default().trim_matches(['{', '}', '-', ' ']);
     let is_stray = match action {
         _ if sign == '}' => !is_in_braces,
@@ -137,7 +142,7 @@ fn stray_sign(script: &Script, text: Extent, is_in_braces: bool) -> Option<char>
         "else" => !sign.is_ascii() || sign.is_alphabetic(),
         _ => false,
     };
-    is_stray.then_some(sign)
+    (is_stray && !lead.starts_with(b"#")).then_some(sign)
 }
 
 /// Whether a test has a line to itself, and its trimming shows that it was to print nothing.

@@ -12,7 +12,8 @@ use crate::knowledge::words::VOCABULARY;
 use crate::reading::{KeyId, Reading, Written};
 
 /// The types whose fields charts offer under the fields' own names.
-const HOLDERS: [&str; 3] = ["core/v1.PodSpec", "core/v1.Container", "meta/v1.ObjectMeta"];
+pub(super) const HOLDERS: [&str; 3] =
+    ["core/v1.PodSpec", "core/v1.Container", "meta/v1.ObjectMeta"];
 
 /// The level of `unused-value` for an entry of these maps.
 pub fn severity(reading: &Reading, entry: Written, parents: &[KeyId]) -> Severity {

@@ -4,6 +4,7 @@ mod copied_block;
 mod given;
 pub mod hole;
 pub mod ineffective_value;
+mod late_end;
 mod lost_option;
 mod mismatched_guard;
 pub mod misread_value;

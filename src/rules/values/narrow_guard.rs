@@ -1,9 +1,9 @@
 //! A guard that covers more than it tests, so that a value inside it has no effect alone.
 
-use kube::api::Type;
 use source::Extent;
 use template::ast::{Control, Keyword, Node, Operand, Pipeline, Term};
 
+use super::late_end;
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{KeyId, Keys, Reading, Script, function_of, lone_operand};
 use crate::rules::sites::read_finding;
@@ -23,7 +23,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         script.each_node(|node| {
             if let Node::Control(control) = node {
                 findings.extend(check_guard(&reading.keys, script, control));
-                findings.extend(check_end(&reading.keys, script, control));
+                findings.extend(late_end::check(&reading.keys, script, control));
             }
         });
     }
@@ -61,42 +61,6 @@ fn check_guard(keys: &Keys, script: &Script, outer: &Control) -> Option<Finding>
     Some(finding)
 }
 
-/// An `end` that comes late takes in the next field of the pod.
-fn check_end(keys: &Keys, script: &Script, outer: &Control) -> Option<Finding> {
-    let (indent, field, own) = optional_field(keys, script, outer)?;
-    let mut inside = outer.then.iter().filter_map(|node| match node {
-        Node::Control(inner) => Some((inner, optional_field(keys, script, inner)?)),
-        _ => None,
-    });
-    let (inner, (.., key)) = inside.find(|(_, (its_indent, its_field, key))| {
-        *its_indent == indent && *key != own && are_siblings(field, its_field)
-    })?;
-    let (path, own) = (keys.own_path(key), keys.own_path(own));
-    let message = format!("`{path}` alone has no effect: it stands inside the guard of `{own}`");
-    let finding = read_finding(&RULE, RULE.severity, script.span(outer.condition.extent), message)
-        .with_label(script.span(inner.condition.extent), "this is another field")
-        .with_help(format!("move the guard's `end` up, to follow `{field}`"));
-    Some(finding)
-}
-
-/// The indent and the name of the field that starts a block, and the list or map that guards it.
-fn optional_field<'s>(
-    keys: &Keys,
-    script: &'s Script,
-    block: &Control,
-) -> Option<(usize, &'s str, KeyId)> {
-    let Some(Node::Text(header)) = block.then.first() else { return None };
-    let line = script.text(*header).lines().find(|line| !line.trim().is_empty())?;
-    let (field, _) = line.trim_start().split_once(':')?;
-    let (_, key) = own_list(keys, script, block).filter(|_| block.keyword != Keyword::Range)?;
-    Some((line.len() - line.trim_start().len(), field, key))
-}
-
-fn are_siblings(field: &str, other: &str) -> bool {
-    let mut holders = ["core/v1.PodSpec", "core/v1.Container"].into_iter().filter_map(Type::named);
-    field != other && holders.any(|it| it.field(field).and(it.field(other)).is_some())
-}
-
 /// Whether a condition is made of keys alone, so that no variable or helper can stand for one.
 fn is_of_keys(script: &Script, condition: &Pipeline) -> bool {
     let is_plain = |operand: &Operand| match &operand.term {
@@ -129,7 +93,7 @@ fn parts<'a>(script: &Script, outer: &'a Control) -> Option<Vec<&'a Control>> {
 
 /// The list or map of values.yaml that a part prints whenever it is set. A switch may refine one
 /// of the other parts.
-fn own_list(keys: &Keys, script: &Script, part: &Control) -> Option<(Extent, KeyId)> {
+pub(super) fn own_list(keys: &Keys, script: &Script, part: &Control) -> Option<(Extent, KeyId)> {
     let operand = lone_operand(&part.condition).filter(|_| part.otherwise.is_empty())?;
     let key = script.key_of(operand)?;
     let default = keys[key].default_value()?;

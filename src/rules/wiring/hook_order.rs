@@ -1,6 +1,6 @@
-use kube::{Address, Clue, Need, Object, Pod, Release, TextPlace};
+use kube::{Clue, Need, Object, Pod, Release, TextPlace};
 
-use super::hosts::Host;
+use super::hosts::{Host, addresses};
 use super::titled;
 use crate::diagnostic::Severity;
 use crate::rules::{Check, Context, Family, Mark, Rule};
@@ -134,7 +134,7 @@ fn check_permissions<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Context<
 
 fn check_hosts<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Context<'a>) {
     release.for_each_text_of(pod, &mut |text| {
-        for address in Address::all_in(text.content, text.key) {
+        for address in addresses(text) {
             // A bare name in an argument is as often one to put in a certificate.
             let is_reached = address.port.is_some()
                 || address.clue == Clue::Url

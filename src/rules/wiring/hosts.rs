@@ -7,6 +7,12 @@ use source::UNKNOWN;
 
 use crate::knowledge::words::{VOCABULARY, Words};
 use crate::rules::Mark;
+use crate::rules::workload::recent::Recent;
+
+pub fn addresses(Text { content, key, .. }: &Text) -> Vec<Address> {
+    thread_local!(static FOUND: Recent<Address> = Recent::default());
+    FOUND.with(|found| found.recall(content, key, || Address::all_in(content, key)))
+}
 
 /// `[pod.]service[.namespace[.svc[.domain]]]`, as ranges of a text.
 pub struct Host<'h, 'a> {

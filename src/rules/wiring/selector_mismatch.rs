@@ -107,8 +107,8 @@ impl<'a> NearMiss<'a> {
                 })
                 .collect()
         } else {
-            let namesakes = ["Deployment", "StatefulSet", "DaemonSet"]
-                .map(|kind| release.find(kind, from.namespace, from.name));
+            let namesakes =
+                kube::ROLLING_KINDS.map(|kind| release.find(kind, from.namespace, from.name));
             let namesakes = namesakes.into_iter().flatten().flat_map(|it| it.pods());
             let alike = release.pods_like(selector, MOST_MATCHES).copied().chain(namesakes);
             alike

@@ -1,6 +1,6 @@
-use kube::{Address, Need, Object, Release, ordinal};
+use kube::{Need, Object, Release, ordinal};
 
-use super::hosts::{Host, is_variable};
+use super::hosts::{Host, addresses, is_variable};
 use super::missing_name::{Evidence, Missing};
 use super::{MOST_MATCHES, not_headless, port_numbers, titled};
 use crate::diagnostic::Severity;
@@ -25,7 +25,7 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
         }
     }
     release.for_each_text(|text| {
-        for address in Address::all_in(text.content, text.key) {
+        for address in addresses(text) {
             port_numbers::check_address(text, &address, release, cx);
             let Some(host) = Host::read(text, address, release) else { continue };
             match release.find("Service", host.namespace(), host.name()) {

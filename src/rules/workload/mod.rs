@@ -2,5 +2,6 @@
 //! it names.
 
 pub mod paths;
+pub mod recent;
 pub mod steps;
 pub mod user;

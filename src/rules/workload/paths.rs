@@ -5,6 +5,7 @@ use std::ops::Range;
 use kube::{Datum, Filesystem};
 use yaml::Node;
 
+use super::recent::Recent;
 use super::steps::{arguments, is_script};
 use crate::rules::Mark;
 
@@ -89,9 +90,10 @@ fn find_paths(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 pub fn for_each<'a>(files: Filesystem<'_, 'a>, mut visit: impl FnMut(&NamedPath<'_, 'a>)) {
+    thread_local!(static FOUND: Recent<Range<usize>> = Recent::default());
     let environment = files.release.environment(files.pod, &files.container);
     let mut scan = |text: &str, node, place: Place<'_>, previous: &str| {
-        for range in find_paths(text) {
+        for range in FOUND.with(|found| found.recall(text, (), || find_paths(text).collect())) {
             let start = range.start;
             visit(&NamedPath { path: &text[range], place, node, text, start, previous });
         }

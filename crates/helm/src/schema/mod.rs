@@ -1,15 +1,21 @@
 //! values.schema.json, checked offline.
 
+mod outline;
 mod references;
 
+use std::hash::Hasher;
 use std::sync::{Arc, OnceLock};
 
 use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, ValidationError};
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashSet, FxHasher};
 use serde_json::Value as Json;
 use source::Severity;
 use source::{SourceFile, Span, encoding_fault};
 use value::{Data, Value};
 
+use self::outline::Outline;
 use self::references::{Offline, Reference};
 use crate::{HelmVersion, Problem, ProblemKind};
 
@@ -29,6 +35,9 @@ struct Compiled {
     root: SchemaIndex,
     /// The other documents that it refers to.
     external: Vec<Reference>,
+    outline: Outline,
+    /// The hashes of the values that have passed.
+    passed: Mutex<FxHashSet<u64>>,
 }
 
 impl Compiled {
@@ -96,6 +105,7 @@ impl Schema {
 
     fn compile(&self, others_allow: bool) -> Result<Compiled, Box<Problem>> {
         let mut json = self.json().map_err(Problem::clone)?.clone();
+        let outline = Outline::of(&json);
         let written = references::to_whole_documents(&mut json);
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
         let offline = Offline::new(others_allow);
@@ -120,7 +130,13 @@ impl Schema {
                 format!("the schema is not valid: {reason}"),
             ))
         })?;
-        Ok(Compiled { schemas, root, external: offline.references(&written) })
+        Ok(Compiled {
+            schemas,
+            root,
+            external: offline.references(&written),
+            outline,
+            passed: Mutex::default(),
+        })
     }
 
     /// What is wrong with the schema itself, or limits the check.
@@ -150,8 +166,13 @@ impl Schema {
     }
 
     pub fn check(&self, values: Value) -> Vec<Violation> {
-        let (Ok(compiled), Ok(json)) = (self.compiled(), self.json()) else { return Vec::new() };
-        let values = described(values, json);
+        let Ok(compiled) = self.compiled() else { return Vec::new() };
+        let mut hasher = FxHasher::with_seed(1);
+        compiled.outline.hash(values, &mut hasher);
+        if compiled.passed.lock().contains(&hasher.finish()) {
+            return Vec::new();
+        }
+        let values = compiled.outline.cut(values);
         let mut found = compiled.check(&values);
         // Under `oneOf`, `not` or `if`, a document that allows anything can be why a value fails.
         if !found.is_empty()
@@ -160,6 +181,9 @@ impl Schema {
         {
             let again = strict.check(&values);
             found.retain(|it| again.iter().any(|other| other.is_same(it)));
+        }
+        if found.is_empty() {
+            compiled.passed.lock().insert(hasher.finish());
         }
         found
     }
@@ -228,20 +252,6 @@ fn violations(error: &ValidationError) -> Vec<Violation> {
         }
         kind => vec![violation(path, kind.to_string())],
     }
-}
-
-/// The values, without the entries that a schema says nothing of. Many describe only a few.
-fn described(value: Value, schema: &Json) -> Json {
-    const PLAIN: [&str; 8] =
-        ["$schema", "title", "description", "default", "form", "type", "required", "properties"];
-    let keywords = schema.as_object().filter(|it| it.keys().all(|key| PLAIN.contains(&&**key)));
-    let (Some(map), Some(_)) = (value.as_map(), keywords) else { return to_json(value) };
-    let required = schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str);
-    let required = required.filter_map(|key| Some((key, map.get(key).map(|_| Json::Null)?)));
-    let properties = schema["properties"].as_object().into_iter().flatten();
-    let properties =
-        properties.filter_map(|(key, part)| Some((&**key, described(map.get(key)?, part))));
-    required.chain(properties).collect()
 }
 
 /// Plain data as JSON. Whole numbers become integers.

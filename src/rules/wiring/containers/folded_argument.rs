@@ -1,5 +1,7 @@
 //! An item of `args` that is indented too far, and so continues the one above.
 
+use std::ops::Range;
+
 use kube::Pod;
 
 use crate::diagnostic::Severity;
@@ -18,12 +20,12 @@ pub static RULE: Rule = Rule {
 fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
     for container in pod.containers() {
         for word in arguments(&container).filter(|it| it.is_plain()) {
-            let Some(at) = word.text().find(" - ") else { continue };
-            let dash = at + 1..at + 2;
-            let before = &word.document().source()[..word.range_of(dash.clone()).start];
-            if !before.trim_end_matches(' ').ends_with('\n') {
-                continue;
-            }
+            let starts_line = |dash: &Range<usize>| {
+                let before = &word.document().source()[..word.range_of(dash.clone()).start];
+                before.trim_end_matches(' ').ends_with('\n')
+            };
+            let mut dashes = word.text().match_indices(" - ").map(|(at, _)| at + 1..at + 2);
+            let Some(dash) = dashes.find(starts_line) else { continue };
             let message =
                 format!("container `{}` gets this item as part of the one above", container.name);
             cx.report(&RULE, (word, dash), message)
