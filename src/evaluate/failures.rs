@@ -8,7 +8,7 @@ use value::{Cause, Data, Giver, Marks, Origin, Place, Setting, Step, Unit, Value
 
 use super::grounds::setting;
 use super::rendered::{Broken, Rendered};
-use super::{Grounds, Observation, Use, is_invented_name};
+use super::{Grounds, Observation, Use, gaps, is_invented_name};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::is_in_call_of;
 use crate::rules::chart::values_schema;
@@ -233,7 +233,7 @@ fn asks_cluster(value: Value, depth: usize) -> bool {
 fn of_broken<'a>(render: &Render<'a>, broken: &Broken<'a, '_>) -> Option<Observation> {
     let output = render.output(broken.file)?;
     let text = output.as_bytes()?;
-    if memchr::memmem::find(&text[broken.range.clone()], UNKNOWN.as_bytes()).is_some() {
+    if gaps::may_explain(&text[broken.range.clone()], &broken.error) {
         return None;
     }
     let at = (broken.range.start + broken.error.offset).min(broken.range.end.saturating_sub(1));

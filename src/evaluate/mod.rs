@@ -14,6 +14,7 @@ mod documents;
 mod failures;
 mod focus;
 mod form;
+mod gaps;
 mod grounds;
 mod locate;
 pub mod manifests;

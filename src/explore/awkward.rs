@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 use source::line_around;
 use template::Decision;
-use template::ast::{Keyword, Node};
+use template::ast::{self, Keyword, Node};
 use value::{Cause, Data, Place, Setting, Unit, Value};
 
 use super::samples::last_name;
@@ -60,9 +60,12 @@ pub fn find<'a>(
 fn lacks_separator(decision: &Decision) -> bool {
     let Unit::File(file) = decision.place.unit else { return false };
     let has = |part: &str| {
-        decision.control.then.iter().any(
-            |node| matches!(node, Node::Text(text) if file.bytes[text.range()].contains_str(part)),
-        )
+        let mut is_found = false;
+        ast::walk(&decision.control.then, &mut |node| {
+            is_found |=
+                matches!(node, Node::Text(text) if file.bytes[text.range()].contains_str(part));
+        });
+        is_found
     };
     has("\nkind:") && !has("---")
 }

@@ -54,6 +54,15 @@ pub struct Reading<'a> {
     pub scripts: Vec<Script<'a>>,
 }
 
+impl Seen<'_> {
+    /// Whether a template calls this helper, or puts together a name that may be its.
+    pub fn may_call(&self, name: &[u8]) -> bool {
+        let mut computed = self.computed_names.iter();
+        self.called.contains(name)
+            || computed.any(|(start, end)| name.starts_with(start) && name.ends_with(end))
+    }
+}
+
 impl<'a> Reading<'a> {
     /// The chart whose values are at `scope`.
     pub fn instance(&self, scope: KeyId) -> &'a Instance<'a> {

@@ -73,6 +73,11 @@ impl<'a> Script<'a> {
         self.reads.iter().any(|&(_, read)| above(read) == Some(key))
     }
 
+    /// The operands that give a key, in the order of the text.
+    pub fn reads(&self) -> &[(Extent, KeyId)] {
+        &self.reads
+    }
+
     /// The operands within a part of the text that give a key.
     pub fn reads_in(&self, part: Extent) -> &[(Extent, KeyId)] {
         let rest = &self.reads[self.reads.partition_point(|(at, _)| at.start < part.start)..];

@@ -47,6 +47,7 @@ pub fn add_companion(case: &Case) -> Option<Ruling> {
         .into_iter()
         .chain(dependencies(case))
         .chain(marked_switches(case))
+        .chain(commands(case))
         .chain(security_switches(case))
         .chain(twins(case));
     let mut mending = companions.filter(|(_, scenario)| {
@@ -99,12 +100,30 @@ fn marked_switches(case: &Case) -> Vec<(KeyPath, Scenario)> {
     let is_about_value = matches!(case.observation.claim, Claim::Value | Claim::Clash { .. });
     let uses = grounds.marked.iter().chain(&grounds.evidence);
     let uses = uses.filter(|_| {
-        is_about_value
-            && case.finding().rule.family == Family::Api
-            && grounds.marked != grounds.evidence
+        is_about_value && case.finding().rule.family == Family::Api && !grounds.is_printed_twice()
     });
     uses.filter_map(|it| Some((it.path.clone(), case.with(&it.path, !it.default_switch?))))
         .take(2)
+        // Else the fault would only count as the flipped value's own.
+        .filter(|(_, flipped)| !case.evaluate(flipped).shows(case.finding()))
+        .collect()
+}
+
+/// Who gives a container's arguments may give its command too, where the chart takes one.
+fn commands(case: &Case) -> Vec<(KeyPath, Scenario)> {
+    let beside = |cause: Cause| {
+        let [holder @ .., Key::Name(name)] = &cause.path.0[..] else { return None };
+        let name = match name.strip_suffix("Args") {
+            Some(start) => format!("{start}Command"),
+            None => (name == "args").then(|| "command".to_owned())?,
+        };
+        let path = KeyPath([holder, &[Key::Name(name)]].concat());
+        case.inventor().hints.default_at(&path.0)?;
+        Some((path.clone(), case.with(&path, vec!["/bin/run"])))
+    };
+    case.causes()
+        .filter(|_| case.finding().rule.family == Family::Wiring)
+        .filter_map(beside)
         .collect()
 }
 

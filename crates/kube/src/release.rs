@@ -43,7 +43,10 @@ impl<'a> Release<'a> {
         let (mut pods_by_label, mut services_by_label) = <(LabelIndex, LabelIndex)>::default();
         for (index, object) in objects.iter().enumerate() {
             by_kind.entry(object.kind).or_default().push(index);
-            by_name.entry((object.kind, object.name)).or_default().all.push(index);
+            // Two names that could not be rendered read alike, and need not be the same.
+            if !object.name.is_empty() && !object.name.contains(UNKNOWN) {
+                by_name.entry((object.kind, object.name)).or_default().all.push(index);
+            }
             namespaces.insert(object.namespace);
             if object.metadata().get("name").is_unknown() || object.namespace.contains(UNKNOWN) {
                 unnamed_kinds.insert(object.kind);

@@ -35,14 +35,24 @@ fn check_one(keys: &Keys, instance: &Instance, dependency: &Dependency) -> Optio
         Finding { topic: name.to_owned(), ..finding }
     };
     let paths: Vec<&str> = dependency.condition.trim().split(',').collect();
-    if let Some(path) = paths.iter().find(|path| path.trim() != **path && !path.trim().is_empty()) {
-        let message =
-            format!("Helm keeps the space beside the comma, so `{}` is never found", path.trim());
-        return Some(finding(message).with_help("write the paths with no space between them"));
+    let is_switch =
+        |&other: &KeyId| keys[other].default_value().is_some_and(|node| node.as_bool().is_some());
+    if let Some(at) = paths.iter().position(|path| path.trim() != *path && !path.trim().is_empty())
+    {
+        let message = format!(
+            "Helm keeps the space beside the comma, so `{}` is never found",
+            paths[at].trim()
+        );
+        let is_decided =
+            paths[..at].iter().filter_map(|path| find(path)).any(|key| is_switch(&key));
+        return Some(lowered(
+            finding(message).with_help("write the paths with no space between them"),
+            is_decided.then_some("an earlier path has a default, and so decides anyway"),
+        ));
     }
     let named: Vec<KeyId> = paths.iter().filter_map(|path| find(path)).collect();
     let defaults = || named.iter().filter_map(|&key| Some((key, keys[key].default_value()?)));
-    if defaults().any(|(_, node)| node.as_bool().is_some()) {
+    if named.iter().any(is_switch) {
         return None;
     }
     if let Some((key, _)) = defaults().find(|(_, node)| node.is_set()) {
@@ -54,8 +64,6 @@ fn check_one(keys: &Keys, instance: &Instance, dependency: &Dependency) -> Optio
         );
     }
     let key = *named.first().filter(|_| defaults().next().is_none())?;
-    let is_switch =
-        |&other: &KeyId| keys[other].default_value().is_some_and(|node| node.as_bool().is_some());
     let siblings = keys[keys[key].parent?].children.iter().copied().filter(is_switch);
     let mut alike = siblings.filter(|&other| {
         twin::likeness(keys[key].name, keys[other].name)

@@ -57,7 +57,7 @@ fn check<'a>(object: &Object<'a>, cx: &mut Context<'a>) {
     }
 }
 
-fn each_string<'a>(node: Node<'a>, visit: &mut impl FnMut(Node<'a>)) {
+pub(super) fn each_string<'a>(node: Node<'a>, visit: &mut impl FnMut(Node<'a>)) {
     if node.as_str().is_some() {
         visit(node);
     }

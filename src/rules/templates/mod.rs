@@ -7,7 +7,9 @@ mod invalid_config;
 pub mod invalid_yaml;
 mod joined_lines;
 mod missing_file;
+mod missing_tpl;
 mod printed_list;
+mod quoted_switch;
 mod release_time;
 pub mod render_error;
 mod stray_text;
@@ -30,6 +32,7 @@ pub static RULES: &[&Rule] = &[
     &unreachable_branch::RULE,
     &unused_helper::RULE,
     &missing_file::RULE,
+    &missing_tpl::RULE,
     &stray_text::RULE,
     &joined_lines::RULE,
     &garbled_value::RULE,

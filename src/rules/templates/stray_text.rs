@@ -66,6 +66,8 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
                     }
                     if let Some(range) = broken_action(script, *extent) {
                         report(range, NO_ACTION.to_owned(), "open it with `{{`");
+                    } else if let Some(range) = late_pipe(script, *extent) {
+                        report(range, NO_ACTION.to_owned(), "remove the `}}` before it");
                     } else if let Some(stray) = stray_sign(script, *extent, open_braces > 0) {
                         let start = extent.start as usize;
                         let message =
@@ -103,6 +105,14 @@ fn broken_action(script: &Script, text: Extent) -> Option<Range<usize>> {
             openings.find_map(|at| Some(at..at + BROKEN_OPENING.find(&text[at..line.end])?.end()));
         found.filter(|_| !is_comment).map(|range| start + range.start..start + range.end)
     })
+}
+
+/// The rest of a pipeline, behind an action that closes too early: `{{ .name }} | quote }}`.
+fn late_pipe(script: &Script, text: Extent) -> Option<Range<usize>> {
+    let (start, line) = (text.start as usize, script.text(text).lines().next()?.trim_end());
+    let rest = line.trim_start().strip_prefix("| ")?.strip_suffix("}}")?;
+    let follows_action = script.source()[..start].ends_with(b"}}");
+    (follows_action && !rest.contains(['{', '}'])).then_some(start..start + line.len())
 }
 
 /// A value's path that is all of a field's value: `port: .Values.port`.

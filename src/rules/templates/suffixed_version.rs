@@ -67,5 +67,5 @@ fn asks_for_api(script: &Script, node: &Node) -> bool {
 /// Whether it stands in a helper that nothing calls.
 fn is_idle(reading: &Reading, script: &Script, at: Extent) -> bool {
     let helper = script.file.parsed().defines.iter().rfind(|it| it.extent.start <= at.start);
-    script.file.is_partial() && helper.is_some_and(|it| !reading.seen.called.contains(&*it.name))
+    script.file.is_partial() && helper.is_some_and(|it| !reading.seen.may_call(&it.name))
 }

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
+use super::quoted_switch;
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::{Cause, FixedCondition, KeyId, Keys, Reading, Site};
 use crate::rules::sites::{lowered, read_finding, with_other_places};
@@ -42,6 +43,9 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     let comparisons = seen.comparisons.iter();
     findings
         .extend(comparisons.filter_map(|&(key, text, site)| ruled_out(reading, key, text, site)));
+    for script in &reading.scripts {
+        script.each_node(|node| findings.extend(quoted_switch::check(keys, script, node)));
+    }
 }
 
 fn fixed(

@@ -23,11 +23,6 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         return;
     }
     let mentioned: FxHashSet<&[u8]> = reading.mentions.iter().map(|mention| mention.name).collect();
-    let is_computed = |name: &[u8]| {
-        seen.computed_names
-            .iter()
-            .any(|(start, end)| name.starts_with(start) && name.ends_with(end))
-    };
     let undefined = mentioned.iter().copied().filter(|name| reading.helpers.get(name).is_none());
     let undefined = HelperNames::of(undefined);
     // `undefined-helper` speaks for these.
@@ -37,12 +32,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
     };
     for (name, helper) in reading.helpers.iter() {
         let is_ours = helper.chart.is_own && !helper.chart.metadata.is_library();
-        let is_used = || {
-            seen.called.contains(name)
-                || mentioned.contains(name)
-                || is_computed(name)
-                || is_mistyped(name)
-        };
+        let is_used = || seen.may_call(name) || mentioned.contains(name) || is_mistyped(name);
         if is_ours && helper.define.is_some() && !is_used() && !may_serve_others(reading, name) {
             let message = format!("helper `{}` is never called", String::from_utf8_lossy(name));
             findings.push(read_finding(&RULE, RULE.severity, helper.span(), message));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use source::{Extent, Span, line_around};
 
+use super::crossed_label;
 use crate::diagnostic::{Finding, Severity};
 use crate::knowledge::words::{VOCABULARY, Words};
 use crate::reading::{KeyId, Keys, Reading, Script, Written, has_anchor};
@@ -41,6 +42,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
             .with_help(format!("did you mean `{own_path}`?"));
         findings.push(with_other_places(finding, copies.iter().flat_map(|it| it.places.clone())));
     }
+    reading.scripts.iter().for_each(|script| crossed_label::check(keys, script, findings));
 }
 
 /// The keys of the user's values.yaml files that nothing reads, in maps that something does.

@@ -1,6 +1,7 @@
 //! Rules that compare the values on offer with those that templates read.
 
 mod copied_block;
+mod crossed_label;
 mod given;
 pub mod hole;
 pub mod ineffective_value;

@@ -23,6 +23,7 @@ fn check(reading: &Reading, findings: &mut Vec<Finding>) {
         script.each_node(|node| {
             if let Node::Control(control) = node {
                 findings.extend(check_guard(&reading.keys, script, control));
+                findings.extend(check_holder(&reading.keys, script, control));
                 findings.extend(late_end::check(&reading.keys, script, control));
             }
         });
@@ -53,12 +54,35 @@ fn check_guard(keys: &Keys, script: &Script, outer: &Control) -> Option<Finding>
         return None;
     }
     let (at, key) = left_out.into_iter().find_map(|part| own_list(keys, script, part))?;
-    let path = keys.own_path(key);
-    let message = format!("`{path}` alone has no effect: this guard leaves it out");
-    let finding = read_finding(&RULE, RULE.severity, script.span(outer.condition.extent), message)
+    Some(report(keys, script, outer, at, key))
+}
+
+/// The guard of a field's one fixed entry, around the user's own entries for that field.
+fn check_holder(keys: &Keys, script: &Script, outer: &Control) -> Option<Finding> {
+    let (Node::Text(header), rest) = outer.then.split_first()? else { return None };
+    let field = script.text(*header).trim_start().lines().next()?.trim_end().strip_suffix(':')?;
+    let guard = script.key_of(lone_operand(&outer.condition)?)?;
+    let is_blank = keys[guard].default_value()?.as_str() == Some("");
+    if outer.keyword != Keyword::If || !outer.otherwise.is_empty() || !is_blank {
+        return None;
+    }
+    let mut parts = rest.iter().filter_map(|node| match node {
+        Node::Control(part) => own_list(keys, script, part),
+        _ => None,
+    });
+    let (at, key) = parts.find(|&(_, key)| keys[key].name == field)?;
+    let reads = |part: &[(Extent, KeyId)]| part.iter().filter(|it| it.1 == key).count();
+    if reads(script.reads()) > reads(&script.reads_of(rest)) {
+        return None;
+    }
+    Some(report(keys, script, outer, at, key))
+}
+
+fn report(keys: &Keys, script: &Script, outer: &Control, at: Extent, key: KeyId) -> Finding {
+    let message = format!("`{}` alone has no effect: this guard leaves it out", keys.own_path(key));
+    read_finding(&RULE, RULE.severity, script.span(outer.condition.extent), message)
         .with_label(script.span(at), "it is printed only if one of the others is set")
-        .with_help(format!("let the guard take `{}` too, with `or`", script.text(at)));
-    Some(finding)
+        .with_help(format!("let the guard take `{}` too, with `or`", script.text(at)))
 }
 
 /// Whether a condition is made of keys alone, so that no variable or helper can stand for one.

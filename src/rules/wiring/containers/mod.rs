@@ -3,6 +3,7 @@
 mod closed_port;
 mod folded_argument;
 mod ignored_arguments;
+mod literal_operator;
 mod literal_quotes;
 pub mod missing_env;
 mod missing_pull_secret;
@@ -25,6 +26,7 @@ pub const RULES: &[&Rule] = &[
     &closed_port::RULE,
     &unexpanded_variable::RULE,
     &literal_quotes::RULE,
+    &literal_operator::RULE,
     &folded_argument::RULE,
     &ignored_arguments::RULE,
     &unmounted_claim::RULE,
