@@ -41,7 +41,7 @@ fn is_optional(strand: &Strand) -> bool {
         return false;
     };
     let file = &action.file;
-    let above = file.line_around(file.line_around(action.range.start).start.saturating_sub(1));
+    let above = source::line_above(&file.bytes, action.range.start);
     let guard = file.bytes[above].trim_ascii_start();
     let mut words = action.text().split(|byte| b" {}()|".contains(byte));
     guard.starts_with(b"{{")

@@ -3,6 +3,7 @@
 //! Rules report what they see. Here each fault is cut down to the fewest values that show it, and
 //! then rendered again under other values that a user might give. docs/exploring.md has the steps.
 
+mod absence;
 mod alternatives;
 mod blanks;
 mod case;

@@ -98,6 +98,13 @@ pub fn line_around(text: &[u8], offset: usize) -> Range<usize> {
     start..end
 }
 
+/// The line before the one that holds `offset`, whichever way lines end. The first has only itself.
+pub fn line_above(text: &[u8], offset: usize) -> Range<usize> {
+    let before = &text[..line_around(text, offset).start];
+    let before = before.strip_suffix(b"\n").unwrap_or(before);
+    line_around(text, before.strip_suffix(b"\r").unwrap_or(before).len())
+}
+
 /// A range of bytes in a file.
 #[derive(Clone)]
 pub struct Span {
@@ -195,5 +202,12 @@ mod tests {
     fn first_line_skips_blank_lines() {
         let file = SourceFile::new("a", b"\n  name: a \n  b".to_vec());
         assert_eq!(Span::new(&file, 0..15).first_line().text(), b"name: a");
+    }
+}
+
+#[test]
+fn the_line_above_is_the_same_with_any_line_ending() {
+    for text in ["a\nbc\nd", "a\r\nbc\r\nd", "a\rbc\rd"] {
+        assert_eq!(&text[line_above(text.as_bytes(), text.len())], "bc");
     }
 }

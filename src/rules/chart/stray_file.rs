@@ -6,7 +6,7 @@ use source::{SourceFile, Span};
 use super::{first_line, if_linted, maintained};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::Reading;
-use crate::rules::sites::read_finding;
+use crate::rules::sites::{read_finding, with_other_places};
 use crate::rules::{Check, Family, Rule};
 
 pub static RULE: Rule = Rule {
@@ -42,7 +42,7 @@ fn error(span: Span, message: String) -> Finding {
 
 fn one_error(mut places: impl Iterator<Item = Span>, message: &str) -> Option<Finding> {
     let first = error(places.next()?, message.to_owned());
-    Some(places.fold(first, |finding, other| finding.with_label(other, "and here")))
+    Some(with_other_places(first, places))
 }
 
 fn odd_templates(chart: &Chart) -> Option<Finding> {

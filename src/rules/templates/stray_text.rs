@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
 use regex_lite::Regex;
-use source::{Extent, line_around};
+use source::{Extent, line_above, line_around};
 use template::ast::{self, Node, Pipeline};
 
 use crate::diagnostic::{Finding, Severity};
@@ -165,7 +165,7 @@ fn prints_test(script: &Script, pipeline: &Pipeline) -> bool {
     let line = line_around(source, start);
     // On the line after a key, it may be that key's value.
     let follows_block = source[..line.start].trim_ascii_end().ends_with(b"}}");
-    let above = line_around(source, line.start.saturating_sub(1));
+    let above = line_above(source, start);
     source[line.start..start].trim_ascii() == b"{{-"
         && follows_block
         && source[above].trim_ascii_start().starts_with(b"{{")

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use source::{Extent, line_around};
+use source::{Extent, line_above, line_around};
 
 use super::copied_block::RULE;
 use super::twin;
@@ -76,8 +76,7 @@ fn label<'a>(script: &Script<'a>, operand: Extent) -> Option<&'a str> {
     let line = line_around(script.source(), operand.start as usize);
     let (lead, action) =
         script.text(Extent::new(line.start..operand.start as usize)).split_once("{{")?;
-    let above =
-        || script.text(Extent::new(line_around(script.source(), line.start.saturating_sub(1))));
+    let above = || script.text(Extent::new(line_above(script.source(), line.start)));
     let name = match lead.trim().trim_end_matches(['"', '\'']).trim_end() {
         "" if action.contains(":=") => action.split_once(":=")?.0,
         "" if twin::words(action).any(|word| matches!(word, "if" | "with" | "range")) => {
