@@ -12,6 +12,7 @@ mod invent;
 mod leads;
 mod openings;
 mod pairs;
+mod pattern;
 mod repair;
 mod samples;
 mod search;

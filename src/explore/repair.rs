@@ -7,6 +7,7 @@ use template::{Fault, FaultKind};
 use value::{Data, Setting, Step, Value};
 
 use super::invent::{Inventor, default_of, same_type};
+use super::pattern;
 use super::solve::{Solver, Want, Ways, Wish};
 use crate::evaluate::{Knob, Provenance, Scenario, at, is_root_field, mistakes_root};
 use crate::knowledge::words::{VOCABULARY, Words};
@@ -25,7 +26,7 @@ impl Inventor<'_> {
                 self.reshape(fault, &mut mended);
             }
         }
-        for (instance, _, values, violation) in &render.violations {
+        for (instance, schema, values, violation) in &render.violations {
             let key =
                 |key: &str| key.parse().map_or_else(|_| Key::Name(key.to_owned()), Key::Index);
             let path: Vec<Key> = instance
@@ -35,16 +36,20 @@ impl Inventor<'_> {
                 .chain(violation.path.iter().map(String::as_str))
                 .map(key)
                 .collect();
+            let held = scenario.holder(&KeyPath(path.clone())).map(|(.., provenance)| provenance);
+            let is_made_up = matches!(held, Some(Provenance::Guessed | Provenance::Shaped));
+            if is_made_up && let Some(text) = schema.pattern_of(violation).and_then(pattern::sample)
+            {
+                mended.set(Knob::Value(KeyPath(path)), text.into(), Provenance::Guessed);
+                continue;
+            }
             let is_blank = blame::asks_for_value(*values, violation);
             let lacking =
                 violation.missing.iter().map(|name| KeyPath([&path[..], &[key(name)]].concat()));
             let misfit = Some(KeyPath(path.clone())).filter(|path| {
                 violation.missing.is_empty()
                     && !path.0.is_empty()
-                    && (is_blank
-                        || scenario
-                            .holder(path)
-                            .is_some_and(|(.., provenance)| provenance == Provenance::Guessed))
+                    && (is_blank || held == Some(Provenance::Guessed))
             });
             lacking.chain(misfit).for_each(|path| self.fill(path, &Json::Null, &mut mended));
         }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::absence::{Switch, hands_over, has_stand_in, weigh, weigh_opening};
 use super::case::{Case, Cause};
 use super::{Ruling, blanks};
-use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Scenario, Use, is_invented_name};
+use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Scenario, Use};
 use crate::explore::is_collection;
 use crate::rules::{Claim, Harm, Lack, ObjectName, missing_env};
 

@@ -188,6 +188,12 @@ impl Schema {
         found
     }
 
+    /// The pattern that a value fails, if that is its fault.
+    pub fn pattern_of(&self, violation: &Violation) -> Option<&str> {
+        let pointer = Some(&violation.keyword).filter(|it| it.ends_with("/pattern"))?;
+        self.json().ok()?.pointer(pointer)?.as_str()
+    }
+
     /// Where a JSON pointer leads in the schema's file.
     pub fn span_of(&self, pointer: &str) -> Span {
         let range = yaml::parse_first(&self.file.bytes).map(|document| {
