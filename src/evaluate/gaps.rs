@@ -45,6 +45,6 @@ fn only_unknown_text_near_the_error_explains_it() {
     assert!(!explains("a:\n  ?\nb:\n    c: 1\n  d: 2"));
     assert!(!explains("b:\n    c: ?\n  d: 2"));
     assert!(explains("b:\n  ?\n    c: 1\n  d: 2"));
-    assert!(explains("b: ?\n  c: 1\n  d: 2"));
+    assert!(explains("b: x?\n  c: 1"));
     assert!(explains("a: [b,\n  c\n  d: ?\ne: 1"));
 }

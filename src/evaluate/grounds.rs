@@ -138,7 +138,8 @@ pub fn setting<'a>(strand: &Strand<'a>) -> Option<&'a Setting<'a>> {
 }
 
 impl<'a> Rendered<'a, '_> {
-    pub(super) fn grounds_of(&self, mark: &Mark, evidence: &[Mark], claim: &Claim) -> Grounds {
+    /// But for the evidence.
+    pub(super) fn grounds_of(&self, mark: &Mark, claim: &Claim) -> Grounds {
         let node = mark.node.nearest();
         // A rule may mark a key, or its entry.
         let entries = node.parent().into_iter().flat_map(Node::entries).map(|(_, entry)| entry);
@@ -163,7 +164,6 @@ impl<'a> Rendered<'a, '_> {
         let marked = Use::all_in(&strands);
         let unset = strands.iter().filter(|it| setting(it).is_some_and(|it| it.written.is_none()));
         let mut grounds = Grounds {
-            evidence: evidence.iter().flat_map(|it| Use::all_in(&self.strands_of(it))).collect(),
             holes: unset.filter_map(|it| span_of(*it.way.last()?)).collect(),
             is_traced: !strands.iter().any(|it| matches!(it.source, Source::Computed)),
             has_variable: has_variable(node.text()),
@@ -198,7 +198,7 @@ impl<'a> Rendered<'a, '_> {
         Grounds { marked, ..grounds }
     }
 
-    fn strands_of(&self, mark: &Mark) -> Vec<Strand<'a>> {
+    pub(super) fn strands_of(&self, mark: &Mark) -> Vec<Strand<'a>> {
         let node = mark.node.nearest();
         let own = match (node.is_empty(), &mark.part) {
             (true, None) if is_blank(node) => Some(with_blank(node)),

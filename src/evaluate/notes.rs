@@ -8,10 +8,10 @@ use helm::{FileResult, RenderedFile};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Grounds;
 use super::locate::Trail;
 use super::parsed::Parsed;
 use super::traced::Traced;
+use super::{Grounds, Use};
 
 #[derive(Default)]
 pub struct FileNotes {
@@ -20,6 +20,7 @@ pub struct FileNotes {
     pub(super) documents: OnceLock<Vec<(Range<usize>, Arc<Parsed>)>>,
     pub(super) trails: Answers<Option<Trail>>,
     pub(super) traced: Answers<Arc<Traced>>,
+    pub(super) uses: Answers<Vec<Use>>,
     /// With the hash of the values that name objects, where it rests on those.
     pub(super) grounds: Answers<(Grounds, Option<u64>)>,
 }

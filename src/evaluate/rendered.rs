@@ -18,7 +18,7 @@ use super::locate::Trail;
 use super::notes::{Answers, FileNotes};
 use super::parsed::{DocumentCache, Parsed, Parsing};
 use super::traced::{Traced, given_settings};
-use super::{FileId, Grounds, Slip};
+use super::{FileId, Grounds, Slip, Use};
 use crate::rules::{Claim, Mark, TextSources, Traceable};
 
 /// The text that holds a document.
@@ -187,6 +187,28 @@ impl<'a, 'r> Rendered<'a, 'r> {
         })
     }
 
+    /// Where answers about a mark are kept, and what stands for it there.
+    fn notes_on(&self, mark: &Mark) -> Option<(&'r FileNotes, u64)> {
+        let placed = self.place(mark.node.document())?;
+        Some((placed.notes()?, FxBuildHasher.hash_one((placed.offset, mark.node, &mark.part))))
+    }
+
+    fn own_grounds(&self, mark: &Mark, claim: &Claim) -> Grounds {
+        let Some((notes, question)) = self.notes_on(mark) else {
+            return self.grounds_of(mark, claim);
+        };
+        let naming = || FxBuildHasher.hash_one(self.naming_settings());
+        let known = notes.grounds.get((question, claim));
+        if let Some((grounds, _)) = known.filter(|(_, its)| its.is_none_or(|its| its == naming())) {
+            return grounds;
+        }
+        let asked = self.naming_questions.get();
+        let grounds = self.grounds_of(mark, claim);
+        let naming = (self.naming_questions.get() > asked).then(naming);
+        notes.grounds.put((question, claim), (grounds.clone(), naming));
+        grounds
+    }
+
     /// Whether text has given values in it, and each is one that the chart builds its names from.
     pub fn renames(&self, strands: &[Strand]) -> bool {
         self.are_naming(&given_settings(strands))
@@ -236,24 +258,13 @@ impl Origins for Rendered<'_, '_> {
     }
 
     fn grounds(&self, mark: &Mark, evidence: &[Mark], claim: &Claim) -> Grounds {
-        let marks = std::iter::once(mark).chain(evidence).map(|mark| {
-            let placed = self.place(mark.node.document())?;
-            Some((placed.file()?.result.as_ref()?.id, placed.offset, mark.node, &mark.part))
+        let evidence = evidence.iter().flat_map(|mark| {
+            let (notes, question) = self.notes_on(mark).unzip();
+            Answers::recall(notes.map(|it| &it.uses), question, || {
+                Use::all_in(&self.strands_of(mark))
+            })
         });
-        let notes = self.place(mark.node.document()).and_then(Placed::notes);
-        let Some((notes, marks)) = notes.zip(marks.collect::<Option<Vec<_>>>()) else {
-            return self.grounds_of(mark, evidence, claim);
-        };
-        let naming = || FxBuildHasher.hash_one(self.naming_settings());
-        let known = notes.grounds.get((&marks, claim));
-        if let Some((grounds, _)) = known.filter(|(_, its)| its.is_none_or(|its| its == naming())) {
-            return grounds;
-        }
-        let asked = self.naming_questions.get();
-        let grounds = self.grounds_of(mark, evidence, claim);
-        let naming = (self.naming_questions.get() > asked).then(naming);
-        notes.grounds.put((&marks, claim), (grounds.clone(), naming));
-        grounds
+        Grounds { evidence: evidence.collect(), ..self.own_grounds(mark, claim) }
     }
 }
 

@@ -36,6 +36,8 @@ const HELPERS: &str = r#"
 {{- define "name" }}{{ .Release.Name }}-{{ .Values.name }}{{ end }}
 {{- define "outer" }}{{ include "name" . }}{{ if .Values.map }}-m{{ end }}{{ end }}
 {{- define "where" }}{{ base .Template.Name }}{{ end }}
+{{- define "kept" }}{{ $_ := set .Values.map "kept" (include "draw" .) }}{{ .Values.map.kept }}{{ end }}
+{{- define "draw" }}{{ .Values.map.kept | default .Values.absent | default (randAlpha 4 | lower) }}{{ end }}
 {{- define "dice" }}{{ randAlpha 4 | lower }}{{ end }}
 "#;
 
@@ -72,6 +74,10 @@ const ACTIONS: &[&str] = &[
     "{{ include `outer` . }}",
     "{{ include `where` . }}",
     "{{ include `dice` . }}",
+    "{{ include `kept` . }}",
+    "{{ include `kept` . | trunc 3 }}",
+    "{{ $_ := set .Values.other `d` (printf `%s-d` .Values.name) }}",
+    "{{ .Values.other.d }}",
     "{{ include `db.name` . }}",
     "{{ .Release.Namespace }}",
     "{{ with .Subcharts.db }}{{ .Template.Name | len }}{{ end }}",

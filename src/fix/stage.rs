@@ -138,10 +138,17 @@ impl<'s> Stage<'s> {
         let evaluator = ChartEvaluator::new(renderer, install, settings, &targets, &|| ());
         play(&|scenario, look| {
             let question = Question::new(scenario, targets.minors);
-            evaluator.evaluate_with(question, Mode::Tolerant, &mut |render| {
+            let mut inspect = |render: &Render| {
                 show(render, evaluator.target_of(render).unwrap_or_default(), look);
                 true
-            })
+            };
+            // Most proofs play only the given values, and would keep results for nothing.
+            match scenario.is_empty() {
+                true => evaluator.evaluate_with(question, Mode::Tolerant, &mut inspect),
+                false => {
+                    evaluator.evaluate_cached(question, Mode::Tolerant, &|_| true, &mut inspect)
+                }
+            }
         })
     }
 }
@@ -150,15 +157,14 @@ pub type Player<'p> = dyn Fn(&Scenario, &mut dyn FnMut(Printed)) -> Evaluation +
 
 fn show(render: &Render, minor: u8, look: &mut dyn FnMut(Printed)) {
     for file in render.files.iter().filter(|file| !file.template.is_notes()) {
-        let Some(output) = render.output(file) else { continue };
+        let Some(text) = file.text() else { continue };
         let sources = &|range| {
-            let strands = trace(output, range).into_iter();
+            let strands = render.output(file).map_or(Vec::new(), |it| trace(it, range)).into_iter();
             let places = strands.flat_map(|it| {
                 it.source.span().into_iter().chain(it.way.into_iter().filter_map(span_of))
             });
             places.collect()
         };
-        let text = output.as_bytes().unwrap_or_default();
         look(Printed { name: (minor, file.path), text, sources });
     }
 }

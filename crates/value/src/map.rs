@@ -5,7 +5,7 @@ use std::cell::{Cell, Ref, RefCell};
 use bumpalo::collections::Vec;
 
 use super::reads::{MapId, Part, ReadLog};
-use super::{Arena, Origin, Step, Value, Watch, limits};
+use super::{Arena, Cause, Origin, Step, Value, Watch, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MapType {
@@ -169,8 +169,9 @@ impl<'a> Map<'a> {
 
     pub fn insert(&self, key: &'a [u8], value: Value<'a>) {
         if let Some(watch) = self.content.watch.get() {
-            // Charts merge the same defaults into their values again and again.
-            if self.get(key).is_some_and(|old| old.is_same(value)) {
+            // Charts merge the same defaults into their values again and again, and a helper keeps
+            // the password that it drew there.
+            if self.get(key).is_some_and(|old| old.is_same(value) || is_same_output(old, value)) {
                 return;
             }
             watch.note_change();
@@ -202,4 +203,11 @@ impl<'a> Map<'a> {
         let length = self.entries().len();
         (0..length).map_while(|index| self.entries().get(index).copied())
     }
+}
+
+fn is_same_output(one: Value, other: Value) -> bool {
+    let is_output = |it: Value| matches!(it.origin.map(|it| &it.cause), Some(Cause::Output { .. }));
+    is_output(one)
+        && is_output(other)
+        && (one.as_bytes(), one.marks()) == (other.as_bytes(), other.marks())
 }

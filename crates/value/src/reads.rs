@@ -7,10 +7,12 @@ use std::ops::Range;
 use bumpalo::collections::Vec;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
-use super::{Arena, Cause, Data, ListType, Map, Origin, Setting, Step, Value};
+use super::{Arena, Cause, Data, ListType, Map, Marks, Origin, Place, Setting, Step, Unit, Value};
 
 /// A render that reads more is not followed further.
 const MAX_READS: usize = 200_000;
+/// What a template has made of more parts than this is not worth telling apart.
+const MAX_PARTS: usize = 200;
 /// Longer text from a file is known by its address.
 const LONG_TEXT: usize = 64;
 
@@ -160,7 +162,7 @@ impl<'a> NamedMaps<'a> {
         }
     }
 
-    /// A hash of what a read finds now, origins included. `None` where a template has put it there.
+    /// A hash of what a read finds now, origins included. `None` if that cannot be told.
     pub fn answer(&self, read: Read<&[u8]>) -> Option<u64> {
         let (map, mut hasher) = (self.by_id.get(&read.map)?, FxHasher::with_seed(1));
         match read.part {
@@ -233,7 +235,69 @@ fn hash_origin(origin: Option<&Origin>, hasher: &mut FxHasher) -> Option<()> {
                 parent = holder.setting().and_then(|(_, holder)| holder.parent);
             }
         }
-        Some(_) => return None,
+        // Another version is worked out from a render's own decisions.
+        Some(_) if origin?.marks.has(Marks::VERSION) => return None,
+        Some(cause) => Making { hasher, parts_left: MAX_PARTS }.cause(cause)?,
     }
     Some(())
+}
+
+/// Hashes how a template made a value that it has put into a shared map.
+struct Making<'h> {
+    hasher: &'h mut FxHasher,
+    parts_left: usize,
+}
+
+impl Making<'_> {
+    fn cause(&mut self, cause: &Cause) -> Option<()> {
+        self.parts_left = self.parts_left.checked_sub(1)?;
+        match *cause {
+            Cause::KeyOf(entry) => self.origin(Some(entry)),
+            Cause::Literal(place) => self.place(place),
+            Cause::Call { name, arguments, passed, .. } => {
+                (name, arguments.len()).hash(self.hasher);
+                self.origin(passed)?;
+                // It makes no difference which collection a value was picked from.
+                let counts = |argument: &&Value| passed.is_none() || !is_collection(**argument);
+                arguments.iter().filter(counts).try_for_each(|&argument| self.value(argument))
+            }
+            Cause::Output { pieces, .. } => pieces.iter().try_for_each(|piece| {
+                piece.end.hash(self.hasher);
+                self.place(piece.place)?;
+                piece.value.map_or(Some(()), |&value| self.value(value))
+            }),
+            Cause::Setting(_) | Cause::File(_) | Cause::Builtin(_) => None,
+        }
+    }
+
+    fn origin(&mut self, origin: Option<&Origin>) -> Option<()> {
+        match origin.map(|origin| &origin.cause) {
+            None | Some(Cause::Setting(_) | Cause::File(_) | Cause::Builtin(_)) => {
+                hash_origin(origin, self.hasher)
+            }
+            Some(cause) => self.cause(cause),
+        }
+    }
+
+    fn place(&mut self, place: Place) -> Option<()> {
+        (place.start, place.end).hash(self.hasher);
+        match *place.unit {
+            Unit::File(file) => std::ptr::hash(std::sync::Arc::as_ptr(file), self.hasher),
+            Unit::Text(text) => self.value(text)?,
+        }
+        Some(())
+    }
+
+    /// A collection may have changed since, so only scalars are followed.
+    fn value(&mut self, value: Value) -> Option<()> {
+        if is_collection(value) {
+            return None;
+        }
+        hash_value(value.with_origin(None), self.hasher)?;
+        self.origin(value.origin)
+    }
+}
+
+fn is_collection(value: Value) -> bool {
+    matches!(value.data, Data::Map(_) | Data::List(..) | Data::Struct(_))
 }
