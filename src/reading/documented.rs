@@ -1,6 +1,5 @@
 //! The optional keys that a chart tells of without giving them a default.
 
-use bstr::ByteSlice;
 use helm::Chart;
 use memchr::memmem::Finder;
 use serde_json::Value as Json;
@@ -26,17 +25,9 @@ pub(super) fn mark<'a>(keys: &mut Keys<'a>, scope: KeyId, chart: &'a Chart) {
     }
 }
 
-/// As `str::lines`, whose search takes longer than all else that is done with a line here.
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.as_bytes().lines().map(|line| {
-        let start = line.as_ptr().addr() - text.as_ptr().addr();
-        &text[start..start + line.len()]
-    })
-}
-
 /// In `--set` flags, and in the first column of tables.
 fn in_readme<'a>(keys: &mut Keys<'a>, scope: KeyId, text: &'a str) {
-    let (mut rows, set) = (lines(text).peekable(), Finder::new("--set"));
+    let (mut rows, set) = (text.lines().peekable(), Finder::new("--set"));
     while let Some(row) = rows.next() {
         let flags = set.find(row.as_bytes()).map(|_| row.split("--set").skip(1));
         for flag in flags.into_iter().flatten() {
@@ -172,7 +163,7 @@ fn in_comments<'a>(keys: &mut Keys<'a>, scope: KeyId, text: &'a str) {
     let mut outline = Outline(Vec::new());
     // `# key:` may stand where its `#` is, or where its name is, so both are followed.
     let mut readings: Vec<(Outline, usize)> = Vec::new();
-    for line in lines(text) {
+    for line in text.lines() {
         let Some(comment) = line.trim_ascii_start().strip_prefix('#') else {
             if let Some(entry) = Entry::parse(line) {
                 let key = outline.add(keys, scope, &entry, 0);

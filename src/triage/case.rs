@@ -15,7 +15,7 @@ use crate::evaluate::{
     Evaluation, FileId, Knob, Observation, Passes, Provenance, Question, Scenario,
 };
 use crate::explore::Inventor;
-use crate::rules::ObjectName;
+use crate::rules::{Claim, ObjectName};
 
 /// From here on, a guess at the values that matter saves more renders than it costs.
 const MANY_KNOBS: usize = 12;
@@ -188,9 +188,13 @@ impl<'c> Case<'c> {
                         .iter()
                         .any(|line| self.observation.grounds.way.contains(line)))
         };
+        // Output that breaks in the same way is no better, whatever text stands there now.
+        let breaks_alike = |it: &Observation| {
+            it.claim == Claim::Layout && it.finding.message == self.finding().message
+        };
         let is_left = |it: &Observation| {
             it.finding.severity >= self.finding().severity
-                && counts(it)
+                && (counts(it) || breaks_alike(it))
                 && !self.lacks_other_key(it)
         };
         !other.is_refused
