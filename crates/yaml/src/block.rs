@@ -90,6 +90,11 @@ impl<'t> Parser<'t> {
             self.skip_blanks();
         }
         let is_key = self.at_indicator(b':') && !self.block_may_start;
+        if is_key && self.line_start != line && indent.is_none() {
+            let message =
+                "this text stands before the document's first key: a `: ` or a `#` is missing";
+            return Err(self.error_at(start, message));
+        }
         if is_key && self.line_start != line {
             return Err(self.error_within(start, "this key continues the value before it: it is indented too far, or a `:` is missing"));
         }
