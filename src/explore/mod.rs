@@ -26,7 +26,7 @@ pub use attempt::Explorer;
 pub use awkward::{LONG_NAME, TWO_LINES, has_long_name};
 pub use hints::Hints;
 pub use invent::{Inventor, is_collection, plain};
-pub use samples::{last_name, prepare};
+pub use samples::{is_suggested, last_name, prepare};
 pub use shapes::other_guesses;
 pub use solve::{Solver, Want, Wish};
 pub use tested::TestedValues;

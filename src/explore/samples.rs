@@ -123,6 +123,11 @@ pub fn named(path: &KeyPath) -> Vec<Json> {
     choices.into_iter().chain(plain).map(|sample| sample.value_for(path)).collect()
 }
 
+/// Whether it is a value that the setting's name suggests.
+pub fn is_suggested(path: &KeyPath, value: &Json) -> bool {
+    by_name(path).any(|sample| sample.value_for(path) == *value)
+}
+
 pub fn choices(path: &KeyPath) -> impl Iterator<Item = Json> {
     by_name(path).flat_map(|sample| sample.choices.iter().cloned())
 }

@@ -9,7 +9,7 @@ use super::case::{Case, Cause};
 use super::{Ruling, printing};
 use crate::diagnostic::Severity;
 use crate::evaluate::{Evaluation, Knob, Observation, Provenance, is_invented_name};
-use crate::explore::{is_collection, other_guesses};
+use crate::explore::{is_collection, is_suggested, other_guesses};
 use crate::rules::{Claim, Family};
 
 /// How many of the words that a chart compares a value with are tried.
@@ -60,21 +60,16 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
         return None;
     }
     // A field that the explorer gave an item is a guess of its own.
-    let inner = grounds.marked.iter().filter(|_| *claim == Claim::Layout).find_map(|used| {
+    let inner = grounds.marked.iter().filter(|_| *claim == Claim::Layout).filter_map(|used| {
         let (own, ..) = case.scenario.holder(&used.path)?;
         let value = case.scenario.value_at(&used.path)?;
         let is_field = matches!(used.path.0.last(), Some(Key::Name(_)));
-        (*own != used.path
-            && value.as_str().is_some_and(|it| {
-                is_invented_name(it) && (is_field || it.contains(':')) || it.contains('\n')
-            }))
-        .then(|| (Knob::Value(used.path.clone()), &used.path, value))
-    });
-    let inner = inner.as_ref().map(|(knob, path, value)| Cause {
-        knob,
-        path,
-        value,
-        provenance: Provenance::Guessed,
+        let is_guess = match value.as_str() {
+            Some(it) => is_invented_name(it) && (is_field || it.contains(':')) || it.contains('\n'),
+            None => is_field && is_collection(value) && is_suggested(&used.path, value),
+        };
+        (*own != used.path && is_guess)
+            .then(|| (Knob::Value(used.path.clone()), used.path.clone(), value))
     });
     // A `false` in values.yaml that is printed when set stands for something else.
     let is_printed = |it: &Cause| {
@@ -84,19 +79,21 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
         true => is_printed(&it).then_some(Cause { provenance: Provenance::Guessed, ..it }),
         false => Some(it),
     });
-    let nested = made_up_parts(case);
-    let nested = nested.iter().map(|(knob, path, value)| Cause {
+    let parts: Vec<_> = inner.take(MAX_NESTED).chain(made_up_parts(case)).collect();
+    let parts = parts.iter().map(|(knob, path, value)| Cause {
         knob,
         path,
         value,
         provenance: Provenance::Guessed,
     });
-    let doubted: Vec<Cause> = values.chain(inner).chain(nested).collect();
+    let doubted: Vec<Cause> = values.chain(parts).collect();
     let words = LazyCell::new(|| known_words(case, &doubted));
     doubted.iter().enumerate().find_map(|(index, &cause)| {
         let works = |guess: &Json| {
             let mut scenario = case.scenario.clone();
-            scenario.set(cause.knob.clone(), guess.clone(), cause.provenance);
+            for knob in std::iter::once(cause.knob.clone()).chain(in_other_items(case, cause)) {
+                scenario.set(knob, guess.clone(), cause.provenance);
+            }
             let (scenario, other) = case.settle(scenario);
             case.is_mended_by(&scenario, &other) && !misfits(case, cause, &other)
         };
@@ -108,6 +105,17 @@ pub fn guess_otherwise(case: &Case) -> Option<Ruling> {
             _ => Ruling::Drop(reason),
         })
     })
+}
+
+/// The same field in the other items of a made-up list, which would break the output as well.
+fn in_other_items(case: &Case, cause: Cause) -> Vec<Knob> {
+    let (Claim::Layout, [list @ .., Key::Index(_), field]) =
+        (&case.observation.claim, &cause.path.0[..])
+    else {
+        return Vec::new();
+    };
+    let paths = (0..).map(|at| KeyPath([list, &[Key::Index(at), field.clone()]].concat()));
+    paths.take_while(|it| case.scenario.value_at(it).is_some()).map(Knob::Value).collect()
 }
 
 /// What else may be wrong inside the guesses: a list where a template that fails expects a map,
