@@ -68,7 +68,7 @@ fn opposite_text(text: &Json) -> Option<Json> {
 }
 
 fn scalar(value: Value) -> Option<Json> {
-    (!matches!(value.data, Data::List(..) | Data::Map(_) | Data::Struct(_))).then(|| to_json(value))
+    (!value.is_collection()).then(|| to_json(value))
 }
 
 #[derive(Clone)]

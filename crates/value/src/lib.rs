@@ -186,6 +186,10 @@ impl<'a> Value<'a> {
         if let Data::List(items, _) = self.data { Some(items) } else { None }
     }
 
+    pub fn is_collection(self) -> bool {
+        matches!(self.data, Data::Map(_) | Data::List(..) | Data::Struct(_))
+    }
+
     pub fn as_map(self) -> Option<&'a Map<'a>> {
         if let Data::Map(map) = self.data { Some(map) } else { None }
     }

@@ -258,7 +258,7 @@ impl Making<'_> {
                 (name, arguments.len()).hash(self.hasher);
                 self.origin(passed)?;
                 // It makes no difference which collection a value was picked from.
-                let counts = |argument: &&Value| passed.is_none() || !is_collection(**argument);
+                let counts = |argument: &&Value| passed.is_none() || !argument.is_collection();
                 arguments.iter().filter(counts).try_for_each(|&argument| self.value(argument))
             }
             Cause::Output { pieces, .. } => pieces.iter().try_for_each(|piece| {
@@ -290,14 +290,10 @@ impl Making<'_> {
 
     /// A collection may have changed since, so only scalars are followed.
     fn value(&mut self, value: Value) -> Option<()> {
-        if is_collection(value) {
+        if value.is_collection() {
             return None;
         }
         hash_value(value.with_origin(None), self.hasher)?;
         self.origin(value.origin)
     }
-}
-
-fn is_collection(value: Value) -> bool {
-    matches!(value.data, Data::Map(_) | Data::List(..) | Data::Struct(_))
 }

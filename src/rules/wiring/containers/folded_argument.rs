@@ -1,5 +1,6 @@
 //! An item of `args` that is indented too far or lacks its dash, and so continues the one above.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use kube::Pod;
@@ -19,15 +20,16 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(pod: &Pod<'a>, cx: &mut Context<'a>) {
     for container in pod.containers() {
+        // A script's line may well go on with a flag.
+        let sign = LazyCell::new(|| {
+            if arguments(&container).any(|it| may_start_shell(&it)) { " - " } else { " -" }
+        });
         for word in arguments(&container).filter(|it| it.is_plain() && it.text().contains(" -")) {
             let starts_line = |dash: &Range<usize>| {
                 let before = &word.document().source()[..word.range_of(dash.clone()).start];
                 before.trim_end_matches(' ').ends_with('\n')
             };
-            // A script's line may well go on with a flag.
-            let sign =
-                if arguments(&container).any(|it| may_start_shell(&it)) { " - " } else { " -" };
-            let mut dashes = word.text().match_indices(sign).map(|(at, _)| at + 1..at + 2);
+            let mut dashes = word.text().match_indices(*sign).map(|(at, _)| at + 1..at + 2);
             let Some(dash) = dashes.find(starts_line) else { continue };
             let message =
                 format!("container `{}` gets this item as part of the one above", container.name);

@@ -55,11 +55,11 @@ fn is_of_name(letter: char) -> bool {
 }
 
 fn report<'a>(container: &Container, text: Node<'a>, at: usize, cx: &mut Context<'a>) {
-    let message = format!("container `{}` gets these quotes as part of the value", container.name);
     // Who escapes a quote means it.
     if text.document().source()[text.range()].contains("=\\\"") {
         return;
     }
+    let message = format!("container `{}` gets these quotes as part of the value", container.name);
     let quote = (text, at..at + 1);
     let is_in_value = !cx.sources(quote.clone()).settings.is_empty();
     cx.report(&RULE, quote, message)
