@@ -1,5 +1,4 @@
-/// With musl's own allocator a run takes nearly twice as long. The others start faster than this.
-#[cfg(target_env = "musl")]
+/// Exploring takes a tenth longer with glibc's allocator, and nearly twice as long with musl's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -33,19 +33,10 @@ pub fn pool() -> Result<ThreadPool, Failure> {
     let pool = rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_SIZE)
         .num_threads(threads())
-        .start_handler(|_| grow_heap())
         // What is spawned only works ahead, so its panic comes again where it is contained.
         .panic_handler(drop)
         .build();
     pool.map_err(|error| Failure::new(format!("cannot start a thread: {error}")))
-}
-
-/// glibc grows a thread's heap by one system call for each few pages, a tenth of a short run. A
-/// freed block raises the size that it keeps in the heap, and the next one grows the heap at once.
-fn grow_heap() {
-    for bytes in [16 << 20, 12 << 20] {
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(bytes)));
-    }
 }
 
 fn threads() -> usize {
