@@ -5,16 +5,17 @@
 //! one is followed until a read finds something else, and that answer leads to the next.
 
 use std::any::Any;
-use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash};
+use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use template::{Cost, Decision, Evaluator};
-use value::{Marks, NamedMaps, Read, ReadLog, Setting, Value, Watch};
+use value::{Marks, Setting, Value};
 
+use super::answers::{Answered, Answers, Reads};
 use super::assignment::KeyPath;
 
 /// Past this, the cache starts anew.
@@ -49,9 +50,6 @@ pub fn hash_branches(decisions: &[Decision]) -> u64 {
     decisions.iter().fold(1, mix)
 }
 
-/// The hash of a read, and that of what it found.
-type Answered = (u64, u64);
-
 /// What a file gave that had no fault and changed no shared map.
 pub struct FileResult {
     /// No other result of the cache has had it.
@@ -80,12 +78,14 @@ impl FileResult {
 
 /// The results of one renderer.
 #[derive(Default)]
-pub struct FileCache(RwLock<Results>);
+pub struct FileCache {
+    results: RwLock<Results>,
+    reads: RwLock<Reads>,
+}
 
 #[derive(Default)]
 struct Results {
     by_place: FxHashMap<Place, Arc<FileResult>>,
-    reads: FxHashMap<u64, Read<Box<[u8]>>>,
     bytes: usize,
     count: u64,
     /// How many maps the latest render had.
@@ -97,7 +97,7 @@ enum Place {
     /// The first result of a file.
     Root(u64),
     /// The one that agrees with another up to a read, and there found this.
-    Fork { from: u64, read: usize, answer: u64 },
+    Fork { from: u64, read: usize, answer: NonZeroU64 },
 }
 
 /// A file that has just run.
@@ -117,12 +117,7 @@ pub(super) struct CacheView<'a> {
     cache: &'a FileCache,
     /// The hash of all that files depend on and do not read from a map.
     setting: u64,
-    maps: NamedMaps<'a>,
-    log: &'a ReadLog<'a>,
-    watch: &'a Watch,
-    /// What reads find while the shared maps are in `state`.
-    answers: FxHashMap<u64, u64>,
-    state: Option<usize>,
+    answers: Answers<'a>,
 }
 
 impl<'a> CacheView<'a> {
@@ -132,54 +127,22 @@ impl<'a> CacheView<'a> {
         dot: Value<'a>,
         evaluator: &Evaluator<'a>,
     ) -> Option<Self> {
-        let (log, watch) = (evaluator.reads, evaluator.watch);
-        let state = Some(watch.state()?);
-        let known = cache.0.read();
-        let (maps, reads) = (known.maps, known.reads.len());
-        drop(known);
-        Some(Self {
-            cache,
-            setting: FxBuildHasher.hash_one(setting),
-            maps: NamedMaps::new(dot, log, maps),
-            log,
-            watch,
-            answers: FxHashMap::with_capacity_and_hasher(reads, FxBuildHasher),
-            state,
-        })
+        let answers = Answers::new(dot, evaluator, cache.results.read().maps)?;
+        Some(Self { cache, setting: FxBuildHasher.hash_one(setting), answers })
     }
 
     fn root(&self, path: &str) -> Place {
         Place::Root(FxBuildHasher.hash_one((self.setting, path)))
     }
 
-    fn answer<'k>(
-        &mut self,
-        hash: u64,
-        read: impl FnOnce() -> Option<Read<&'k [u8]>>,
-    ) -> Option<u64> {
-        let state = Some(self.watch.state()?);
-        if std::mem::replace(&mut self.state, state) != state {
-            self.answers.clear();
-        }
-        match self.answers.entry(hash) {
-            Entry::Occupied(known) => Some(*known.get()),
-            Entry::Vacant(place) => {
-                let glances = self.watch.glances();
-                let answer = self.maps.answer(read()?)?;
-                // `.Template` differs from file to file.
-                Some(if self.watch.glances() == glances { *place.insert(answer) } else { answer })
-            }
-        }
-    }
-
     /// The result that the file would give now, if it has given it before.
     pub fn find(&mut self, path: &str) -> Option<Arc<FileResult>> {
-        let known = self.cache.0.read();
+        let (known, reads) = (self.cache.results.read(), self.cache.reads.read());
         let first = known.by_place.get(&self.root(path))?;
+        self.answers.refresh(&reads)?;
         let (mut result, mut at) = (first, 0);
-        while let Some(&(hash, expected)) = result.reads.get(at) {
-            let answer =
-                self.answer(hash, || Some(known.reads.get(&hash)?.with_key(|key| &**key)))?;
+        while let Some(&(_, expected)) = result.reads.get(at) {
+            let answer = self.answers.last_of(&result.reads[..=at], &reads)?;
             if answer != expected {
                 result = known.by_place.get(&Place::Fork { from: result.id, read: at, answer })?;
             }
@@ -190,7 +153,7 @@ impl<'a> CacheView<'a> {
     }
 
     fn take_credit(&self, path: &str) -> Option<()> {
-        let known = self.cache.0.read();
+        let known = self.cache.results.read();
         let Some(first) = known.by_place.get(&self.root(path)) else { return Some(()) };
         let less = |credit: usize| credit.checked_sub(1);
         first.credit.fetch_update(Ordering::Relaxed, Ordering::Relaxed, less).ok().map(drop)
@@ -198,25 +161,16 @@ impl<'a> CacheView<'a> {
 
     /// Whether a result's reads would still find the same.
     pub fn still_holds(&mut self, result: &FileResult) -> bool {
-        let known = self.cache.0.read();
-        result.reads.iter().all(|&(hash, expected)| {
-            let read = || Some(known.reads.get(&hash)?.with_key(|key| &**key));
-            self.answer(hash, read) == Some(expected)
-        })
+        let reads = self.cache.reads.read();
+        self.answers.refresh(&reads).is_some()
+            && result.reads.iter().enumerate().all(|(at, &(_, expected))| {
+                self.answers.last_of(&result.reads[..=at], &reads) == Some(expected)
+            })
     }
 
     pub fn keep(&mut self, run: &Run<'_, 'a>) -> Option<Arc<FileResult>> {
         self.take_credit(run.path)?;
-        let expected = self.log.position() - run.first_read;
-        let mut seen = FxHashSet::with_capacity_and_hasher(expected, FxBuildHasher);
-        let mut asked = Vec::with_capacity(expected);
-        self.log.since(run.first_read, |read| {
-            let hash = FxBuildHasher.hash_one(read);
-            asked.extend(seen.insert(hash).then_some((hash, read)));
-        });
-        let answered =
-            |&(hash, read): &(u64, Read<&[u8]>)| Some((hash, self.answer(hash, || Some(read))?));
-        let reads: Box<[Answered]> = asked.iter().map(answered).collect::<Option<_>>()?;
+        let reads = self.answers.since(run.first_read, &self.cache.reads)?;
         let mut sides: Vec<Side> = run.decisions.iter().filter_map(Side::of).collect();
         sides.sort_unstable_by_key(|side| (side.guard, side.taken, side.marks.bits()));
         sides.dedup();
@@ -241,7 +195,7 @@ impl<'a> CacheView<'a> {
             notes: OnceLock::new(),
         };
 
-        let known = &mut *self.cache.0.write();
+        let known = &mut *self.cache.results.write();
         if known.bytes > MAX_BYTES {
             *known = Results { count: known.count, ..Results::default() };
         }
@@ -259,11 +213,8 @@ impl<'a> CacheView<'a> {
             };
             at += 1;
         }
-        for (hash, read) in &asked[at..] {
-            known.reads.entry(*hash).or_insert_with(|| read.with_key(|&key| key.into()));
-        }
         (known.count, known.bytes) = (known.count + 1, known.bytes + bytes);
-        (result.id, known.maps) = (known.count, self.maps.count());
+        (result.id, known.maps) = (known.count, self.answers.maps.count());
         Some(Arc::clone(known.by_place.entry(place).or_insert(Arc::new(result))))
     }
 }

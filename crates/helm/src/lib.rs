@@ -1,5 +1,6 @@
 //! Charts: loading them, merging their values, and rendering them as Helm does.
 
+mod answers;
 mod archive;
 mod assignment;
 pub mod blame;

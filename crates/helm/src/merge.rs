@@ -34,20 +34,6 @@ fn map_at<'a>(values: &'a Map<'a>, path: &str) -> Option<&'a Map<'a>> {
     path.split('.').try_fold(values, |map, key| map.get(key)?.as_map())
 }
 
-fn remove_nulls(map: &Map) {
-    let mut nulls = Vec::new();
-    for (key, value) in map.iter() {
-        match value.data {
-            Data::Nil => nulls.push(key),
-            Data::Map(inner) => remove_nulls(inner),
-            _ => {}
-        }
-    }
-    for key in nulls {
-        map.remove(key);
-    }
-}
-
 impl<'a> Merger<'a> {
     /// Completes `given` to what the chart's templates see as `.Values`.
     pub fn complete(self, instance: &Instance<'a>, given: &'a Map<'a>) -> Result<'a, ()> {
@@ -137,7 +123,7 @@ impl<'a> Merger<'a> {
                 }
                 (Some(Data::Map(given)), Data::Map(default)) => {
                     if drops_default_nulls {
-                        remove_nulls(default);
+                        default.remove_nulls();
                     }
                     self.fill(given, default, nulls);
                 }
@@ -147,7 +133,7 @@ impl<'a> Merger<'a> {
                     default
                         .as_map()
                         .filter(|_| drops_default_nulls)
-                        .inspect(|map| remove_nulls(map));
+                        .inspect(|map| map.remove_nulls());
                     values.insert(key, default);
                 }
             }
@@ -156,6 +142,13 @@ impl<'a> Merger<'a> {
 
     /// Gives `values` what it lacks from `defaults`, at any depth.
     fn fill(self, values: &'a Map<'a>, defaults: &'a Map<'a>, nulls: Nulls) {
+        // A subchart's defaults meet themselves, once for each chart above it.
+        if values.is_twin_of(defaults) {
+            if nulls == Nulls::Delete && self.helm == HelmVersion::V3 {
+                values.remove_nulls();
+            }
+            return;
+        }
         let deleted = |key| {
             defaults
                 .get(key)

@@ -188,6 +188,14 @@ impl Renderer {
         let (objects, mut scopes) = (Objects::new(arena, self.helm, request, revision), Vec::new());
         add_scopes(root, values, &objects, &mut evaluator, &mut scopes);
         evaluator.watch.add(scopes[0].dot.into());
+        let cache = cache.filter(|_| !fresh).and_then(|cache| {
+            let charts = scopes.iter().map(|Scope { instance, .. }| {
+                (instance.path, instance.missing().map(|it| it.key()).collect::<Vec<_>>())
+            });
+            let Request { capabilities, api_versions, mode, .. } = request;
+            let setting = (capabilities, api_versions, mode, charts.collect::<Vec<_>>());
+            CacheView::new(cache, setting, scopes[0].dot.into(), &evaluator)
+        });
         let mut violations = Vec::new();
         for &Scope { instance, values, .. } in &scopes {
             let Some(schema) = instance.chart.schema.as_deref() else { continue };
@@ -198,14 +206,6 @@ impl Renderer {
                     .map(|violation| (instance, schema, values.into(), violation)),
             );
         }
-        let cache = cache.filter(|_| !fresh).and_then(|cache| {
-            let charts = scopes.iter().map(|Scope { instance, .. }| {
-                (instance.path, instance.missing().map(|it| it.key()).collect::<Vec<_>>())
-            });
-            let Request { capabilities, api_versions, mode, .. } = request;
-            let setting = (capabilities, api_versions, mode, charts.collect::<Vec<_>>());
-            CacheView::new(cache, setting, scopes[0].dot.into(), &evaluator)
-        });
         let mut runner = Runner { evaluator, objects, cache, mode: request.mode };
         let files = runner.run_all(&scopes, may_reuse);
         let evaluator = &mut runner.evaluator;

@@ -1,6 +1,7 @@
 //! A container's environment, as the kubelet builds it.
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use source::UNKNOWN;
@@ -31,6 +32,13 @@ pub struct Environment<'a> {
     /// False when there may be more: from a source outside the release, an operator, or a part
     /// that could not be rendered.
     pub is_complete: bool,
+}
+
+/// What a program would see of it.
+impl Hash for Environment<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.variables.iter().for_each(|it| (&it.name, &it.value).hash(hasher));
+    }
 }
 
 impl<'a> Environment<'a> {

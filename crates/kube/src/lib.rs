@@ -27,7 +27,7 @@ pub use pod::{Container, ContainerRole, MAX_POD_VALUES, Pod};
 pub use port::target_port;
 pub use quantity::Quantity;
 pub use reference::{Need, Reference, is_in_every_cluster};
-pub use release::Release;
+pub use release::{AROUND_PODS, Release};
 pub use selector::{Selector, ordinal};
 pub use text::{Text, TextPlace};
 pub use version::{Minors, Targets};

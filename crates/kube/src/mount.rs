@@ -95,10 +95,9 @@ impl<'a> Container<'a> {
     }
 
     pub fn has_unknown_mounts(&self) -> bool {
-        self.node.get("volumeMounts").is_unknown()
-            || self
-                .mounts()
-                .any(|mount| mount.name.contains(UNKNOWN) || mount.path.contains(UNKNOWN))
+        let is_unknown = |it: Mount| it.name.contains(UNKNOWN) || it.path.contains(UNKNOWN);
+        self.node.document().has_unknown()
+            && (self.node.get("volumeMounts").is_unknown() || self.mounts().any(is_unknown))
     }
 }
 

@@ -7,6 +7,9 @@ use super::bucket::Bucket;
 use super::selector::LabelIndex;
 use super::{Object, Pod, Reference, Selector, reference};
 
+/// The kinds that give a pod its files, its variables and its Pod Security level.
+pub const AROUND_PODS: [&str; 3] = ["ConfigMap", "Secret", "Namespace"];
+
 /// A chart with its subcharts and hooks, or all manifests of one input.
 pub struct Release<'a> {
     /// `None` for plain manifests.

@@ -77,12 +77,7 @@ impl<'a> Importer<'a> {
                     .map(|(index, item)| self.yaml(Some((origin, Step::Index(index))), item));
                 Value::list(self.arena, ListType::Any, items)
             }
-            Kind::Map => {
-                let entries = node.sorted_entries().map(|(key, value)| {
-                    (key.as_bytes(), self.yaml(Some((origin, Step::Key(key.as_bytes()))), value))
-                });
-                Map::of(self.arena, MapType::Any, Some(origin), entries).into()
-            }
+            Kind::Map => Map::deferred(self.arena, origin).into(),
             kind => number_or_flag(kind),
         };
         value.with_origin(Some(origin))

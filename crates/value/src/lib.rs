@@ -20,7 +20,7 @@ pub use origin::{
     Builtin, Cause, Encoded, Giver, Layout, Marks, Origin, Piece, Place, Setting, Step, Unit,
     Written,
 };
-pub use reads::{NamedMaps, Read, ReadLog};
+pub use reads::{ExcerptId, NamedMaps, Read, ReadLog};
 pub use watch::Watch;
 
 #[derive(Clone, Copy)]

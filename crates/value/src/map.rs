@@ -3,9 +3,10 @@
 use std::cell::{Cell, Ref, RefCell};
 
 use bumpalo::collections::Vec;
+use yaml::Node;
 
-use super::reads::{MapId, Part, ReadLog};
-use super::{Arena, Cause, Origin, Step, Value, Watch, limits};
+use super::reads::{Excerpt, MapId, Part, ReadLog};
+use super::{Arena, Cause, Importer, Origin, Step, Value, Watch, Written, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MapType {
@@ -39,9 +40,30 @@ impl MapType {
 
 struct Content<'a> {
     /// Sorted by key, which is the order of `range`.
-    entries: RefCell<Vec<'a, (&'a [u8], Value<'a>)>>,
+    entries: RefCell<Entries<'a>>,
     watch: Cell<Option<&'a Watch>>,
     name: Cell<Option<(MapId, &'a ReadLog<'a>)>>,
+    /// The entries are still in the node of the map's origin. A render reads few of the defaults.
+    deferred: Cell<Option<Deferred>>,
+    /// The part of a values file that it was imported with, after merging.
+    excerpt: Cell<Option<&'a Excerpt>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Hash)]
+enum Deferred {
+    Whole,
+    WithoutNulls,
+}
+
+type Entries<'a> = Vec<'a, (&'a [u8], Value<'a>)>;
+
+/// Of two entries with one key, the later wins.
+fn sort(entries: &mut Entries) {
+    if !entries.is_sorted_by(|left, right| left.0 < right.0) {
+        entries.reverse();
+        entries.sort_by_key(|entry| entry.0);
+        entries.dedup_by_key(|entry| entry.0);
+    }
 }
 
 pub struct Map<'a> {
@@ -66,14 +88,75 @@ impl<'a> Map<'a> {
         entries: impl IntoIterator<Item = (&'a [u8], Value<'a>)>,
     ) -> &'a Self {
         let mut entries = Vec::from_iter_in(entries, arena);
-        if !entries.is_sorted_by(|left, right| left.0 < right.0) {
-            entries.reverse();
-            entries.sort_by_key(|entry| entry.0);
-            entries.dedup_by_key(|entry| entry.0);
-        }
-        let (entries, watch, name) = (RefCell::new(entries), Cell::new(None), Cell::new(None));
-        let content = arena.alloc(Content { entries, watch, name });
+        sort(&mut entries);
+        let (watch, name, deferred, excerpt) = Default::default();
+        let content =
+            arena.alloc(Content { entries: entries.into(), watch, name, deferred, excerpt });
         arena.alloc(Self { content, passing: None, map_type, origin })
+    }
+
+    /// The map that is written at a setting's node. It is imported when it is first looked into.
+    pub(super) fn deferred(arena: &'a Arena, origin: &'a Origin<'a>) -> &'a Self {
+        let map = Self::of(arena, MapType::Any, Some(origin), []);
+        map.content.deferred.set(Some(Deferred::Whole));
+        map
+    }
+
+    pub(super) fn is_deferred(&self) -> bool {
+        self.content.deferred.get().is_some()
+    }
+
+    fn written(&self) -> Option<(&'a Written<'a>, Node<'a>)> {
+        let (written, node) = self.origin?.setting()?.1.written?;
+        Some((written, node?))
+    }
+
+    /// Whether both are written at one node, were never looked into, and this lacks nothing of the
+    /// other.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        let Some(((node, form), (other, its))) = self.source().zip(other.source()) else {
+            return false;
+        };
+        node == other && (form == Deferred::Whole || form == its)
+    }
+
+    fn source(&self) -> Option<(Node<'a>, Deferred)> {
+        let form = self.content.deferred.get()?;
+        Some((self.written()?.1, form))
+    }
+
+    #[cold]
+    fn import(&self) {
+        let (Some(form), Some(origin), Some((written, node))) =
+            (self.content.deferred.take(), self.origin, self.written())
+        else {
+            return;
+        };
+        let mut entries = self.content.entries.borrow_mut();
+        let importer = Importer { arena: entries.bump(), written };
+        entries.extend(node.sorted_entries().map(|(key, value)| {
+            (key.as_bytes(), importer.yaml(Some((origin, Step::Key(key.as_bytes()))), value))
+        }));
+        sort(&mut entries);
+        drop(entries);
+        if form == Deferred::WithoutNulls {
+            self.remove_nulls();
+        }
+        for &(key, value) in self.entries().iter().filter(|(_, it)| it.is_collection()) {
+            self.content.watch.get().inspect(|watch| watch.add(value));
+            if let Some((id, log)) = self.content.name.get() {
+                log.name(value, id, Step::Key(key), self.excerpt());
+            }
+        }
+    }
+
+    /// From it and the maps below it. This is a part of merging, and so no change to watch.
+    pub fn remove_nulls(&self) {
+        if self.is_deferred() {
+            return self.content.deferred.set(Some(Deferred::WithoutNulls));
+        }
+        self.content.entries.borrow_mut().retain(|(_, value)| !value.is_nil());
+        self.entries().iter().filter_map(|(_, value)| value.as_map()).for_each(Self::remove_nulls);
     }
 
     /// The same map under another Go type: a change to one shows in the other.
@@ -111,8 +194,21 @@ impl<'a> Map<'a> {
         self.content.name.get().map(|(id, _)| id)
     }
 
-    pub(super) fn name(&self, id: MapId, log: &'a ReadLog<'a>) {
+    /// A map that is still deferred starts an excerpt, unless it lies `within` one.
+    pub(super) fn name(&self, id: MapId, log: &'a ReadLog<'a>, within: Option<&'a Excerpt>) {
+        let arena = self.content.entries.borrow().bump();
+        let own = || Some(&*arena.alloc(Excerpt::new(id, self.source()?)));
         self.content.name.set(Some((id, log)));
+        self.content.excerpt.set(within.or_else(own));
+    }
+
+    pub(super) fn excerpt(&self) -> Option<&'a Excerpt> {
+        self.content.excerpt.get()
+    }
+
+    fn note_change(&self) {
+        self.content.watch.get().inspect(|watch| watch.note_change());
+        self.excerpt().inspect(|excerpt| excerpt.is_changed.set(true));
     }
 
     #[inline]
@@ -123,7 +219,11 @@ impl<'a> Map<'a> {
     }
 
     /// To look at them this way does not count as a read.
-    pub(super) fn entries(&self) -> Ref<'_, Vec<'a, (&'a [u8], Value<'a>)>> {
+    #[inline]
+    pub(super) fn entries(&self) -> Ref<'_, Entries<'a>> {
+        if self.is_deferred() {
+            self.import();
+        }
         self.content.entries.borrow()
     }
 
@@ -133,7 +233,8 @@ impl<'a> Map<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.entries().is_empty()
+        let Some((node, form)) = self.source() else { return self.entries().is_empty() };
+        node.is_empty() || form == Deferred::WithoutNulls && node.entries().all(|it| !it.1.is_set())
     }
 
     #[inline]
@@ -174,10 +275,17 @@ impl<'a> Map<'a> {
             if self.get(key).is_some_and(|old| old.is_same(value) || is_same_output(old, value)) {
                 return;
             }
-            watch.note_change();
+            self.note_change();
             watch.add(value);
         }
+        if self.is_deferred() {
+            self.import();
+        }
         let mut entries = self.content.entries.borrow_mut();
+        // Merging adds keys in their order.
+        if entries.last().is_none_or(|last| last.0 < key) {
+            return entries.push((key, value));
+        }
         match entries.binary_search_by_key(&key, |entry| entry.0) {
             Ok(index) => entries[index].1 = value,
             Err(index) => {
@@ -191,7 +299,7 @@ impl<'a> Map<'a> {
         self.get(key.as_ref())?;
         let mut entries = self.content.entries.borrow_mut();
         let index = entries.binary_search_by_key(&key.as_ref(), |entry| entry.0).ok()?;
-        self.content.watch.get().inspect(|watch| watch.note_change());
+        self.note_change();
         limits::spend(entries.len() - index);
         Some(entries.remove(index).1)
     }

@@ -20,6 +20,26 @@ const LONG_TEXT: usize = 64;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MapId(u64);
 
+/// A map of a values file with all below it, which no other values were merged into.
+pub(super) struct Excerpt {
+    id: ExcerptId,
+    pub is_changed: Cell<bool>,
+}
+
+/// In all renders that have this excerpt unchanged, a read in it finds the same.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ExcerptId {
+    top: MapId,
+    source: u64,
+}
+
+impl Excerpt {
+    pub fn new(top: MapId, source: impl Hash) -> Self {
+        let id = ExcerptId { top, source: FxBuildHasher.hash_one(source) };
+        Self { id, is_changed: Cell::new(false) }
+    }
+}
+
 /// What was asked of a map. Whether it is empty counts as a part of the entry that holds it.
 #[derive(Clone, Copy, Hash)]
 pub enum Part<K> {
@@ -56,12 +76,51 @@ pub struct ReadLog<'a> {
     arena: &'a Arena,
     entries: RefCell<Vec<'a, Logged<'a>>>,
     is_on: Cell<bool>,
+    /// The maps that have got a name, and that [`NamedMaps`] does not know yet.
+    named: RefCell<Vec<'a, (MapId, &'a Map<'a>)>>,
 }
 
 impl<'a> ReadLog<'a> {
     pub fn new(arena: &'a Arena) -> &'a Self {
-        let entries = RefCell::new(Vec::new_in(arena));
-        arena.alloc(Self { arena, entries, is_on: Cell::new(false) })
+        let (entries, named) = (Vec::new_in(arena).into(), Vec::new_in(arena).into());
+        arena.alloc(Self { arena, entries, is_on: Cell::new(false), named })
+    }
+
+    /// From now on, the maps in a value tell it of each read.
+    pub(super) fn name(
+        &'a self,
+        value: Value<'a>,
+        parent: MapId,
+        step: Step,
+        within: Option<&'a Excerpt>,
+    ) {
+        let id = || MapId(FxBuildHasher.hash_one((parent, step)));
+        match value.data {
+            Data::Map(map) if map.id().is_none() => {
+                let id = id();
+                if !map.is_deferred() {
+                    for &(key, entry) in map.entries().iter().filter(|it| it.1.is_collection()) {
+                        self.name(entry, id, Step::Key(key), within);
+                    }
+                }
+                map.name(id, self, within);
+                self.named.borrow_mut().push((id, map));
+            }
+            Data::List(items, ListType::Any) => {
+                let id = id();
+                items
+                    .iter()
+                    .zip(0..)
+                    .for_each(|(&item, at)| self.name(item, id, Step::Index(at), within));
+            }
+            Data::Struct(object) => {
+                let id = id();
+                for field in object.fields {
+                    self.name(field.value, id, Step::Key(field.name.as_bytes()), within);
+                }
+            }
+            _ => {}
+        }
     }
 
     pub fn switch(&self, is_on: bool) {
@@ -127,44 +186,35 @@ pub struct NamedMaps<'a> {
 impl<'a> NamedMaps<'a> {
     /// From now on, they tell `log` of each read.
     pub fn new(dot: Value<'a>, log: &'a ReadLog<'a>, expected: usize) -> Self {
-        let by_id = FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher);
-        let mut named = Self { by_id, log };
-        named.add(dot, MapId(1), Step::Index(0));
-        named
+        log.name(dot, MapId(1), Step::Index(0), None);
+        Self { by_id: FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher), log }
     }
 
     pub fn count(&self) -> usize {
         self.by_id.len()
     }
 
-    fn add(&mut self, value: Value<'a>, parent: MapId, step: Step) {
-        let id = || MapId(FxBuildHasher.hash_one((parent, step)));
-        match value.data {
-            Data::Map(map) if map.id().is_none() => {
-                let id = id();
-                for &(key, entry) in map.entries().iter() {
-                    self.add(entry, id, Step::Key(key));
-                }
-                map.name(id, self.log);
-                self.by_id.insert(id, map);
-            }
-            Data::List(items, ListType::Any) => {
-                let id = id();
-                items.iter().zip(0..).for_each(|(&item, at)| self.add(item, id, Step::Index(at)));
-            }
-            Data::Struct(object) => {
-                let id = id();
-                for field in object.fields {
-                    self.add(field.value, id, Step::Key(field.name.as_bytes()));
-                }
-            }
-            _ => {}
+    fn get(&mut self, id: MapId) -> Option<&'a Map<'a>> {
+        let mut named = self.log.named.borrow_mut();
+        while let Some((id, map)) = named.pop() {
+            self.by_id.insert(id, map);
         }
+        self.by_id.get(&id).copied()
     }
 
-    /// A hash of what a read finds now, origins included. `None` if that cannot be told.
-    pub fn answer(&self, read: Read<&[u8]>) -> Option<u64> {
-        let (map, mut hasher) = (self.by_id.get(&read.map)?, FxHasher::with_seed(1));
+    /// The unchanged excerpt that a map lies in.
+    pub fn excerpt_of(&mut self, map: MapId) -> Option<ExcerptId> {
+        self.get(map)?.excerpt().filter(|it| !it.is_changed.get()).map(|it| it.id)
+    }
+
+    pub fn has(&mut self, excerpt: ExcerptId) -> bool {
+        self.excerpt_of(excerpt.top) == Some(excerpt)
+    }
+
+    /// A hash of what a read finds now, origins included. `None` if that cannot be told, or if
+    /// nothing has yet looked into the map's holder.
+    pub fn answer(&mut self, read: Read<&[u8]>) -> Option<u64> {
+        let (map, mut hasher) = (self.get(read.map)?, FxHasher::with_seed(1));
         match read.part {
             Part::Entry(key) => {
                 map.find(key).map_or(Some(()), |(_, it)| hash_value(it, &mut hasher))?;

@@ -21,7 +21,7 @@ impl Watch {
         self.visits.set(self.visits.get() + 1);
         match value.data {
             _ if self.visits.get() > MAX_VISITS => {}
-            Data::Map(map) if map.start_watching(self) => {
+            Data::Map(map) if map.start_watching(self) && !map.is_deferred() => {
                 map.iter().for_each(|(_, entry)| self.add(entry));
             }
             Data::List(items, _) => items.iter().for_each(|&item| self.add(item)),

@@ -150,6 +150,11 @@ impl<'a> Node<'a> {
         &self.document.nodes[self.id() as usize]
     }
 
+    /// Tells it from the other nodes of its document, and is the same each time that is parsed.
+    pub fn place(self) -> u32 {
+        self.place
+    }
+
     pub fn document(self) -> &'a Document {
         self.document
     }

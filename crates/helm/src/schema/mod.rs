@@ -28,6 +28,8 @@ pub struct Schema {
     compiled: OnceLock<Result<Compiled, Box<Problem>>>,
     /// The same, where other documents allow nothing.
     strict: OnceLock<Option<Compiled>>,
+    /// The file with its positions.
+    document: OnceLock<Option<yaml::Document>>,
 }
 
 struct Compiled {
@@ -66,8 +68,8 @@ impl Violation {
 
 impl Schema {
     pub fn new(file: &Arc<SourceFile>, helm: HelmVersion) -> Self {
-        let (json, compiled, strict) = Default::default();
-        Self { file: Arc::clone(file), helm, json, compiled, strict }
+        let (json, compiled, strict, document) = Default::default();
+        Self { file: Arc::clone(file), helm, json, compiled, strict, document }
     }
 
     pub fn json(&self) -> Result<&Json, &Problem> {
@@ -196,7 +198,8 @@ impl Schema {
 
     /// Where a JSON pointer leads in the schema's file.
     pub fn span_of(&self, pointer: &str) -> Span {
-        let range = yaml::parse_first(&self.file.bytes).map(|document| {
+        let document = self.document.get_or_init(|| yaml::parse_first(&self.file.bytes).ok());
+        let range = document.as_ref().map(|document| {
             let step = |node, key: &str| {
                 let item = key.parse().ok().and_then(|index| yaml::Node::items(node).nth(index));
                 item.unwrap_or_else(|| node.get(&key.replace("~1", "/").replace("~0", "~")))

@@ -2,6 +2,8 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Type, table};
 use crate::Minors;
 
@@ -36,15 +38,22 @@ static KINDS: LazyLock<Vec<ApiKind>> = LazyLock::new(|| {
     table::rows(include_str!("data/kinds.txt")).filter_map(kind).collect()
 });
 
+/// Rules look for an object's kind many times.
+static BY_NAME: LazyLock<FxHashMap<(&str, &str), &ApiKind>> =
+    LazyLock::new(|| KINDS.iter().map(|it| ((it.api_version, it.kind), it)).collect());
+
+static GROUPS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+    KINDS.iter().filter_map(|it| Some(it.api_version.split_once('/')?.0)).collect()
+});
+
 impl ApiKind {
     pub fn all() -> &'static [Self] {
         &KINDS
     }
 
     pub fn find(api_version: &str, kind: &str) -> Option<&'static Self> {
-        let index =
-            KINDS.binary_search_by(|it| (it.api_version, it.kind).cmp(&(api_version, kind)));
-        Some(&KINDS[index.ok()?])
+        let by_name: &FxHashMap<(&str, &str), &'static Self> = &BY_NAME;
+        by_name.get(&(api_version, kind)).copied()
     }
 
     /// The API version of a kind that is served longest, and of those the most stable.
@@ -79,9 +88,7 @@ pub fn served_on(name: &str) -> Minors {
 
 /// Whether a group is Kubernetes' own. That of a CRD has a dot in its name.
 pub fn is_built_in_group(group: &str) -> bool {
-    let is_in_group =
-        |it: &ApiKind| it.api_version.strip_prefix(group).is_some_and(|rest| rest.starts_with('/'));
-    !group.contains('.') || kinds_from(group).first().is_some_and(is_in_group)
+    !group.contains('.') || GROUPS.contains(group)
 }
 
 #[cfg(test)]

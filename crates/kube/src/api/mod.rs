@@ -18,7 +18,7 @@ pub use schema::{Field, Scalar, Shape, Type, type_at};
 
 /// Reads now what nearly every input needs, so that no rule has to wait for that.
 pub fn prepare() {
-    ApiKind::all();
+    ApiKind::find("v1", "Pod");
     for id in ["meta/v1.ObjectMeta", "core/v1.PodSpec", "core/v1.Container", "core/v1.ServiceSpec"]
     {
         Type::named(id).map(Type::fields);

@@ -11,7 +11,9 @@ fn at_most(text: &str, most: usize) -> Checked {
 
 /// Letters, digits and `punctuation`.
 fn made_of(text: &str, punctuation: &str) -> Checked {
-    match text.chars().find(|&it| !it.is_ascii_alphanumeric() && !punctuation.contains(it)) {
+    let is_allowed =
+        |byte: u8| byte.is_ascii_alphanumeric() || punctuation.bytes().any(|it| it == byte);
+    match text.bytes().position(|byte| !is_allowed(byte)).and_then(|at| text[at..].chars().next()) {
         None => ensure(!text.is_empty(), "a part of it is empty"),
         Some(' ') => Err("it may not contain a space".into()),
         Some(other) => Err(format!("it may not contain `{}`", other.escape_debug()).into()),
@@ -41,8 +43,11 @@ pub fn dns_label_from_letter(text: &str) -> Checked {
 
 pub fn subdomain(text: &str) -> Checked {
     word(text, "-.").and(lower_case(text)).and(at_most(text, 253))?;
-    let is_whole = |part: &str| !(part.is_empty() || part.starts_with('-') || part.ends_with('-'));
-    ensure(text.split('.').all(is_whole), "each `.` must stand between letters or digits")
+    let is_torn = |pair: &[u8]| matches!(pair, b".." | b".-" | b"-.");
+    ensure(
+        !text.as_bytes().windows(2).any(is_torn),
+        "each `.` must stand between letters or digits",
+    )
 }
 
 /// A subdomain, which may end in the dot of the root.

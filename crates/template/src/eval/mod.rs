@@ -13,7 +13,7 @@ pub use include::Expansions;
 pub(crate) use include::NO_VALUE;
 pub use limits::Cost;
 pub use record::{Decision, Fault, FaultKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use source::{Extent, UNKNOWN};
 use value::{
     Arena, CallError, Cause, Data, IntType, Marks, Origin, Piece, Place, ReadLog, Setting, Unit,
@@ -167,7 +167,7 @@ impl<'a> Evaluator<'a> {
             reads: ReadLog::new(arena),
             seed: 0,
             spared_memory: 0,
-            memo: memo::Memo::default(),
+            memo: memo::Memo::with_capacity_and_hasher(96, FxBuildHasher),
             prior_effort: value::limits::effort(),
             nesting: 0,
             draws: 0,
