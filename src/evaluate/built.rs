@@ -92,6 +92,7 @@ pub fn upgrade(old: &Cluster, new: &Cluster, targets: Minors, settings: &Setting
         helm: if is_server_side { HelmVersion::V4 } else { HelmVersion::V3 },
         release_name: "",
         namespace: "",
+        changes: Vec::new(),
     };
     let applied = |node: Node| both.find(node.document()).map(|it| it.1);
     let is_news = |old: &Object, new: &Object| {
@@ -100,7 +101,7 @@ pub fn upgrade(old: &Cluster, new: &Cluster, targets: Minors, settings: &Setting
     };
     let checks = Checks { origins: &both, targets, settings, crds: &crds, wants_notes: true };
     let found = checks.run(|cx| {
-        rules::upgrade::check(&upgrade, &is_news, cx);
+        rules::check_upgrade(&upgrade.compared(&is_news), cx);
         cx.reports.retain_mut(|report| {
             let installed = report.labels.first().map_or(&report.mark, |(mark, _)| mark).node;
             rules::upgrade::without_helm(

@@ -1,68 +1,35 @@
 //! Renders one scenario of a chart on each target, and runs the rules on the result.
 
-use std::cell::RefCell;
-use std::hash::{BuildHasher, Hash};
+use std::cell::{LazyCell, RefCell};
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use helm::{Capabilities, FileCache, Install, MayReuse, Render, Renderer, Request, blame};
 use kube::api::served_on;
 use kube::{Minors, Object, Release, Targets};
-use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use template::{FaultKind, Mode};
 use value::Arena;
 
 use super::beside::{Beside, Owned};
+use super::checked::{Checked, Surroundings};
 use super::crds::ChartCrds;
 use super::documents::Checks;
 use super::memory::Memory;
 use super::parsed::DocumentCache;
-use super::rendered::{Placed, Rendered};
-use super::{Cancel, Evaluation, Focus, Knob, Observation, Scenario, failures};
+use super::rendered::Rendered;
+use super::{Cancel, Evaluation, Focus, Knob, Observation, Passes, Question, View, failures};
 use crate::diagnostic::Finding;
 use crate::rules::chart::unknown_hook;
 use crate::rules::templates::invalid_yaml;
-use crate::rules::{self, Claim, ObjectName, Refusal, RuleId, Settings};
+use crate::rules::{self, Check, Claim, ObjectName, Refusal, Settings};
 
 /// An arena that grew past this is not kept for the next render.
 const MAX_KEPT_ARENA: usize = 64 << 20;
 
 thread_local! {
     static ARENA: RefCell<Arena> = RefCell::default();
-}
-
-/// How a chart learns of APIs.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum View {
-    /// What the target serves, as under `helm install`.
-    Served,
-    /// What `helm template` claims.
-    Claimed,
-}
-
-/// Which of the rules on whole releases run. They cost the most, as no result of theirs is kept.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Passes {
-    All,
-    Only(Option<RuleId>),
-}
-
-/// A scenario, and where it is rendered.
-#[derive(Clone, Copy)]
-pub struct Question<'q> {
-    pub scenario: &'q Scenario,
-    pub minors: Minors,
-    /// Each render also stands for those of these minors that render alike.
-    pub wider: Minors,
-    pub view: View,
-    pub passes: Passes,
-}
-
-impl<'q> Question<'q> {
-    pub fn new(scenario: &'q Scenario, minors: Minors) -> Self {
-        Self { scenario, minors, wider: Minors::NONE, view: View::Served, passes: Passes::All }
-    }
 }
 
 pub struct ChartEvaluator<'c> {
@@ -78,8 +45,7 @@ pub struct ChartEvaluator<'c> {
     parsed: DocumentCache,
     crds: ChartCrds<'c>,
     beside: Beside<'c>,
-    /// What the rules on single documents found, by the hash of all that they read.
-    checked: Mutex<FxHashMap<u64, Vec<Arc<Observation>>>>,
+    checked: Checked,
     evaluations: Memory,
     renders: AtomicUsize,
 }
@@ -105,7 +71,7 @@ impl<'c> ChartEvaluator<'c> {
             parsed: DocumentCache::default(),
             crds: ChartCrds::new(&renderer.chart),
             beside: Beside::new(&settings.manifests),
-            checked: Mutex::default(),
+            checked: Checked::default(),
             evaluations: Memory::default(),
             renders: AtomicUsize::new(0),
         }
@@ -167,9 +133,28 @@ impl<'c> ChartEvaluator<'c> {
     }
 
     /// Looks at a scenario's render on its newest minor, and runs no rule.
-    pub fn inspect<T: Default>(&self, question: Question, mut look: impl FnMut(&Render) -> T) -> T {
+    pub fn inspect<T: Default>(&self, question: Question, look: impl FnMut(&Render) -> T) -> T {
+        self.look_at(question, None, look)
+    }
+
+    /// The same, but a file that `may_reuse` accepts need not run.
+    pub fn inspect_cached<T: Default>(
+        &self,
+        question: Question,
+        may_reuse: MayReuse,
+        look: impl FnMut(&Render) -> T,
+    ) -> T {
+        self.look_at(question, Some(may_reuse), look)
+    }
+
+    fn look_at<T: Default>(
+        &self,
+        question: Question,
+        may_reuse: Option<MayReuse>,
+        mut look: impl FnMut(&Render) -> T,
+    ) -> T {
         let mut seen = T::default();
-        self.evaluate_with(question, Mode::Curious, &mut |render| {
+        self.run(question, Mode::Curious, may_reuse, &mut |render| {
             seen = look(render);
             false
         });
@@ -208,13 +193,14 @@ impl<'c> ChartEvaluator<'c> {
         may_reuse: Option<MayReuse>,
         inspect: &mut dyn FnMut(&Render) -> bool,
     ) -> Evaluation {
-        let Question { scenario, minors, wider, view, .. } = question;
+        let Question { scenario, minors, wider, view, passes } = question;
         let (install, helm) = (self.install, self.renderer.helm);
         let invented = scenario.assignments();
         let api_versions: Vec<String> =
             install.api_versions.iter().chain(scenario.api_versions()).cloned().collect();
         let text = |knob| scenario.get(&knob).and_then(|value| value.as_str());
-        let (mut evaluation, mut arena) = (Evaluation::default(), ARENA.take());
+        let (mut evaluation, mut arena) =
+            (Evaluation { passes, ..Evaluation::default() }, ARENA.take());
         while let Some(minor) = ((minors & self.targets.minors) - evaluation.minors)
             .newest()
             .or((minors - evaluation.minors).newest())
@@ -331,16 +317,23 @@ impl<'c> ChartEvaluator<'c> {
         let (settings, wants_notes) = (self.settings, is_given);
         let is_tried_upgrade = scenario.get(&Knob::Upgrade).is_some();
         let checks = Checks { origins: &rendered, targets, settings, crds: &crds, wants_notes };
+        let setting = FxBuildHasher.hash_one((targets, crds_hash, request.namespace, wants_notes));
         for (placed, objects) in rendered.documents.iter().zip(&objects[..own]) {
             // What such a hook is at an install, the given values show.
             if is_tried_upgrade && objects.iter().any(|it| !it.is_applied_at_upgrade()) {
                 continue;
             }
-            let seen = (placed.parsed.hash, targets, crds_hash, request.namespace, wants_notes);
             let check = || checks.on_document(&placed.parsed.document, objects);
             evaluation.observations.extend(match self.focus {
-                Some(focus) => focus.check(FxBuildHasher.hash_one(seen), check),
-                None => self.recall(&rendered, placed, seen, check),
+                Some(focus) => {
+                    focus.check(FxBuildHasher.hash_one((placed.parsed.hash, setting)), check)
+                }
+                None => self.checked.recall(
+                    &rendered,
+                    (placed, Surroundings::default()),
+                    setting,
+                    check,
+                ),
             });
         }
         if self.focus.is_some() {
@@ -354,42 +347,38 @@ impl<'c> ChartEvaluator<'c> {
         }
         let (name, is_complete) = (Some(request.release_name), rendered.is_complete);
         let release = Release::new(name, request.namespace, objects.concat(), is_complete);
-        for (rule, check) in rules::release_checks(settings) {
-            let pass = Some(rule);
-            if [Passes::All, Passes::Only(pass)].contains(&passes) {
-                let found = checks.on_release(&release, check).into_iter();
-                evaluation
-                    .observations
-                    .extend(found.map(|it| Arc::new(Observation { pass, ..it })));
-            }
-        }
+        evaluation.observations.extend(self.check_release(&checks, &release, passes, setting));
         if is_given && is_first {
             evaluation.pod_security = checks.pod_security(&release);
         }
     }
 
-    /// A result that asked for origins holds only where the template took the same branches.
-    fn recall(
+    /// `setting` is the hash of what the rules see beside the documents.
+    fn check_release<'a>(
         &self,
-        rendered: &Rendered,
-        placed: &Placed,
-        seen: impl Hash,
-        check: impl FnOnce() -> Vec<Observation>,
+        checks: &Checks<'a, Rendered>,
+        release: &Release<'a>,
+        passes: Passes,
+        setting: u64,
     ) -> Vec<Arc<Observation>> {
-        let by_text = FxBuildHasher.hash_one(seen);
-        if let Some(known) = self.checked.lock().get(&by_text) {
-            return known.clone();
+        let (rendered, mut found) = (checks.origins, Vec::new());
+        let surroundings = LazyCell::new(|| Surroundings::of(rendered, release));
+        for rule in rules::release_checks(self.settings).filter(|it| passes.include(it.id())) {
+            let in_pass = |it| Observation { pass: Some(rule.id()), ..it };
+            let Check::PodInRelease(check) = rule.check else {
+                found.extend(
+                    checks.on_release(release, rule).into_iter().map(in_pass).map(Arc::new),
+                );
+                continue;
+            };
+            for pod in &release.pods {
+                let Some(placed) = rendered.place(pod.spec.document()) else { continue };
+                let rest = (setting, rule.id(), placed.chart, pod.spec.range());
+                found.extend(self.checked.recall(rendered, (placed, *surroundings), rest, || {
+                    checks.run(|cx| check(pod, release, cx)).into_iter().map(in_pass).collect()
+                }));
+            }
         }
-        let branches = placed.file().map(|file| rendered.render.branches(file));
-        let place = (placed.chart, placed.template, placed.offset);
-        let by_origin = FxBuildHasher.hash_one((by_text, place, branches));
-        if let Some(known) = self.checked.lock().get(&by_origin) {
-            return known.clone();
-        }
-        let questions = rendered.questions.get();
-        let found: Vec<_> = check().into_iter().map(Arc::new).collect();
-        let key = if rendered.questions.get() == questions { by_text } else { by_origin };
-        self.checked.lock().insert(key, found.clone());
         found
     }
 }

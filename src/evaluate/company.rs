@@ -12,7 +12,7 @@ use super::{Observation, locate};
 use crate::diagnostic::{Finding, Severity};
 use crate::gitops::Applied;
 use crate::rules::api::duplicate_resource;
-use crate::rules::{self, Check, Claim, Context, Family, Report, Rule, RuleId, Settings};
+use crate::rules::{self, Claim, Context, Family, Report, Rule, RuleId, Settings};
 
 /// The objects of one build or one release.
 pub struct Part {
@@ -133,10 +133,8 @@ impl<'j> Comparer<'j> {
     {
         let release = Release::new(None, "", objects, true);
         let mut cx = Context::new(self.targets, self.settings, crds, built);
-        for rule in rules::all().filter(|rule| self.settings.runs(rule) && is_asked(rule)) {
-            if let Check::Release(check) = rule.check {
-                check(&release, &mut cx);
-            }
+        for rule in rules::release_checks(self.settings).filter(|rule| is_asked(rule)) {
+            rules::check_release(rule, &release, &mut cx);
         }
         cx.reports
     }

@@ -14,7 +14,7 @@ use crate::diagnostic::Severity;
 use crate::rules::security::pod_security::strictest_level;
 use crate::rules::templates::duplicate_key;
 use crate::rules::{
-    self, Claim, Context, Mark, PodSecurityLevel, ReleaseCheck, Report, Settings, Traceable,
+    self, Claim, Context, Mark, PodSecurityLevel, Report, Rule, Settings, Traceable,
 };
 
 /// A document's place in the set that holds it.
@@ -95,8 +95,8 @@ impl<'a, O: Origins> Checks<'a, O> {
         observations
     }
 
-    pub fn on_release(&self, release: &Release<'a>, check: ReleaseCheck) -> Vec<Observation> {
-        self.run(|cx| check(release, cx))
+    pub fn on_release(&self, release: &Release<'a>, rule: &Rule) -> Vec<Observation> {
+        self.run(|cx| rules::check_release(rule, release, cx))
     }
 
     pub fn run(&self, check: impl FnOnce(&mut Context<'a>)) -> Vec<Observation> {

@@ -12,8 +12,7 @@ use super::{Grounds, Observation, Use, gaps, is_invented_name};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::is_in_call_of;
 use crate::rules::chart::values_schema;
-use crate::rules::templates::template_syntax;
-use crate::rules::{Claim, Refusal};
+use crate::rules::{Claim, Refusal, check_template};
 
 /// How many calls a value is followed back through.
 const MAX_DEPTH: usize = 8;
@@ -21,7 +20,7 @@ const MAX_DEPTH: usize = 8;
 pub fn find(rendered: &Rendered) -> Vec<Observation> {
     let render = rendered.render;
     let foreign = render.files.iter().filter(|file| !file.instance.chart.is_own);
-    let syntax = foreign.filter_map(|file| template_syntax::check(file.template));
+    let syntax = foreign.flat_map(|file| check_template(file.template));
     let mut causes = FxHashSet::default();
     let is_first = |fault: &&Fault| shared_cause(fault).is_none_or(|cause| causes.insert(cause));
     syntax

@@ -98,7 +98,7 @@ pub(super) fn check(
         let release = Release::new(None, namespace, objects.concat(), is_complete);
         let all: Vec<_> = rules::release_checks(settings).collect();
         let all = all.into_par_iter().with_max_len(1);
-        all.flat_map_iter(|(_, check)| checks.on_release(&release, check)).collect()
+        all.flat_map_iter(|rule| checks.on_release(&release, rule)).collect()
     };
     let on_documents = || {
         let all = documents.par_iter().zip(&objects);

@@ -46,14 +46,13 @@ impl Memory {
     }
 
     pub fn keep(&self, question: Question, evaluation: &Arc<Evaluation>) {
-        let Question { scenario, minors, view, passes, .. } = question;
+        let (Question { scenario, minors, view, .. }, passes) = (question, evaluation.passes);
         let (key, answer) = ((scenario.digest(), view), Arc::new(Arc::clone(evaluation).into()));
         self.0.lock().entry(key).or_default().push((minors, passes, answer));
     }
 }
 
 fn answer_in(known: &[Entry], question: Question) -> Option<Arc<Evaluation>> {
-    let mut wide =
-        known.iter().filter(|(_, passes, _)| [Passes::All, question.passes].contains(passes));
+    let mut wide = known.iter().filter(|(_, passes, _)| passes.cover(question.passes));
     wide.find_map(|(.., answer)| answer.get()?.on(question.minors))
 }

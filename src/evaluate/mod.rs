@@ -7,6 +7,7 @@ mod beside;
 pub mod built;
 mod cancel;
 mod chart;
+mod checked;
 pub mod company;
 mod coverage;
 mod crds;
@@ -22,6 +23,7 @@ mod memory;
 mod notes;
 mod parsed;
 mod passing;
+mod question;
 mod rendered;
 mod scenario;
 mod slips;
@@ -34,14 +36,15 @@ use std::sync::Arc;
 
 pub use beside::Owned;
 pub use cancel::Cancel;
-pub use chart::{ChartEvaluator, Passes, Question, View};
+pub use chart::ChartEvaluator;
 pub use coverage::{Branch, Coverage};
 pub use failures::{is_root_field, mistakes_root};
 pub use focus::Focus;
 pub use form::check_values;
 pub use grounds::{Grounds, Use};
 use kube::Minors;
-pub use notes::FileNotes;
+pub use notes::{FileNotes, Skipped};
+pub use question::{Passes, Question, View};
 use rustc_hash::FxHashSet;
 pub use scenario::{INVENTED, Knob, Provenance, Scenario, at, is_invented_name};
 pub use slips::Slip;
@@ -97,6 +100,7 @@ pub struct Evaluation {
     pub faults: usize,
     /// The minors that were checked.
     pub minors: Minors,
+    pub passes: Passes,
     /// Not all of them render alike.
     pub is_split: bool,
     /// `helm template` would render it differently, as it claims other APIs.

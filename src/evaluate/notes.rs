@@ -9,7 +9,6 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::locate::Trail;
-use super::parsed::Parsed;
 use super::traced::Traced;
 use super::{Grounds, Use};
 
@@ -17,12 +16,21 @@ use super::{Grounds, Use};
 pub struct FileNotes {
     /// The hashes under which the explorer knows the runs of its guards.
     pub guards: OnceLock<Box<[u64]>>,
-    pub(super) documents: OnceLock<Vec<(Range<usize>, Arc<Parsed>)>>,
+    pub skipped: OnceLock<Skipped>,
+    /// Where its documents are, and their hashes.
+    pub(super) documents: OnceLock<Vec<(Range<usize>, u64)>>,
     pub(super) trails: Answers<Option<Trail>>,
     pub(super) traced: Answers<Arc<Traced>>,
     pub(super) uses: Answers<Vec<Use>>,
     /// With the hash of the values that name objects, where it rests on those.
     pub(super) grounds: Answers<(Grounds, Option<u64>)>,
+}
+
+/// The blocks that a file did not enter.
+pub struct Skipped {
+    pub text: Vec<u8>,
+    /// One lies outside all others, and writes no `kind`.
+    pub has_outer_part: bool,
 }
 
 impl FileNotes {

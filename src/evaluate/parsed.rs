@@ -11,7 +11,7 @@ use yaml::Document;
 
 use super::notes::FileNotes;
 
-const MAX_CACHED_BYTES: usize = 12 << 20;
+const BYTES_PER_GENERATION: usize = 5 << 20;
 
 pub struct Parsed {
     pub document: Document,
@@ -35,25 +35,43 @@ impl Parsed {
 pub type Parsing = Result<Arc<Parsed>, yaml::Error>;
 
 #[derive(Default)]
-pub struct DocumentCache(Mutex<(FxHashMap<u64, Arc<Parsed>>, usize)>);
+pub struct DocumentCache(Mutex<Generations>);
+
+/// What no scenario asks for during a whole generation is dropped.
+#[derive(Default)]
+struct Generations {
+    young: FxHashMap<u64, Arc<Parsed>>,
+    young_bytes: usize,
+    old: FxHashMap<u64, Arc<Parsed>>,
+}
+
+impl Generations {
+    fn get(&mut self, hash: u64) -> Option<Arc<Parsed>> {
+        self.young.get(&hash).cloned().or_else(|| {
+            let parsed = self.old.remove(&hash)?;
+            self.keep(&parsed);
+            Some(parsed)
+        })
+    }
+
+    fn keep(&mut self, parsed: &Arc<Parsed>) {
+        if self.young_bytes > BYTES_PER_GENERATION {
+            (self.old, self.young_bytes) = (std::mem::take(&mut self.young), 0);
+        }
+        self.young_bytes += parsed.document.source().len();
+        self.young.insert(parsed.hash, Arc::clone(parsed));
+    }
+}
 
 impl DocumentCache {
-    /// With whether the cache holds it.
-    fn parse(&self, text: &[u8]) -> (Parsing, bool) {
-        let hash = FxBuildHasher.hash_one(text);
-        let known = self.0.lock().0.get(&hash).cloned();
-        if let Some(known) = known.filter(|known| known.document.source().as_bytes() == text) {
-            return (Ok(known), true);
+    fn parse(&self, text: &[u8], hash: u64) -> Parsing {
+        let known = self.0.lock().get(hash);
+        if let Some(known) = known.filter(|known| known.document.source().len() == text.len()) {
+            return Ok(known);
         }
-        let parsed = documents::parse(text).map(|document| Arc::new(Parsed { document, hash }));
-        let (cached, bytes) = &mut *self.0.lock();
-        let kept = parsed.as_ref().ok().filter(|_| *bytes + text.len() < MAX_CACHED_BYTES);
-        if let Some(kept) = kept {
-            *bytes += text.len();
-            cached.insert(hash, Arc::clone(kept));
-        }
-        let is_kept = kept.is_some();
-        (parsed, is_kept)
+        let parsed = Arc::new(Parsed { document: documents::parse(text)?, hash });
+        self.0.lock().keep(&parsed);
+        Ok(parsed)
     }
 
     /// Gives `take` the documents of a file's output, for as long as it asks for more.
@@ -63,24 +81,17 @@ impl DocumentCache {
         helm: HelmVersion,
         mut take: impl FnMut(Range<usize>, Parsing) -> bool,
     ) {
-        let noted = FileNotes::of(file).map(|notes| &notes.documents);
-        if let Some(known) = noted.and_then(|noted| noted.get()) {
-            known.iter().all(|(range, parsed)| take(range.clone(), Ok(Arc::clone(parsed))));
-            return;
-        }
-        let (text, mut all) = (file.text().unwrap_or_default(), noted.map(|_| Vec::new()));
-        for range in documents::split(text, helm) {
-            let (parsed, is_kept) = self.parse(&text[range.clone()]);
-            match (&mut all, &parsed) {
-                (Some(all), Ok(parsed)) if is_kept => all.push((range.clone(), Arc::clone(parsed))),
-                _ => all = None,
-            }
-            if !take(range, parsed) {
-                return;
-            }
-        }
-        if let Some((noted, all)) = noted.zip(all) {
-            noted.get_or_init(|| all);
-        }
+        let text = file.text().unwrap_or_default();
+        let split = || -> Vec<_> {
+            let ranges = documents::split(text, helm);
+            ranges.map(|it| (it.clone(), FxBuildHasher.hash_one(&text[it]))).collect()
+        };
+        let parts = match FileNotes::of(file) {
+            Some(notes) => notes.documents.get_or_init(split),
+            None => &split(),
+        };
+        parts
+            .iter()
+            .all(|(range, hash)| take(range.clone(), self.parse(&text[range.clone()], *hash)));
     }
 }

@@ -190,7 +190,10 @@ impl<'a, 'r> Rendered<'a, 'r> {
     /// Where answers about a mark are kept, and what stands for it there.
     fn notes_on(&self, mark: &Mark) -> Option<(&'r FileNotes, u64)> {
         let placed = self.place(mark.node.document())?;
-        Some((placed.notes()?, FxBuildHasher.hash_one((placed.offset, mark.node, &mark.part))))
+        Some((
+            placed.notes()?,
+            FxBuildHasher.hash_one((placed.offset, mark.node.place(), &mark.part)),
+        ))
     }
 
     fn own_grounds(&self, mark: &Mark, claim: &Claim) -> Grounds {

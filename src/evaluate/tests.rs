@@ -181,8 +181,8 @@ fn cached_and_uncached_evaluations_are_equal() {
             let mode = if modes.1 { Mode::Curious } else { Mode::Tolerant };
             let (renderer, settings) = (renderer(&files, &install), Settings::default());
             let targets = Targets::from(Minors::only(32) | Minors::only(33) | Minors::only(34));
-            let [cached, plain] = [(); 2]
-                .map(|()| ChartEvaluator::new(&renderer, &install, &settings, &targets, &|| ()));
+            let fresh = || ChartEvaluator::new(&renderer, &install, &settings, &targets, &|| ());
+            let cached = fresh();
             for (knobs, round) in scenarios.into_iter().zip(0..) {
                 let scenario = knobs
                     .into_iter()
@@ -198,7 +198,7 @@ fn cached_and_uncached_evaluations_are_equal() {
                     ours.push(look(render));
                     true
                 });
-                let without = plain.evaluate_with(question, mode, &mut |render| {
+                let without = fresh().evaluate_with(question, mode, &mut |render| {
                     theirs.push(look(render));
                     true
                 });

@@ -23,8 +23,8 @@ use super::parsed::{DocumentCache, Parsed};
 use super::rendered::{Placed, Rendered};
 use super::{ChartEvaluator, Knob, Scenario, View};
 use crate::diagnostic::Finding;
-use crate::rules::upgrade::{self, Revision, Role, Upgrade, outlasts_install, upgrade_refused};
-use crate::rules::{Mark, Report, Settings, TextSources, Traceable};
+use crate::rules::upgrade::{Revision, Role, Upgrade, outlasts_install, upgrade_refused};
+use crate::rules::{Mark, Report, Settings, TextSources, Traceable, check_upgrade};
 
 struct Side<'c> {
     renderer: &'c Renderer,
@@ -138,8 +138,9 @@ impl<'c> UpgradeEvaluator<'c> {
             helm,
             release_name: request.release_name,
             namespace: request.namespace,
+            changes: Vec::new(),
         };
-        step.findings.extend(self.check(&upgrade, &Both { old: &old, new: &new }, minors));
+        step.findings.extend(self.check(upgrade, &Both { old: &old, new: &new }, minors));
         Some(minors)
     }
 
@@ -169,7 +170,7 @@ impl<'c> UpgradeEvaluator<'c> {
             .collect()
     }
 
-    fn check<'a>(&'a self, upgrade: &Upgrade<'a>, both: &'a Both, targets: Minors) -> Vec<Finding> {
+    fn check<'a>(&'a self, upgrade: Upgrade<'a>, both: &'a Both, targets: Minors) -> Vec<Finding> {
         let harmless = || self.harmless.lock();
         let compared = std::cell::RefCell::new(Vec::new());
         let is_news = |old: &Object, new: &Object| {
@@ -182,7 +183,7 @@ impl<'c> UpgradeEvaluator<'c> {
         let (settings, crds) = (self.settings, &self.settings.crds);
         let checks = Checks { origins: both, targets, settings, crds, wants_notes: true };
         let found = checks.run(|cx| {
-            upgrade::check(upgrade, &is_news, cx);
+            check_upgrade(&upgrade.compared(&is_news), cx);
             let is_about =
                 |report: &Report, document| std::ptr::eq(report.mark.node.document(), document);
             let clean = compared.take().into_iter();

@@ -13,8 +13,8 @@ use super::leads::{Finder, Lead, has_no_leads};
 use super::samples;
 use super::shapes::other_shapes;
 use crate::evaluate::{
-    ChartEvaluator, Coverage, Evaluation, Knob, Observation, Provenance, Question, Scenario,
-    is_invented_name,
+    ChartEvaluator, Coverage, Evaluation, Knob, Observation, Passes, Provenance, Question,
+    Scenario, is_invented_name,
 };
 use crate::rules::Claim;
 
@@ -45,6 +45,7 @@ pub struct Explorer<'e> {
     pub inventor: &'e Inventor<'e>,
     /// What the given values show.
     pub given: &'e Evaluation,
+    pub passes: Passes,
 }
 
 /// A guess whose shape does not fit its place, with the type there if it is known.
@@ -73,7 +74,15 @@ fn misfit(Observation { claim, grounds, .. }: &Observation, scenario: &Scenario)
     })
 }
 
-impl Explorer<'_> {
+impl<'e> Explorer<'e> {
+    pub fn new(
+        evaluator: &'e ChartEvaluator<'e>,
+        inventor: &'e Inventor<'e>,
+        given: &'e Evaluation,
+    ) -> Self {
+        Self { evaluator, inventor, given, passes: Passes::All }
+    }
+
     /// `seen` has the guards that gave their leads already, and is `None` when none are wanted.
     pub fn attempt(&self, scenario: Scenario, seen: Option<&FxHashSet<u64>>) -> Attempt {
         let minors = self.evaluator.targets.minors;
@@ -118,7 +127,7 @@ impl Explorer<'_> {
         let may_reuse = |file: &RenderedFile| seen.is_none_or(|seen| has_no_leads(file, seen));
         loop {
             let (mut mended, mut leads) = (None, Vec::new());
-            let question = Question::new(&scenario, minors);
+            let question = Question { passes: self.passes, ..Question::new(&scenario, minors) };
             let known = self.evaluator.remembered(question).filter(|it| !it.is_split);
             let evaluation = self.evaluator.evaluate_cached(
                 question,

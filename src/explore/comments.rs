@@ -7,11 +7,15 @@ use yaml::Node;
 
 /// How many lines of comments around a key are read.
 const MAX_COMMENT_LINES: usize = 80;
+const MAX_EXAMPLE_LINES: usize = 30;
 
 /// A comment's text at its own column, with its `#` marks as spaces.
 fn uncomment(line: &str) -> Option<String> {
-    let text = line.trim_start().strip_prefix('#')?.trim_start_matches('#');
-    Some(" ".repeat(line.len() - line.trim_start().len() + 1) + text)
+    Some(" ".repeat(indent(line) + 1) + comment(line)?)
+}
+
+fn comment(line: &str) -> Option<&str> {
+    Some(line.trim_start().strip_prefix('#')?.trim_start_matches('#'))
 }
 
 fn indent(line: &str) -> usize {
@@ -22,7 +26,8 @@ fn indent(line: &str) -> usize {
 fn leading_yaml(lines: &[String]) -> Option<Json> {
     let first = lines.first()?;
     let belongs = |line: &&String| !line.trim().is_empty() && indent(line) >= indent(first);
-    let lines: Vec<&str> = lines.iter().take_while(belongs).take(30).map(String::as_str).collect();
+    let lines: Vec<&str> =
+        lines.iter().take_while(belongs).take(MAX_EXAMPLE_LINES).map(String::as_str).collect();
     (1..=lines.len())
         .rev()
         .find_map(|count| yaml::parse_first(lines[..count].join("\n").as_bytes()).ok())
@@ -44,6 +49,8 @@ pub fn commented(setting: &Setting, name: &str, top: Option<Node>) -> Option<Jso
     let text = node.document().source();
     let line = line_around(text.as_bytes(), node.key().range().start);
     let after = text[line.end..].lines().skip(1);
+    let starts_example =
+        |line: &str| line.trim_start().strip_prefix(name).is_some_and(|rest| rest.starts_with(':'));
     let below: Vec<String> = if is_written {
         after.map_while(uncomment).take(MAX_COMMENT_LINES).collect()
     } else {
@@ -53,7 +60,9 @@ pub fn commented(setting: &Setting, name: &str, top: Option<Node>) -> Option<Jso
                 || next.trim_start().starts_with('#')
                 || indent(next) > indent(&text[line.clone()])
         };
-        after.take_while(is_inside).map(|next| uncomment(next).unwrap_or_default()).collect()
+        let inside = after.take_while(is_inside);
+        let example = inside.skip_while(|next| !comment(next).is_some_and(starts_example));
+        example.take(MAX_EXAMPLE_LINES).map(|next| uncomment(next).unwrap_or_default()).collect()
     };
     let mut above: Vec<String> = text[..line.start]
         .lines()
@@ -63,17 +72,14 @@ pub fn commented(setting: &Setting, name: &str, top: Option<Node>) -> Option<Jso
         .collect();
     above.reverse();
     let named = |lines: &[String]| {
-        let start = lines.iter().position(|line| {
-            line.trim_start().strip_prefix(name).is_some_and(|rest| rest.starts_with(':'))
-        })?;
+        let start = lines.iter().position(|line| starts_example(line))?;
         leading_yaml(&lines[start..])?.get(name).cloned()
     };
     // Right under `key: []`, items need no heading. Under `key: {}` they must be indented, or be the next key.
     let is_item = |first: &String| {
         first.trim_start().starts_with("- ") || indent(first) > indent(&text[line.clone()]) + 2
     };
-    let bare = || {
-        leading_yaml(&below).filter(|json| is_written && is_item(&below[0]) && !json.is_string())
-    };
+    let has_items = is_written && below.first().is_some_and(is_item);
+    let bare = || has_items.then(|| leading_yaml(&below))?.filter(|json| !json.is_string());
     named(&above).or_else(|| named(&below)).or_else(bare)
 }

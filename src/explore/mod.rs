@@ -31,7 +31,7 @@ pub use shapes::other_guesses;
 pub use solve::{Solver, Want, Wish};
 pub use tested::TestedValues;
 
-use crate::evaluate::{Coverage, Evaluation, Scenario};
+use crate::evaluate::{Coverage, Evaluation, Passes, Scenario};
 
 /// Why a scenario was tried.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,7 +56,10 @@ pub fn explore<'e>(explorer: Explorer<'e>, budget: usize, record: Record<'e>) ->
     search.start(first, leads::general(&foundation, &explorer.inventor.hints));
     // Pairs get a share even when the leads alone could spend it all.
     search.run(budget - budget / 5);
+    // No other fault counts where unconnected features meet.
+    search.explorer.passes = Passes::Fitting;
     search.try_pairs(&foundation, budget);
+    search.explorer = explorer;
     search.run(budget);
     let untried = search.untried();
     (search.coverage, untried)

@@ -2,20 +2,65 @@
 
 use std::cmp::Reverse;
 
-use helm::{Key, KeyPath, Render, blame};
-use memchr::memmem;
+use bstr::ByteSlice;
+use helm::{Key, KeyPath, Render, RenderedFile, blame};
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 use source::{SourceFile, Span};
 use template::{Decision, ast};
 use value::{Cause, Data, Unit, Value};
 
+use super::attempt::Explorer;
 use super::invent::Inventor;
 use super::solve::{Solver, Want, Wish};
-use crate::evaluate::{Grounds, Knob, Scenario};
+use crate::evaluate::{FileNotes, Grounds, Knob, Question, Scenario, Skipped};
 use crate::rules::{Harm, Lack};
 
 /// How many guards are solved for one lack.
 const MAX_GUARDS: usize = 32;
+
+/// What a block should supply.
+struct Sought<'s> {
+    lack: &'s Lack,
+    way: &'s [Span],
+    /// A number is known in the templates by the key that gives it.
+    keys: Vec<String>,
+}
+
+impl<'s> Sought<'s> {
+    fn new(lack: &'s Lack, grounds: &'s Grounds) -> Self {
+        let marked =
+            grounds.marked.iter().filter(|_| lack.object.is_none() && !lack.harm.is_refused());
+        let keys =
+            marked.map(|it| KeyPath(it.path.0[it.path.0.len().saturating_sub(2)..].to_vec()));
+        Self { lack, way: &grounds.way, keys: keys.map(|it| it.to_string()).collect() }
+    }
+
+    fn leads_through(&self, file: &RenderedFile) -> bool {
+        self.way.iter().any(|span| span.file.path == file.template.file.path)
+    }
+
+    /// Whether a file's cached result is known to have no block worth entering.
+    fn is_not_in(&self, file: &RenderedFile) -> bool {
+        let lacks_it = |Skipped { text, has_outer_part }: &Skipped| {
+            let is_near = *has_outer_part && self.lack.object.is_some();
+            !is_near && self.keys.iter().chain([&self.lack.text]).all(|it| !text.contains_str(it))
+        };
+        let skipped = FileNotes::of(file).and_then(|notes| notes.skipped.get());
+        !self.leads_through(file) && (self.lack.harm.is_refused() || skipped.is_some_and(lacks_it))
+    }
+}
+
+impl Explorer<'_> {
+    /// The scenarios that enter a skipped block which may supply what is lacking, the
+    /// likeliest first.
+    pub fn openings(&self, question: Question, lack: &Lack, grounds: &Grounds) -> Vec<Scenario> {
+        let sought = Sought::new(lack, grounds);
+        self.evaluator.inspect_cached(question, &|file| sought.is_not_in(file), |render| {
+            self.inventor.openings(render, question.scenario, &sought)
+        })
+    }
+}
 
 impl Inventor<'_> {
     /// The scenarios under which a guard's value is the other way.
@@ -33,22 +78,8 @@ impl Inventor<'_> {
         granted.filter(|turned| turned.is_doubtful() == scenario.is_doubtful()).collect()
     }
 
-    /// The scenarios that enter a skipped block which may supply what is lacking, the
-    /// likeliest first.
-    pub fn openings(
-        &self,
-        render: &Render,
-        scenario: &Scenario,
-        lack: &Lack,
-        grounds: &Grounds,
-    ) -> Vec<Scenario> {
-        let way = &grounds.way;
-        // A number is known in the templates by the key that gives it.
-        let keys =
-            grounds.marked.iter().filter(|_| lack.object.is_none() && !lack.harm.is_refused());
-        let keys: Vec<String> = keys
-            .map(|it| KeyPath(it.path.0[it.path.0.len().saturating_sub(2)..].to_vec()).to_string())
-            .collect();
+    fn openings(&self, render: &Render, scenario: &Scenario, sought: &Sought) -> Vec<Scenario> {
+        let &Sought { lack, way, ref keys } = sought;
         let name = lack.object.as_ref().map_or("", |object| &object.name);
         let words: Vec<&str> = name.split('-').filter(|word| word.len() > 1).collect();
         let mut guards: Vec<(usize, Value)> = Vec::new();
@@ -58,14 +89,15 @@ impl Inventor<'_> {
             else {
                 continue;
             };
-            let is_on_way = way.iter().any(|span| span.file.path == file.template.file.path);
-            for decision in &render.decisions[*first as usize..*end as usize] {
+            let is_on_way = sought.leads_through(file);
+            let decisions = &render.decisions[*first as usize..*end as usize];
+            FileNotes::of(file).map(|notes| notes.skipped.get_or_init(|| skipped_in(decisions)));
+            // The server judges one object, so only its own template can mend it.
+            for decision in decisions.iter().filter(|_| is_on_way || !lack.harm.is_refused()) {
                 let skipped = skipped_text(decision);
-                let holds = |text: &str| {
-                    skipped.iter().any(|it| memmem::find(it, text.as_bytes()).is_some())
-                };
+                let holds = |text: &str| skipped.iter().any(|it| it.contains_str(text));
                 let is_near = match lack.object {
-                    Some(_) => decision.within.is_none() && !decision.taken && !holds("kind:"),
+                    Some(_) => is_outer_part(decision, &skipped),
                     None => {
                         is_on_way
                             && lack.harm != Harm::LeadsNowhere
@@ -74,8 +106,7 @@ impl Inventor<'_> {
                     }
                 };
                 let has_text = holds(&lack.text) || keys.iter().any(|key| holds(key));
-                // The server judges one object, so only its own template can mend it.
-                if (has_text || is_near) && (is_on_way || !lack.harm.is_refused()) {
+                if has_text || is_near {
                     let alike =
                         words.iter().filter(|it| holds(it) || file.path.contains(*it)).count();
                     let follows = |line: &Span| {
@@ -186,6 +217,26 @@ fn skipped_text<'a>(decision: &Decision<'a>) -> Vec<&'a [u8]> {
         }
     });
     texts
+}
+
+fn is_outer_part(decision: &Decision, skipped: &[&[u8]]) -> bool {
+    decision.within.is_none()
+        && !decision.taken
+        && !skipped.iter().any(|it| it.contains_str("kind:"))
+}
+
+fn skipped_in(decisions: &[Decision]) -> Skipped {
+    let (mut text, mut has_outer_part, mut seen) = (Vec::new(), false, FxHashSet::default());
+    for decision in decisions {
+        let side =
+            (std::ptr::from_ref(decision.control), decision.taken, decision.within.is_none());
+        if seen.insert(side) {
+            let skipped = skipped_text(decision);
+            has_outer_part |= is_outer_part(decision, &skipped);
+            skipped.iter().for_each(|part| text.extend_from_slice(part));
+        }
+    }
+    Skipped { text, has_outer_part }
 }
 
 /// From the start of a block's first text or action to the end of its last.

@@ -9,8 +9,9 @@ use source::{Span, UNKNOWN};
 
 use super::{Address, Applied};
 use crate::diagnostic::Finding;
+use crate::rules::check_remark;
+use crate::rules::gitops::kustomize_error;
 use crate::rules::gitops::not_followed::{self, Gap};
-use crate::rules::gitops::{kustomize_error, of_remark};
 
 #[derive(Default)]
 pub struct Cluster {
@@ -52,7 +53,7 @@ impl Cluster {
         self.builds += 1;
         self.is_broken |= build.is_partial && !build.problems.is_empty();
         self.findings.extend(build.problems.into_iter().map(kustomize_error::report));
-        self.findings.extend(build.remarks.iter().map(of_remark));
+        self.findings.extend(build.remarks.iter().flat_map(check_remark));
         for omission in build.omissions {
             self.leave_out(omission.span.clone(), Gap::OfBuild(omission));
         }

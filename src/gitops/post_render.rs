@@ -12,7 +12,8 @@ use source::{SourceFile, Span};
 
 use super::{Applied, Release, hidden};
 use crate::diagnostic::Finding;
-use crate::rules::gitops::{kustomize_error, of_remark};
+use crate::rules::check_remark;
+use crate::rules::gitops::kustomize_error;
 
 /// The fields that are kustomize's own.
 const FIELDS: [&str; 2] = ["patches", "images"];
@@ -84,7 +85,7 @@ impl PostRenderer {
         };
         let (build, inputs) = (kustomize::build(top, options), Arc::new(inputs));
         let problems = build.problems.into_iter().map(kustomize_error::report);
-        for mut finding in problems.chain(build.remarks.iter().map(of_remark)) {
+        for mut finding in problems.chain(build.remarks.iter().flat_map(check_remark)) {
             finding.spans_mut().for_each(|span| *span = inputs.locate(span));
             done.findings.push(finding);
         }

@@ -107,11 +107,8 @@ impl Run<'_> {
         let mut explored = Explored::default();
         let render = || {
             let (given, texts) = self.evaluate_given(&evaluator);
-            let witnesses = self.explore(
-                Explorer { evaluator: &evaluator, inventor: &inventor, given: &given },
-                &mut explored,
-                outcome,
-            );
+            let witnesses =
+                self.explore(Explorer::new(&evaluator, &inventor, &given), &mut explored, outcome);
             (given, texts, witnesses)
         };
         let check_values = |reading: &Reading, mut findings: Vec<Finding>| {
@@ -128,7 +125,7 @@ impl Run<'_> {
             let given = given.on(targets.minors).filter(|it| !it.is_split).map(|it| (it, texts));
             Arc::new(Groundwork { renderer: Arc::clone(renderer), read, given })
         });
-        let explorer = Explorer { evaluator: &evaluator, inventor: &inventor, given: &given };
+        let explorer = Explorer::new(&evaluator, &inventor, &given);
         let is_asked = options.targets.is_some();
         let mut triaged = Triage::new(explorer, &witnesses, &listed, is_asked).run();
         let manifests = &options.settings.manifests;

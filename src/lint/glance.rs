@@ -28,6 +28,6 @@ pub fn check(
     }
     let witnesses = &Witnesses::of_given(&Evaluation { observations, ..Evaluation::default() });
     let inventor = &Inventor { hints: Hints::new(chart, Vec::new()) };
-    let explorer = Explorer { evaluator, inventor, given: &given };
+    let explorer = Explorer::new(evaluator, inventor, &given);
     (read, Triage::new(explorer, witnesses, &Listed::default(), has_named_targets).run())
 }

@@ -8,7 +8,6 @@ use value::Arena;
 use crate::diagnostic::Finding;
 use crate::evaluate::{Evaluation, check_values};
 use crate::reading::{self, Reading};
-use crate::rules::templates::template_syntax;
 use crate::rules::{self, Settings};
 
 /// What a lint has done that need not be done again for the chart before its edits.
@@ -31,7 +30,7 @@ pub fn texts_of(render: &Render) -> Texts {
 /// What each file shows by itself.
 pub fn check_files(Renderer { chart, given, .. }: &Renderer) -> Vec<Finding> {
     let values = chart.all().into_iter().filter(|it| it.is_own).flat_map(|it| &it.values);
-    let syntax = chart.own_templates().filter_map(template_syntax::check);
+    let syntax = chart.own_templates().flat_map(rules::check_template);
     syntax.chain(values.chain(&given.files).flat_map(check_values)).collect()
 }
 

@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod chart;
+mod check;
 mod claim;
 mod context;
 pub mod gitops;
@@ -22,18 +23,20 @@ pub mod values;
 mod wiring;
 mod workload;
 
+pub use check::{
+    Check, check_chart, check_object, check_release, check_remark, check_template, check_upgrade,
+    release_checks,
+};
 pub use claim::{Claim, Harm, Lack, ObjectName, Refusal};
 pub use context::{Context, Mark, Report, TextSources, Traceable};
 use helm::ProblemKind;
 pub use id::RuleId;
-use kube::{Object, Pod, Release};
 pub use policy::version_not_bumped;
 pub use remedy::{Remedy, Slip};
 pub use settings::{PodSecurityLevel, Settings};
 pub use wiring::containers::missing_env;
 
-use crate::diagnostic::{Finding, Severity};
-use crate::reading::Reading;
+use crate::diagnostic::Severity;
 
 pub struct Rule {
     pub name: &'static str,
@@ -65,20 +68,6 @@ pub enum Family {
     /// Matters of taste, which are off unless selected.
     Policy,
 }
-
-/// What a rule looks at. An object that an earlier scenario rendered alike is not checked
-/// again, so `Object` and `Pod` checks depend on nothing but it, the settings and the CRDs.
-pub enum Check {
-    Object(for<'a> fn(&Object<'a>, &mut Context<'a>)),
-    Pod(for<'a> fn(&Pod<'a>, &mut Context<'a>)),
-    Release(ReleaseCheck),
-    /// What the templates of a chart do under any values.
-    Chart(fn(&Reading, &mut Vec<Finding>)),
-    /// Its file has a function that other work calls, such as an upgrade or another rule's pass.
-    Elsewhere,
-}
-
-pub type ReleaseCheck = for<'a> fn(&Release<'a>, &mut Context<'a>);
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     [
@@ -115,38 +104,4 @@ pub fn for_problem(kind: ProblemKind) -> RuleId {
         ProblemKind::UndefinedHelper => templates::undefined_helper::RULE.id(),
         ProblemKind::Render => templates::render_error::RULE.id(),
     }
-}
-
-/// Runs the checks that read a chart without rendering it. Their findings hold on every target.
-pub fn check_chart(reading: &Reading, settings: &Settings) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for rule in all().filter(|rule| settings.runs(rule)) {
-        if let Check::Chart(check) = rule.check {
-            check(reading, &mut findings);
-        }
-    }
-    findings
-}
-
-/// Runs the checks that need only this object.
-pub fn check_object<'a>(object: &Object<'a>, cx: &mut Context<'a>) {
-    if api::is_oversized(object, cx) {
-        return;
-    }
-    let (pods, settings) = (object.pods(), cx.settings);
-    for rule in all().filter(|rule| settings.runs(rule)) {
-        match rule.check {
-            Check::Object(check) => check(object, cx),
-            Check::Pod(check) => pods.iter().for_each(|pod| check(pod, cx)),
-            Check::Release(_) | Check::Chart(_) | Check::Elsewhere => {}
-        }
-    }
-}
-
-/// The checks that compare objects. None depends on another's reports.
-pub fn release_checks(settings: &Settings) -> impl Iterator<Item = (RuleId, ReleaseCheck)> {
-    all().filter(|rule| settings.runs(rule)).filter_map(|rule| match rule.check {
-        Check::Release(check) => Some((rule.id(), check)),
-        _ => None,
-    })
 }

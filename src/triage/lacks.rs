@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::absence::{Switch, hands_over, has_stand_in, weigh, weigh_opening};
 use super::case::{Case, Cause};
 use super::{Ruling, blanks};
-use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Scenario, Use};
+use crate::evaluate::{Evaluation, Knob, Observation, Provenance, Question, Scenario, Use};
 use crate::explore::is_collection;
 use crate::rules::{Claim, Harm, Lack, ObjectName, missing_env};
 
@@ -104,10 +104,9 @@ fn fill_namesake(case: &Case, lack: &Lack) -> Option<Ruling> {
 }
 
 fn open_a_block(case: &Case, lack: &Lack) -> Option<Ruling> {
-    let (inventor, grounds) = (case.inventor(), &case.observation.grounds);
+    let (explorer, grounds) = (case.triage.explorer, &case.observation.grounds);
     let openings = |scenario: &Scenario, most: usize| {
-        let mut all =
-            case.inspect(scenario, |render| inventor.openings(render, scenario, lack, grounds));
+        let mut all = explorer.openings(Question::new(scenario, case.target), lack, grounds);
         // Those that undo a cause were tried.
         all.retain(|it| {
             case.values().all(|own| is_collection(own.value) || it.get(own.knob) == Some(own.value))
@@ -127,7 +126,7 @@ fn open_a_block(case: &Case, lack: &Lack) -> Option<Ruling> {
             both.absorb(creator);
             both
         });
-    let conditions = inventor.hints.conditions.iter().filter(|it| {
+    let conditions = explorer.inventor.hints.conditions.iter().filter(|it| {
         let is_off = !it.is_on || case.triage.has_user_values();
         is_off && !lack.harm.is_refused() && case.scenario.holder(&it.path).is_none()
     });

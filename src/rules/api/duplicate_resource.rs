@@ -21,7 +21,8 @@ fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
     let mut seen = FxHashMap::default();
     // Helm deletes a hook's namesake before it creates the hook.
     let is_lasting = |it: &&Object| !it.name.is_empty() && it.hooks().next().is_none();
-    for object in release.objects.iter().filter(is_lasting) {
+    let has_namesake = |it: &&Object| release.named(it.kind, it.name).nth(1).is_some();
+    for object in release.objects.iter().filter(has_namesake).filter(is_lasting) {
         let namespace = if is_namespaced(object, cx) { object.namespace } else { "" };
         match seen.entry((object.group(), object.kind, namespace, object.name)) {
             Entry::Vacant(place) => drop(place.insert(object)),

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A field or value needs a newer Kubernetes, or a feature gate that is off",
     page: include_str!("../../../rules/gated-field.md"),
-    check: Check::Elsewhere,
+    check: Check::InOtherPass,
 };
 
 /// Reports the targets on which a field does nothing, and gives the minors that have it.

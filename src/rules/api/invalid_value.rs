@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "The server refuses a value, or two fields together",
     page: include_str!("../../../rules/invalid-value.md"),
-    check: Check::Elsewhere,
+    check: Check::InOtherPass,
 };
 
 impl<'a> Server<'a, '_> {

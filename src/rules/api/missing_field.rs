@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A field that the server requires is absent or empty",
     page: include_str!("../../../rules/missing-field.md"),
-    check: Check::Elsewhere,
+    check: Check::InOtherPass,
 };
 
 impl<'a> Server<'a, '_> {

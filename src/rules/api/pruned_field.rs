@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A custom resource has a field that its CRD does not, so the server drops it",
     page: include_str!("../../../rules/pruned-field.md"),
-    check: Check::Elsewhere,
+    check: Check::InOtherPass,
 };
 
 /// `properties` are those of the map that holds the field, and `outer` of the map around that.

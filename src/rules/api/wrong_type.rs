@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A field has a type that the server cannot read, such as a number for a string",
     page: include_str!("../../../rules/wrong-type.md"),
-    check: Check::Elsewhere,
+    check: Check::InOtherPass,
 };
 
 pub const STRING: &str = "a string";

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "The chart's `kubeVersion` does not fit the targets",
     page: include_str!("../../../rules/kube-version-range.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// The oldest minor that is taken to be in use: providers sell support for about ten releases.

@@ -9,5 +9,5 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A declared dependency is not at hand, so the chart is only partly checked",
     page: include_str!("../../../rules/missing-dependency.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "The values break the chart's values.schema.json",
     page: include_str!("../../../rules/values-schema.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// What is wrong with the schemas themselves.

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "Flux objects wait for each other, so none is ever applied",
     page: include_str!("../../../rules/dependency-cycle.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// `way` starts and ends with the object that has `entry` in its `dependsOn`.

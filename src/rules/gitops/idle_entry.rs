@@ -1,4 +1,4 @@
-use kustomize::Remark;
+use kustomize::{Remark, RemarkKind};
 
 use super::finding;
 use crate::diagnostic::{Finding, Severity};
@@ -10,13 +10,18 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A patch, an image entry or a replacement matches nothing",
     page: include_str!("../../../rules/idle-entry.md"),
-    check: Check::Elsewhere,
+    check: Check::Remark(check),
 };
 
-/// `nearest` is the name that the entry may be a slip of.
-pub fn report(remark: &Remark, nearest: Option<&str>) -> Finding {
-    finding(&RULE, remark.span.clone(), remark.to_string()).with_help(match nearest {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
-        None => "kustomize skips it without a word: mend or remove it".to_owned(),
-    })
+fn check(remark: &Remark) -> Option<Finding> {
+    let help = match &remark.kind {
+        RemarkKind::IdleImage { nearest: Some(nearest), .. } => {
+            format!("did you mean `{nearest}`?")
+        }
+        RemarkKind::IdleImage { .. } | RemarkKind::IdlePatch | RemarkKind::IdleReplacement => {
+            "kustomize skips it without a word: mend or remove it".to_owned()
+        }
+        _ => return None,
+    };
+    Some(finding(&RULE, remark.span.clone(), remark.to_string()).with_help(help))
 }

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "kustomize refuses to build it",
     page: include_str!("../../../rules/kustomize-error.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// A file that is no YAML has that rule, whoever reads it.

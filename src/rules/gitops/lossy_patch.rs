@@ -1,4 +1,4 @@
-use kustomize::Remark;
+use kustomize::{Remark, RemarkKind};
 
 use super::finding;
 use crate::diagnostic::{Finding, Severity};
@@ -10,11 +10,11 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "An item of a patch lacks its merge key, so the list's other items are dropped",
     page: include_str!("../../../rules/lossy-patch.md"),
-    check: Check::Elsewhere,
+    check: Check::Remark(check),
 };
 
-/// `key` is what the item's list is merged by.
-pub fn report(remark: &Remark, key: &str) -> Finding {
-    finding(&RULE, remark.span.clone(), remark.to_string())
-        .with_help(format!("give it the `{key}` of the item to change"))
+fn check(remark: &Remark) -> Option<Finding> {
+    let RemarkKind::ItemWithoutKey { key } = &remark.kind else { return None };
+    let help = format!("give it the `{key}` of the item to change");
+    Some(finding(&RULE, remark.span.clone(), remark.to_string()).with_help(help))
 }

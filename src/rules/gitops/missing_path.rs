@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A source names a folder or a values file that the repository lacks",
     page: include_str!("../../../rules/missing-path.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// What a path should lead to.

@@ -3,17 +3,16 @@
 pub mod dependency_cycle;
 pub mod idle_entry;
 pub mod kustomize_error;
-pub mod lossy_patch;
+mod lossy_patch;
 pub mod missing_path;
 pub mod not_followed;
 pub mod project_refusal;
-pub mod stale_reference;
+mod stale_reference;
 pub mod undefined_state_value;
 pub mod undefined_variable;
 pub mod unlisted_manifest;
 pub mod unresolved_ref;
 
-use kustomize::{Remark, RemarkKind};
 use source::{Span, UNKNOWN};
 
 use super::Rule;
@@ -38,16 +37,4 @@ pub const RULES: &[&Rule] = &[
 pub fn finding(rule: &'static Rule, span: Span, message: impl Into<String>) -> Finding {
     let message = message.into().replace(UNKNOWN, "?");
     Finding::new(rule.id(), rule.severity, span.first_line(), message)
-}
-
-/// For what kustomize passes in silence.
-pub fn of_remark(remark: &Remark) -> Finding {
-    match &remark.kind {
-        RemarkKind::IdleImage { nearest, .. } => idle_entry::report(remark, nearest.as_deref()),
-        RemarkKind::IdlePatch | RemarkKind::IdleReplacement => idle_entry::report(remark, None),
-        RemarkKind::ItemWithoutKey { key } => lossy_patch::report(remark, key),
-        RemarkKind::StaleReference { name, generator, .. } => {
-            stale_reference::report(remark.span.clone(), name, generator)
-        }
-    }
 }

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Note,
     summary: "A base, a source or a chart is not at hand, so what it holds is not checked",
     page: include_str!("../../../rules/not-followed.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// Why a part of what is deployed is not checked.

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "An Application's project does not permit its source or destination",
     page: include_str!("../../../rules/project-refusal.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 pub struct Refusal<'a> {

@@ -1,4 +1,4 @@
-use source::Span;
+use kustomize::{Remark, RemarkKind};
 
 use super::finding;
 use crate::diagnostic::{Finding, Severity};
@@ -10,15 +10,15 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A field names a generated object without its hash",
     page: include_str!("../../../rules/stale-reference.md"),
-    check: Check::Elsewhere,
+    check: Check::Remark(check),
 };
 
-/// The hash changes with the data, so the message leaves it out.
-pub fn report(field: Span, name: &str, generator: &Span) -> Finding {
-    finding(&RULE, field, format!("`{name}` gets a hash, and this field does not follow it"))
-        .with_label(generator.first_line(), "it is generated here")
-        .with_help(
-            "give both one namespace, name the field in `configurations`, or set \
-             `disableNameSuffixHash`",
-        )
+fn check(remark: &Remark) -> Option<Finding> {
+    let RemarkKind::StaleReference { name, generator, .. } = &remark.kind else { return None };
+    // The hash changes with the data, so the message leaves it out.
+    let message = format!("`{name}` gets a hash, and this field does not follow it");
+    let help = "give both one namespace, name the field in `configurations`, or set \
+                `disableNameSuffixHash`";
+    let found = finding(&RULE, remark.span.clone(), message).with_help(help);
+    Some(found.with_label(generator.first_line(), "it is generated here"))
 }

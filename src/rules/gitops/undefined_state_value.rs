@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A helmfile reads a value that one of its environments lacks",
     page: include_str!("../../../rules/undefined-state-value.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// A value that a template reads, and that an environment lacks.

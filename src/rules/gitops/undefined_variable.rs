@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "Flux substitutes a variable that nothing defines",
     page: include_str!("../../../rules/undefined-variable.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// `post_build` is where the variables that are `defined` come from.

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A manifest lies beside a kustomization, and nothing lists it",
     page: include_str!("../../../rules/unlisted-manifest.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// A sign that a file is left out on purpose.

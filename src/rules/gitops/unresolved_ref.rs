@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A Flux or Argo CD object names a source, a dependency or values that are not there",
     page: include_str!("../../../rules/unresolved-ref.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// An object that one of Flux's names, and that nothing brings to the cluster.

@@ -45,7 +45,8 @@ pub fn define(
         return Ok(known);
     }
     let [name, summary, page] = [name.to_owned(), summary.to_owned(), page].map(|it| &*it.leak());
-    let rule = Rule { name, family: Family::Own, severity, summary, page, check: Check::Elsewhere };
+    let rule =
+        Rule { name, family: Family::Own, severity, summary, page, check: Check::InOtherPass };
     let rule = Box::leak(Box::new(rule));
     all.push(rule);
     Ok(rule)

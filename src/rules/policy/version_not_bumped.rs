@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A chart has changed since `--changed-since`, but its version has not risen",
     page: include_str!("../../../rules/changes/version-not-bumped.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// Compares the Chart.yaml of a changed chart with what it was at `revision`.

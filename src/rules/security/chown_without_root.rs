@@ -1,4 +1,4 @@
-use kube::{Filesystem, Mount, Release, within};
+use kube::{Filesystem, Mount, Pod, Release, within};
 use source::UNKNOWN;
 use yaml::Node;
 
@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A chown, chgrp or chmod that its container has no right to run",
     page: include_str!("../../../rules/chown-without-root.md"),
-    check: Check::Release(check),
+    check: Check::PodInRelease(check),
 };
 
 /// Why a change fails.
@@ -29,8 +29,8 @@ enum Obstacle<'a> {
     ReadOnly(Mount<'a>),
 }
 
-fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    for files in release.filesystems().filter(|files| may_run(*files, PROGRAMS)) {
+fn check<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Context<'a>) {
+    for files in release.filesystems_of(pod).filter(|files| may_run(*files, PROGRAMS)) {
         let user = RunsAs::of(&files.container, cx.settings);
         let is_left_to_operator = files.pod.is_embedded && !matches!(user, RunsAs::Given(..));
         if matches!(user, RunsAs::Unknown) || is_left_to_operator {

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A pod that the chosen Pod Security Standard forbids",
     page: include_str!("../../../rules/pod-security.md"),
-    check: Check::Release(check),
+    check: Check::PodInRelease(check),
 };
 
 /// The strictest level that admits the pod on all of `minors`.
@@ -23,15 +23,13 @@ pub fn strictest_level(pod: &Pod, minors: Minors) -> PodSecurityLevel {
         .unwrap_or(PodSecurityLevel::Privileged)
 }
 
-fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    for pod in &release.pods {
-        let is_named = cx.settings.pod_security.is_some();
-        let modes = if is_named { Vec::new() } else { namespace_level::modes(release, pod) };
-        if modes.is_empty() {
-            check_pod(release, pod, None, cx);
-        }
-        modes.iter().for_each(|mode| check_pod(release, pod, Some(mode), cx));
+fn check<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Context<'a>) {
+    let is_named = cx.settings.pod_security.is_some();
+    let modes = if is_named { Vec::new() } else { namespace_level::modes(release, pod) };
+    if modes.is_empty() {
+        check_pod(release, pod, None, cx);
     }
+    modes.iter().for_each(|mode| check_pod(release, pod, Some(mode), cx));
 }
 
 fn check_pod<'a>(

@@ -1,4 +1,4 @@
-use kube::{File, Filesystem, Found, Mount, Release, Source};
+use kube::{File, Filesystem, Found, Mount, Pod, Release, Source};
 use yaml::Node;
 
 use crate::diagnostic::Severity;
@@ -14,15 +14,15 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A mounted key with a mode that its program refuses, or cannot read",
     page: include_str!("../../../rules/secret-file-mode.md"),
-    check: Check::Release(check),
+    check: Check::PodInRelease(check),
 };
 
 const DEFAULT_MODE: u32 = 0o644;
 /// What the kubelet adds to each file's mode when the pod has an `fsGroup`.
 const FS_GROUP_BITS: u32 = 0o440;
 
-fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    for files in release.filesystems() {
+fn check<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Context<'a>) {
+    for files in release.filesystems_of(pod) {
         let mut has_secret = false;
         for mount in files.container.mounts() {
             for source in files.sources(mount) {

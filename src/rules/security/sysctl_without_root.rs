@@ -1,4 +1,4 @@
-use kube::{Release, within};
+use kube::{Pod, Release, within};
 
 use crate::diagnostic::Severity;
 use crate::rules::workload::steps::{Step, asks_for_user, may_run, steps};
@@ -12,11 +12,13 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A kernel setting that its container has no right to change",
     page: include_str!("../../../rules/sysctl-without-root.md"),
-    check: Check::Release(check),
+    check: Check::PodInRelease(check),
 };
 
-fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    for files in release.filesystems().filter(|files| may_run(*files, &["sysctl", "/proc/sys/"])) {
+fn check<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Context<'a>) {
+    for files in
+        release.filesystems_of(pod).filter(|files| may_run(*files, &["sysctl", "/proc/sys/"]))
+    {
         let container = files.container;
         let (user, context) =
             (RunsAs::of(&container, cx.settings), container.node.get("securityContext"));

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A suppression names no known rule, or gives no reason",
     page: include_str!("../../../rules/invalid-suppression.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 pub fn report(span: Span, fault: impl Display) -> Finding {

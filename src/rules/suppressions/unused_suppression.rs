@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A suppression suppresses nothing",
     page: include_str!("../../../rules/unused-suppression.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 pub fn report(span: Span, rule: &str) -> Finding {

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A map has one key twice, so the first value is lost",
     page: include_str!("../../../rules/duplicate-key.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// The two values of one key.

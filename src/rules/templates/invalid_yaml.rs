@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A file, or a template's output, is not valid YAML",
     page: include_str!("../../../rules/invalid-yaml.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 struct Flaw {

@@ -9,9 +9,9 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A template does not parse",
     page: include_str!("../../../rules/template-syntax.md"),
-    check: Check::Elsewhere,
+    check: Check::Template(check),
 };
 
-pub fn check(template: &TemplateFile) -> Option<Finding> {
+fn check(template: &TemplateFile) -> Option<Finding> {
     blame::syntax_error(template).map(Finding::from)
 }

@@ -12,12 +12,16 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "An object needs what only the new `crds/` has, and Helm never upgrades that folder",
     page: include_str!("../../../rules/crd-not-upgraded.md"),
-    check: Check::Elsewhere,
+    check: Check::Upgrade(check),
 };
 
 const HELP: &str = "have users run `helm show crds CHART | kubectl apply --server-side -f -` first";
 
-pub(super) fn check<'a>(object: &Object<'a>, upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
+fn check<'a>(upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
+    upgrade.sent().for_each(|(object, _)| check_resource(&object, upgrade, cx));
+}
+
+fn check_resource<'a>(object: &Object<'a>, upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
     let (group, kind) = (object.group(), object.kind);
     // The user has said which CRD the cluster has, and the API rules check against that.
     if object.is_built_in() || cx.settings.crds.find(group, kind).is_some() {

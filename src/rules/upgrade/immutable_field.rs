@@ -14,12 +14,16 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "An upgrade changes a field that the API server does not let change",
     page: include_str!("../../../rules/immutable-field.md"),
-    check: Check::Elsewhere,
+    check: Check::Upgrade(check),
 };
 
 const MAX_SHOWN_BYTES: usize = 60;
 
-pub fn check<'a>(change: &Change<'a>, upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
+fn check<'a>(upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
+    upgrade.changes.iter().for_each(|change| check_change(change, upgrade, cx));
+}
+
+fn check_change<'a>(change: &Change<'a>, upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
     if !change.new.is_built_in() {
         return custom_resource(change, upgrade, cx);
     } else if change.new.kind == CRD {

@@ -11,12 +11,12 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "An upgrade deletes a claim or a CRD, or leaves it behind",
     page: include_str!("../../../rules/lost-data.md"),
-    check: Check::Elsewhere,
+    check: Check::Upgrade(check),
 };
 
 const CLAIM: &str = "PersistentVolumeClaim";
 
-pub fn check<'a>(upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
+fn check<'a>(upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
     let holders = upgrade.old.in_role(Role::Managed);
     let holders = holders.filter(|it| matches!(it.kind, CLAIM | "StatefulSet" | CRD));
     for old in holders.filter(|it| it.is_built_in() && upgrade.new.is_complete) {

@@ -16,7 +16,7 @@ use kube::api::{ApiKind, Crds};
 use rustc_hash::FxHashMap;
 use source::UNKNOWN;
 
-use super::{Context, Report, Rule};
+use super::{Report, Rule};
 
 pub const RULES: &[&Rule] = &[
     &immutable_field::RULE,
@@ -56,6 +56,35 @@ pub struct Upgrade<'a> {
     pub helm: HelmVersion,
     pub release_name: &'a str,
     pub namespace: &'a str,
+    /// The objects that the upgrade patches. [`Upgrade::compared`] lists them.
+    pub changes: Vec<Change<'a>>,
+}
+
+impl<'a> Upgrade<'a> {
+    /// `is_news` says whether two texts are yet to be compared.
+    pub fn compared(self, is_news: &dyn Fn(&Object, &Object) -> bool) -> Self {
+        let patched = self.meetings().filter(|&[old, new]| {
+            upgrade_refused::obstacle(old, new, &self).is_none() && is_news(&old.0, &new.0)
+        });
+        let changes = patched.map(|[old, new]| Change::new(old.0, new.0, self.helm)).collect();
+        Self { changes, ..self }
+    }
+
+    /// The objects that it sends to the server.
+    fn sent(&self) -> impl Iterator<Item = (Object<'a>, Role)> {
+        self.new.objects.iter().copied().filter(|(object, role)| is_sent(object, *role))
+    }
+
+    /// Each object in the cluster, with the one that is sent in its place.
+    fn meetings(&self) -> impl Iterator<Item = [(Object<'a>, Role); 2]> {
+        self.sent().filter_map(|(new, role)| {
+            let old =
+                self.old.counterpart(&new).filter(|(it, role)| outlasts_install(it, *role))?;
+            let is_deleted_first =
+                role == Role::Hook && has_delete_policy(&new, "before-hook-creation");
+            (!is_deleted_first).then_some([old, (new, role)])
+        })
+    }
 }
 
 impl<'a> Revision<'a> {
@@ -127,28 +156,4 @@ pub fn without_helm(report: &mut Report, is_pruned: bool) -> bool {
     }
     report.help("keep it as it was, or give the object another name, so that it is made anew");
     true
-}
-
-/// Checks each object of the upgrade against the one that it meets in the cluster. `is_news` says
-/// whether two texts are yet to be compared.
-pub fn check<'a>(
-    upgrade: &Upgrade<'a>,
-    is_news: &dyn Fn(&Object, &Object) -> bool,
-    cx: &mut Context<'a>,
-) {
-    for &(new, role) in upgrade.new.objects.iter().filter(|(it, role)| is_sent(it, *role)) {
-        crd_not_upgraded::check(&new, upgrade, cx);
-        let met = upgrade.old.counterpart(&new).filter(|(it, role)| outlasts_install(it, *role));
-        let is_deleted_first =
-            role == Role::Hook && has_delete_policy(&new, "before-hook-creation");
-        let Some((old, old_role)) = met.filter(|_| !is_deleted_first) else { continue };
-        let is_refused =
-            upgrade_refused::check_ownership((&old, old_role), (&new, role), upgrade, cx);
-        if !is_refused && is_news(&old, &new) {
-            let change = Change::new(old, new, upgrade.helm);
-            immutable_field::check(&change, upgrade, cx);
-            upgrade_refused::check_leftovers(&change, cx);
-        }
-    }
-    lost_data::check(upgrade, cx);
 }

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "The old chart read a value that the new one ignores in silence",
     page: include_str!("../../../rules/removed-value.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// How much of their words two paths share at least, if one is the other's new name.

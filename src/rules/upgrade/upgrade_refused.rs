@@ -12,16 +12,30 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "Helm, the API server or the chart itself stops an upgrade",
     page: include_str!("../../../rules/upgrade-refused.md"),
-    check: Check::Elsewhere,
+    check: Check::Upgrade(check),
 };
 
-/// Says whether Helm refuses to write over what the install left outside the release.
-pub(super) fn check_ownership<'a>(
-    (old, old_role): (&Object<'a>, Role),
-    (new, new_role): (&Object<'a>, Role),
+fn check<'a>(upgrade: &Upgrade<'a>, cx: &mut Context<'a>) {
+    for [old, new] in upgrade.meetings() {
+        let Some(Obstacle { message, topic, help }) = obstacle(old, new, upgrade) else { continue };
+        let [old, new] = [old, new].map(|(object, _)| object.metadata().get("name"));
+        cx.report(&RULE, new, message).topic(topic).label(old, "as installed").help(help);
+    }
+    upgrade.changes.iter().for_each(|change| check_leftovers(change, cx));
+}
+
+pub(super) struct Obstacle {
+    message: String,
+    topic: &'static str,
+    help: &'static str,
+}
+
+/// Why Helm refuses to write over what the install left outside the release.
+pub(super) fn obstacle(
+    (old, old_role): (Object, Role),
+    (new, new_role): (Object, Role),
     upgrade: &Upgrade,
-    cx: &mut Context<'a>,
-) -> bool {
+) -> Option<Obstacle> {
     let is_owned = old.labels().get("app.kubernetes.io/managed-by").text() == "Helm"
         && old.annotation("meta.helm.sh/release-name").text() == upgrade.release_name
         && old.annotation("meta.helm.sh/release-namespace").text() == upgrade.namespace;
@@ -42,15 +56,13 @@ pub(super) fn check_ownership<'a>(
             "hook exists",
             "add `before-hook-creation` to its `helm.sh/hook-delete-policy`",
         ),
-        _ => return false,
+        _ => return None,
     };
-    let [old, new] = [old, new].map(|it| it.metadata().get("name"));
-    cx.report(&RULE, new, message).topic(topic).label(old, "as installed").help(help);
-    true
+    Some(Obstacle { message, topic, help })
 }
 
 /// Reports what the server filled in or kept, and the new object forbids.
-pub(super) fn check_leftovers<'a>(change: &Change<'a>, cx: &mut Context<'a>) {
+fn check_leftovers<'a>(change: &Change<'a>, cx: &mut Context<'a>) {
     match change.new.kind {
         "Deployment" if change.new.is_built_in() => strategy(change, "spec.strategy", cx),
         "StatefulSet" if change.new.is_built_in() => strategy(change, "spec.updateStrategy", cx),

@@ -12,6 +12,8 @@ use crate::rules::sites::read_finding;
 
 /// How many reads apart a line and its copy may stand.
 const NEAR: usize = 6;
+/// Further into a line, such as a dashboard's, an operand is not what the line's key names.
+const LONGEST_LEAD: usize = 512;
 
 pub fn check(keys: &Keys, script: &Script, findings: &mut Vec<Finding>) {
     let reads = script.reads();
@@ -73,10 +75,14 @@ fn other_word<'n>(name: &'n str, other: &'n str) -> Option<(&'n str, &'n str)> {
 /// The name under which an operand is printed or kept: a key, a variable of a container or of the
 /// template, or a flag.
 fn label<'a>(script: &Script<'a>, operand: Extent) -> Option<&'a str> {
-    let line = line_around(script.source(), operand.start as usize);
-    let (lead, action) =
-        script.text(Extent::new(line.start..operand.start as usize)).split_once("{{")?;
-    let above = || script.text(Extent::new(line_above(script.source(), line.start)));
+    let before = &script.source()[..operand.start as usize];
+    let near = before.len().saturating_sub(LONGEST_LEAD);
+    let start = near + line_around(&before[near..], LONGEST_LEAD).start;
+    if start == near && near > 0 {
+        return None;
+    }
+    let (lead, action) = script.text(Extent::new(start..before.len())).split_once("{{")?;
+    let above = || script.text(Extent::new(line_above(before, start)));
     let name = match lead.trim().trim_end_matches(['"', '\'']).trim_end() {
         "" if action.contains(":=") => action.split_once(":=")?.0,
         "" if twin::words(action).any(|word| matches!(word, "if" | "with" | "range")) => {

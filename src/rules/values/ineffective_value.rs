@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A given value lies behind a switch that is off",
     page: include_str!("../../../rules/ineffective-value.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// How many further values of one block get a label.

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A given value has a type that the templates take for something else",
     page: include_str!("../../../rules/misread-value.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// What the chart makes of a value, as `consumer` found by experiment.

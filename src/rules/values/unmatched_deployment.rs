@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A deployment of chartlint.toml matches no chart, or its values file is missing",
     page: include_str!("../../../rules/unmatched-deployment.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// `fault` says what a path of the deployment leads to.

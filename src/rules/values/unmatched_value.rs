@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A given word is none of those that the templates compare it with",
     page: include_str!("../../../rules/unmatched-value.md"),
-    check: Check::Elsewhere,
+    check: Check::Fault,
 };
 
 /// Shorter words are often a keystroke away from other real ones, as `http` is from `https`.

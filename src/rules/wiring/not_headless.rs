@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A pod's DNS name is used under a Service that is not headless",
     page: include_str!("../../../rules/not-headless.md"),
-    check: Check::Elsewhere,
+    check: Check::InOtherPass,
 };
 
 pub fn check_host<'a>(

@@ -6,6 +6,7 @@ use kube::{Container, Datum, Environment, Filesystem, Found};
 use memchr::memmem;
 use yaml::Node;
 
+use super::recent::Recent;
 use crate::rules::Mark;
 use crate::shell::{self, Command, Failure, Word};
 
@@ -13,6 +14,8 @@ pub const SHELLS: &[&str] = &["sh", "bash", "ash", "dash", "ksh", "zsh"];
 
 /// How many scripts are read for one container, since scripts can start each other.
 const MOST_SCRIPTS: usize = 32;
+
+thread_local!(static COMMANDS: Recent<Command> = Recent::default());
 
 /// What the ranges of a command's words refer to.
 #[derive(Clone)]
@@ -157,7 +160,8 @@ impl<'a> StepCollector<'_, 'a> {
         let command = &step.command;
         let read = |script: &str, exits_on_error| {
             let inherited = |name: &str| Some(self.environment.get(name)?.value.to_string());
-            shell::commands(script, exits_on_error, &inherited)
+            let search = || shell::commands(script, exits_on_error, &inherited);
+            COMMANDS.with(|known| known.recall(script, (exits_on_error, &self.environment), search))
         };
         let is_shell = SHELLS.contains(&command.program()) || command.program() == "-c";
         let is_option = |word: &&Word| word.text.starts_with(['-', '+']) || is_option_name(word);
@@ -179,7 +183,8 @@ impl<'a> StepCollector<'_, 'a> {
         if !is_shell && !options.is_empty() {
             return None;
         }
-        let Found::File(file) = self.files.find(&command.path(script)) else { return None };
+        let path = Some(command.path(script)).filter(|path| path.starts_with('/'))?;
+        let Found::File(file) = self.files.find(&path) else { return None };
         let datum = file.datum.filter(|datum| is_shell || is_script(datum))?;
         let text = datum.text()?;
         let header = text.lines().next().filter(|line| line.starts_with("#!") && !is_shell);

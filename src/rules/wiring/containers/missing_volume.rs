@@ -12,11 +12,11 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A mount with no volume, or a `subPath` that its source lacks",
     page: include_str!("../../../../rules/missing-volume.md"),
-    check: Check::Release(check),
+    check: Check::PodInRelease(check),
 };
 
-fn check<'a>(release: &Release<'a>, cx: &mut Context<'a>) {
-    for files in release.filesystems() {
+fn check<'a>(pod: &Pod<'a>, release: &Release<'a>, cx: &mut Context<'a>) {
+    for files in release.filesystems_of(pod) {
         for mount in files.container.mounts() {
             check_name(files, mount.node, cx);
             if !mount.sub_path.is_empty() {
