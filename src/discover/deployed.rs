@@ -66,7 +66,7 @@ impl Finder<'_> {
         let surroundings = of_commit.or_else(|| self.surroundings(given, named));
         let has_any = !self.kustomizations.is_empty()
             || !self.helmfiles.is_empty()
-            || self.manifests.values().any(|it| may_deploy(&it.file.bytes));
+            || self.manifests.par_iter().any(|(_, it)| may_deploy(&it.file.bytes));
         // Who names a chart asks about that chart, and not about all that it deploys.
         let met = self.charts.iter().filter(|(chart, within)| chart != within).map(|it| it.0);
         let parents = parents_among(met.collect(), &self.file_system);

@@ -282,7 +282,7 @@ impl Finder<'_> {
     fn add_manifests(&mut self, mut files: Vec<PathBuf>) -> bool {
         let known = self.kustomizations.len();
         self.kustomizations.extend(files.extract_if(.., |file| is_kustomization(file)));
-        files.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
+        files.par_sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
         let read: Vec<_> =
             files.into_par_iter().map(|it| manifests::read(&self.file_system, it)).collect();
         let mut has_any = self.kustomizations.len() > known;

@@ -49,7 +49,7 @@ struct Walk {
 pub fn list(folder: &Path, obey_gitignore: bool) -> Listing {
     let mut walk = Walk::from(folder, obey_gitignore);
     // To ask git takes as long as to lint a small folder.
-    if obey_gitignore && walk.has_hidden_entries() {
+    if obey_gitignore && repository_root(folder).is_some() && walk.has_hidden_entries() {
         walk.add_tracked(folder);
     }
     walk.finish()

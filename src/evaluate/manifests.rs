@@ -87,7 +87,7 @@ pub(super) fn check(
     let is_test = |it: &Document| Object::all_in(it.root(), "", "").iter().any(Object::is_test);
     let documents = documents.iter().copied().filter(|it| !settings.skips_tests || !is_test(it));
     let documents: Vec<&Document> = documents.collect();
-    let objects = documents.iter().map(|it| Object::all_in(it.root(), namespace, ""));
+    let objects = documents.par_iter().map(|it| Object::all_in(it.root(), namespace, ""));
     let objects: Vec<Vec<Object>> = objects.collect();
     let mut crds = Crds::default();
     for object in objects.iter().flatten() {

@@ -24,7 +24,8 @@ pub fn is_kustomization(file: &Path) -> bool {
             document.root().get("apiVersion").text().starts_with("kustomize.toolkit.fluxcd.io/")
         })
     };
-    FILE_NAMES.iter().any(|name| file.ends_with(name)) && !read_file(file).is_ok_and(is_of_flux)
+    file.file_name().is_some_and(|own| FILE_NAMES.iter().any(|name| own == *name))
+        && !read_file(file).is_ok_and(is_of_flux)
 }
 
 pub fn has_kustomization(folder: &Path) -> bool {

@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::mem::take;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use template::function::Environment;
 use template::{Decision, Evaluator, Expansions, Fault, Mode};
 use value::{Arena, Map, MapType, Setting, Value};
@@ -20,7 +21,7 @@ use super::instance::Instance;
 use super::merge::{Merger, NotAMap};
 use super::objects::Objects;
 use super::runner::{LateRun, MayReuse, RenderedFile, Runner, Scope};
-use super::schema::{Schema, Violation};
+use super::schema::{DefaultHashes, Schema, Violation};
 use super::tree::Chart;
 use super::{HelmVersion, functions};
 
@@ -35,6 +36,7 @@ pub struct Renderer {
     pub given: Given,
     pub helm: HelmVersion,
     expansions: Expansions,
+    default_hashes: Mutex<DefaultHashes>,
 }
 
 /// What differs from one render to the next.
@@ -116,7 +118,13 @@ pub enum BadValues<'a> {
 
 impl Renderer {
     pub fn new(chart: Chart, given: Given, helm: HelmVersion) -> Self {
-        Self { chart, given, helm, expansions: Expansions::default() }
+        Self {
+            chart,
+            given,
+            helm,
+            expansions: Expansions::default(),
+            default_hashes: Mutex::default(),
+        }
     }
 
     pub fn render<'a>(
@@ -201,7 +209,7 @@ impl Renderer {
             let Some(schema) = instance.chart.schema.as_deref() else { continue };
             violations.extend(
                 schema
-                    .check(values.into())
+                    .check(values.into(), &self.default_hashes)
                     .into_iter()
                     .map(|violation| (instance, schema, values.into(), violation)),
             );

@@ -66,7 +66,10 @@ pub fn within<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
         }
         if path == "." { "" } else { path }
     }
-    let names = folder.as_bytes().split(|&byte| byte == b'/');
+    // The paths of one container often start alike.
+    let shared = path.bytes().zip(folder.bytes()).take_while(|(own, its)| own == its).count();
+    let start = path.as_bytes()[..shared].iter().rposition(|&byte| byte == b'/').unwrap_or(0);
+    let (path, names) = (&path[start..], folder.as_bytes()[start..].split(|&byte| byte == b'/'));
     names.filter(|name| !matches!(name, [] | [b'.'])).try_fold(trim(path), |rest, name| {
         let (own, rest) = rest.split_at_checked(name.len())?;
         ((rest.is_empty() || rest.starts_with('/')) && own.as_bytes() == name).then(|| trim(rest))
@@ -75,12 +78,7 @@ pub fn within<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
 
 impl<'a> Container<'a> {
     pub fn mounts(&self) -> impl Iterator<Item = Mount<'a>> + use<'a> {
-        self.node.get("volumeMounts").items().map(|node| Mount {
-            node,
-            name: node.get("name").text(),
-            path: node.get("mountPath").text().trim_end_matches('/'),
-            sub_path: node.get("subPath").text(),
-        })
+        self.node.get("volumeMounts").items().map(Mount::new)
     }
 
     /// The innermost mount that an absolute path lies in, and the rest of the path.
@@ -88,10 +86,11 @@ impl<'a> Container<'a> {
         if !path.starts_with('/') {
             return None;
         }
-        self.mounts()
-            .filter_map(|mount| Some((mount, within(path, mount.path)?)))
-            .filter(|(mount, _)| mount.node.get("mountPath").is_set())
-            .min_by_key(|(_, rest)| rest.len())
+        let around = self.node.get("volumeMounts").items().filter_map(|node| {
+            let folder = Some(node.get("mountPath")).filter(|it| it.is_set())?;
+            Some((node, within(path, folder.text())?))
+        });
+        around.min_by_key(|(_, rest)| rest.len()).map(|(node, rest)| (Mount::new(node), rest))
     }
 
     pub fn has_unknown_mounts(&self) -> bool {
@@ -102,6 +101,15 @@ impl<'a> Container<'a> {
 }
 
 impl<'a> Mount<'a> {
+    fn new(node: Node<'a>) -> Self {
+        Self {
+            node,
+            name: node.get("name").text(),
+            path: node.get("mountPath").text().trim_end_matches('/'),
+            sub_path: node.get("subPath").text(),
+        }
+    }
+
     pub fn is_read_only(&self) -> bool {
         self.node.get("readOnly").is_true()
     }

@@ -1,8 +1,10 @@
 //! Go's `map[string]T`: shared, and changed in place.
 
 use std::cell::{Cell, Ref, RefCell};
+use std::hash::BuildHasher;
 
 use bumpalo::collections::Vec;
+use rustc_hash::FxBuildHasher;
 use yaml::Node;
 
 use super::reads::{Excerpt, MapId, Part, ReadLog};
@@ -120,6 +122,11 @@ impl<'a> Map<'a> {
         node == other && (form == Deferred::Whole || form == its)
     }
 
+    /// Stands for all its content, if nothing has looked into it yet.
+    pub fn source_hash(&self) -> Option<u64> {
+        self.source().map(|source| FxBuildHasher.hash_one(source))
+    }
+
     fn source(&self) -> Option<(Node<'a>, Deferred)> {
         let form = self.content.deferred.get()?;
         Some((self.written()?.1, form))
@@ -197,7 +204,7 @@ impl<'a> Map<'a> {
     /// A map that is still deferred starts an excerpt, unless it lies `within` one.
     pub(super) fn name(&self, id: MapId, log: &'a ReadLog<'a>, within: Option<&'a Excerpt>) {
         let arena = self.content.entries.borrow().bump();
-        let own = || Some(&*arena.alloc(Excerpt::new(id, self.source()?)));
+        let own = || Some(&*arena.alloc(Excerpt::new(id, self.source_hash()?)));
         self.content.name.set(Some((id, log)));
         self.content.excerpt.set(within.or_else(own));
     }

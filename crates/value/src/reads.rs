@@ -34,9 +34,8 @@ pub struct ExcerptId {
 }
 
 impl Excerpt {
-    pub fn new(top: MapId, source: impl Hash) -> Self {
-        let id = ExcerptId { top, source: FxBuildHasher.hash_one(source) };
-        Self { id, is_changed: Cell::new(false) }
+    pub fn new(top: MapId, source: u64) -> Self {
+        Self { id: ExcerptId { top, source }, is_changed: Cell::new(false) }
     }
 }
 

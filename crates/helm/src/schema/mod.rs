@@ -3,18 +3,18 @@
 mod outline;
 mod references;
 
-use std::hash::Hasher;
 use std::sync::{Arc, OnceLock};
 
 use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, ValidationError};
 
 use parking_lot::Mutex;
-use rustc_hash::{FxHashSet, FxHasher};
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 use source::Severity;
 use source::{SourceFile, Span, encoding_fault};
 use value::{Data, Value};
 
+pub(crate) use self::outline::DefaultHashes;
 use self::outline::Outline;
 use self::references::{Offline, Reference};
 use crate::{HelmVersion, Problem, ProblemKind};
@@ -167,11 +167,10 @@ impl Schema {
         Some(problem(external.first()?, Severity::Note, message.to_owned()))
     }
 
-    pub fn check(&self, values: Value) -> Vec<Violation> {
+    pub(crate) fn check(&self, values: Value, known: &Mutex<DefaultHashes>) -> Vec<Violation> {
         let Ok(compiled) = self.compiled() else { return Vec::new() };
-        let mut hasher = FxHasher::with_seed(1);
-        compiled.outline.hash(values, &mut hasher);
-        if compiled.passed.lock().contains(&hasher.finish()) {
+        let hash = compiled.outline.hash(values, &mut known.lock());
+        if compiled.passed.lock().contains(&hash) {
             return Vec::new();
         }
         let values = compiled.outline.cut(values);
@@ -185,7 +184,7 @@ impl Schema {
             found.retain(|it| again.iter().any(|other| other.is_same(it)));
         }
         if found.is_empty() {
-            compiled.passed.lock().insert(hasher.finish());
+            compiled.passed.lock().insert(hash);
         }
         found
     }

@@ -2,14 +2,19 @@
 
 use std::hash::{Hash, Hasher};
 
+use rustc_hash::{FxHashMap, FxHasher};
 use serde_json::Value as Json;
-use value::{Data, Value};
+use value::{Data, Map, Value};
 
 use super::to_json;
 
 /// The keywords that look at no more than a value's type and its entries.
 const PLAIN: [&str; 8] =
     ["$schema", "title", "description", "default", "form", "type", "required", "properties"];
+
+/// The hashes of the defaults that nothing was merged into. They hold for one loaded chart.
+#[derive(Default)]
+pub struct DefaultHashes(FxHashMap<(usize, u64), u64>);
 
 pub enum Outline {
     Whole,
@@ -44,12 +49,24 @@ impl Outline {
     }
 
     /// Values that give one hash all pass the schema, or all fail it.
-    pub fn hash(&self, value: Value, hasher: &mut impl Hasher) {
+    pub fn hash(&self, value: Value, known: &mut DefaultHashes) -> u64 {
+        let Some(source) = value.as_map().and_then(Map::source_hash) else {
+            return self.hash_content(value, known);
+        };
+        let key = (std::ptr::from_ref(self).addr(), source);
+        known.0.get(&key).copied().unwrap_or_else(|| {
+            let hash = self.hash_content(value, known);
+            *known.0.entry(key).or_insert(hash)
+        })
+    }
+
+    fn hash_content(&self, value: Value, known: &mut DefaultHashes) -> u64 {
+        let hasher = &mut FxHasher::with_seed(1);
         std::mem::discriminant(&value.data).hash(hasher);
         match (self, value.data) {
             (Self::Entries(entries), Data::Map(map)) => {
                 for (key, part) in entries {
-                    map.get(key).map(|entry| part.hash(entry, hasher)).hash(hasher);
+                    map.get(key).map(|entry| part.hash(entry, known)).hash(hasher);
                 }
             }
             (Self::Entries(_), Data::Float(_)) => to_json(value).is_i64().hash(hasher),
@@ -60,17 +77,13 @@ impl Outline {
             (Self::Whole, Data::Float(number)) => number.to_bits().hash(hasher),
             (Self::Whole, Data::Str(text)) => text.hash(hasher),
             (Self::Whole, Data::List(items, _)) => {
-                items.len().hash(hasher);
-                items.iter().for_each(|&item| self.hash(item, hasher));
+                items.iter().for_each(|&item| self.hash(item, known).hash(hasher));
             }
             (Self::Whole, Data::Map(map)) => {
-                map.len().hash(hasher);
-                for (key, entry) in map.iter() {
-                    key.hash(hasher);
-                    self.hash(entry, hasher);
-                }
+                map.iter().for_each(|(key, entry)| (key, self.hash(entry, known)).hash(hasher));
             }
         }
+        hasher.finish()
     }
 }
 
@@ -83,9 +96,7 @@ fn only_what_the_schema_speaks_of_tells_values_apart() {
         "properties": {"port": {"type": "integer"}, "mode": {"enum": ["a", "b"]}},
     }));
     let hash = |values: Json| {
-        let (arena, mut hasher) = (value::Arena::new(), rustc_hash::FxHasher::with_seed(1));
-        outline.hash(value::from_json(&arena, &values), &mut hasher);
-        hasher.finish()
+        outline.hash(value::from_json(&value::Arena::new(), &values), &mut DefaultHashes::default())
     };
     let usual = hash(json!({"name": "x", "port": 80, "mode": "a"}));
     assert_eq!(usual, hash(json!({"name": "y", "port": 81, "mode": "a", "other": 1})));

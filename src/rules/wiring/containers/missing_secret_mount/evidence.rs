@@ -29,9 +29,12 @@ impl<'r, 'a> Secrets<'r, 'a> {
                 index.by_key.entry(datum.key).or_default().push((*secret, datum));
             }
         }
-        for files in release.filesystems() {
-            for mount in files.container.mounts() {
-                if files.pod.sources(mount.name).any(|source| source.is_secret()) {
+        for pod in &release.pods {
+            let volumes = pod.spec.get("volumes").items().map(|it| it.get("name").text());
+            let secret: Vec<_> =
+                volumes.filter(|it| pod.sources(it).any(|it| it.is_secret())).collect();
+            for files in release.filesystems_of(pod).filter(|_| !secret.is_empty()) {
+                for mount in files.container.mounts().filter(|it| secret.contains(&it.name)) {
                     index.by_mount_path.entry(mount.path).or_default().push((files, mount));
                 }
             }

@@ -41,11 +41,8 @@ pub fn check_hidden<'a>(files: Filesystem<'_, 'a>, cx: &mut Context<'a>) {
     let all: Vec<Mount> = files.container.mounts().collect();
     let mounts = || all.iter().copied();
     for (index, lower) in mounts().enumerate() {
-        let is_secret = files.pod.sources(lower.name).any(|source| source.is_secret());
-        for (other, upper) in mounts().enumerate().filter(|(other, _)| is_secret || *other > index)
-        {
-            let Some(rest) = within(upper.path, lower.path).filter(|_| upper.name != lower.name)
-            else {
+        for (other, upper) in mounts().enumerate().filter(|(_, it)| it.name != lower.name) {
+            let Some(rest) = within(upper.path, lower.path) else {
                 continue;
             };
             let written = |mount: Mount<'a>| mount.node.get("mountPath");
