@@ -57,3 +57,14 @@ impl<'q> Question<'q> {
         Self { scenario, minors, wider: Minors::NONE, view: View::Served, passes: Passes::All }
     }
 }
+
+#[test]
+fn an_answer_serves_only_the_questions_whose_rules_it_ran() {
+    let only =
+        |name: &str| Passes::Only(crate::rules::all().find(|it| it.name == name).map(|it| it.id()));
+    let (wiring, security) = (only("missing-volume"), only("secret-file-mode"));
+    assert!([Passes::Fitting, wiring, security].into_iter().all(|it| Passes::All.cover(it)));
+    assert!(Passes::Fitting.cover(wiring) && wiring.cover(Passes::Only(None)));
+    assert!(!Passes::Fitting.cover(security) && !Passes::Fitting.cover(Passes::All));
+    assert!(!wiring.cover(security) && !wiring.cover(Passes::Fitting));
+}

@@ -1,4 +1,4 @@
-//! The cache of template files changes nothing but the time.
+//! The caches of template files and of the rules' results change nothing but the time.
 
 use std::fs;
 
@@ -25,7 +25,7 @@ const VALUES: &str = r#"
 name: web
 text: "{{ .Values.name }}"
 extra: false
-map: {a: x, b: {c: y}}
+map: {a: x, b: {c: y, f: {g: h}}}
 other: {a: "", d: z}
 list: [{a: x}]
 global: {name: all}
@@ -54,6 +54,18 @@ spec:
       envFrom:
         - secretRef:
             name: {{ .Release.Name }}-ACTIONS
+      volumeMounts:
+        - {name: files, mountPath: /etc/web, subPath: e}
+  volumes:
+    - {name: files, configMap: {name: files}}
+";
+
+/// It decides whether a pod that stays the same finds its file.
+const FILES: &str = "
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: files}
+data: {{ keys .Values.other | toYaml | replace `- ` `? ` | nindent 2 }}
 ";
 
 /// All the ways in which a file can depend on the values, on the cluster or on another file.
@@ -87,6 +99,8 @@ const ACTIONS: &[&str] = &[
     "{{ if .Values.extra }}{{ $_ := set .Values `name` `changed` }}{{ end }}",
     "{{ if .Values.extra }}{{ $_ := unset .Values.other `d` }}{{ end }}",
     "{{ $_ := unset .Values.other `e` }}",
+    "{{ if .Values.extra }}{{ $_ := set .Values.map.b `c` `deep` }}{{ end }}",
+    "{{ if .Values.extra }}{{ .Values.map.b.f.g }}{{ end }}",
     "{{ $_ := merge .Values.other .Values.map }}",
     "{{ if .Values.extra }}: [{{ end }}",
 ];
@@ -125,6 +139,7 @@ fn renderer(files: &[Vec<&str>], install: &Install) -> Renderer {
     write("Chart.yaml", CHART);
     write("values.yaml", VALUES);
     write("templates/_helpers.tpl", HELPERS);
+    write("templates/files.yaml", FILES);
     write("charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");
     write("charts/db/templates/_helpers.tpl", "{{ define `db.name` }}db{{ end }}");
     write("charts/db/templates/pod.yaml", &pod(9, "{{ .Chart.Name }}"));

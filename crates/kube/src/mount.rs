@@ -291,4 +291,6 @@ fn paths_are_compared_by_whole_names() {
     assert_eq!(within("/data//db/./x", "/data/db/"), Some("x"));
     assert_eq!(within("/data/.", "data"), Some(""));
     assert_eq!(within("/database", "/data"), None);
+    assert_eq!(within("/srv/./app//logs", "/srv/app"), Some("logs"));
+    assert_eq!(within("/srv/app", "/srv/app/logs"), None);
 }
