@@ -33,7 +33,7 @@ jobs:
       - name: Build the binary and the wheel
         run: |
           rustup target add "$TARGET"
-          # The allocator that the musl builds use is written in C.
+          # The allocator of the Linux builds is written in C.
           [[ $RUNNER_OS != Linux ]] || { sudo apt-get update && sudo apt-get install -y musl-tools; }
           tags=()
           # A static binary runs under either C library.

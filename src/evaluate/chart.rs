@@ -11,6 +11,7 @@ use kube::{Minors, Object, Release, Targets};
 use rustc_hash::FxBuildHasher;
 use template::{FaultKind, Mode};
 use value::Arena;
+use yaml::Node;
 
 use super::beside::{Beside, Owned};
 use super::checked::{Checked, Surroundings};
@@ -318,6 +319,7 @@ impl<'c> ChartEvaluator<'c> {
         let is_tried_upgrade = scenario.get(&Knob::Upgrade).is_some();
         let checks = Checks { origins: &rendered, targets, settings, crds: &crds, wants_notes };
         let setting = FxBuildHasher.hash_one((targets, crds_hash, request.namespace, wants_notes));
+        let alone = Surroundings::default();
         for (placed, objects) in rendered.documents.iter().zip(&objects[..own]) {
             // What such a hook is at an install, the given values show.
             if is_tried_upgrade && objects.iter().any(|it| !it.is_applied_at_upgrade()) {
@@ -328,12 +330,7 @@ impl<'c> ChartEvaluator<'c> {
                 Some(focus) => {
                     focus.check(FxBuildHasher.hash_one((placed.parsed.hash, setting)), check)
                 }
-                None => self.checked.recall(
-                    &rendered,
-                    (placed, Surroundings::default()),
-                    setting,
-                    check,
-                ),
+                None => self.checked.recall(&rendered, (placed, alone), setting, check),
             });
         }
         if self.focus.is_some() {
@@ -366,14 +363,15 @@ impl<'c> ChartEvaluator<'c> {
         for rule in rules::release_checks(self.settings).filter(|it| passes.include(it.id())) {
             let in_pass = |it| Observation { pass: Some(rule.id()), ..it };
             let Check::PodInRelease(check) = rule.check else {
-                found.extend(
-                    checks.on_release(release, rule).into_iter().map(in_pass).map(Arc::new),
-                );
+                let own = checks.on_release(release, rule).into_iter();
+                found.extend(own.map(in_pass).map(Arc::new));
                 continue;
             };
             for pod in &release.pods {
                 let Some(placed) = rendered.place(pod.spec.document()) else { continue };
-                let rest = (setting, rule.id(), placed.chart, pod.spec.range());
+                // Through an alias, two objects of a `List` can share one pod.
+                let nodes = [pod.owner.node, pod.metadata, pod.spec].map(Node::place);
+                let rest = (setting, rule.id(), placed.chart, nodes);
                 found.extend(self.checked.recall(rendered, (placed, *surroundings), rest, || {
                     checks.run(|cx| check(pod, release, cx)).into_iter().map(in_pass).collect()
                 }));

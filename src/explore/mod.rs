@@ -17,6 +17,7 @@ mod repair;
 mod samples;
 mod search;
 mod shapes;
+mod skipped;
 mod solve;
 mod tested;
 

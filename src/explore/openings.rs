@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 
 use bstr::ByteSlice;
-use helm::{Key, KeyPath, Render, RenderedFile, blame};
-use rustc_hash::FxHashSet;
+use helm::{Key, KeyPath, Render, blame};
 use serde_json::Value as Json;
 use source::{SourceFile, Span};
 use template::{Decision, ast};
@@ -12,44 +11,13 @@ use value::{Cause, Data, Unit, Value};
 
 use super::attempt::Explorer;
 use super::invent::Inventor;
+use super::skipped::{Sought, is_outer_part, skipped_in, skipped_text};
 use super::solve::{Solver, Want, Wish};
-use crate::evaluate::{FileNotes, Grounds, Knob, Question, Scenario, Skipped};
+use crate::evaluate::{FileNotes, Grounds, Knob, Question, Scenario};
 use crate::rules::{Harm, Lack};
 
 /// How many guards are solved for one lack.
 const MAX_GUARDS: usize = 32;
-
-/// What a block should supply.
-struct Sought<'s> {
-    lack: &'s Lack,
-    way: &'s [Span],
-    /// A number is known in the templates by the key that gives it.
-    keys: Vec<String>,
-}
-
-impl<'s> Sought<'s> {
-    fn new(lack: &'s Lack, grounds: &'s Grounds) -> Self {
-        let marked =
-            grounds.marked.iter().filter(|_| lack.object.is_none() && !lack.harm.is_refused());
-        let keys =
-            marked.map(|it| KeyPath(it.path.0[it.path.0.len().saturating_sub(2)..].to_vec()));
-        Self { lack, way: &grounds.way, keys: keys.map(|it| it.to_string()).collect() }
-    }
-
-    fn leads_through(&self, file: &RenderedFile) -> bool {
-        self.way.iter().any(|span| span.file.path == file.template.file.path)
-    }
-
-    /// Whether a file's cached result is known to have no block worth entering.
-    fn is_not_in(&self, file: &RenderedFile) -> bool {
-        let lacks_it = |Skipped { text, has_outer_part }: &Skipped| {
-            let is_near = *has_outer_part && self.lack.object.is_some();
-            !is_near && self.keys.iter().chain([&self.lack.text]).all(|it| !text.contains_str(it))
-        };
-        let skipped = FileNotes::of(file).and_then(|notes| notes.skipped.get());
-        !self.leads_through(file) && (self.lack.harm.is_refused() || skipped.is_some_and(lacks_it))
-    }
-}
 
 impl Explorer<'_> {
     /// The scenarios that enter a skipped block which may supply what is lacking, the
@@ -204,39 +172,6 @@ fn is_blank(value: Value) -> bool {
 fn is_named(value: Value, name: &str) -> bool {
     let step = blame::setting_of(value).and_then(|setting| setting.parent);
     step.is_some_and(|(_, step)| step == value::Step::Key(name.as_bytes()))
-}
-
-/// The text and the actions of the side of a guard that did not run, apart from white space.
-fn skipped_text<'a>(decision: &Decision<'a>) -> Vec<&'a [u8]> {
-    let Unit::File(file) = decision.place.unit else { return Vec::new() };
-    let side = if decision.taken { &decision.control.otherwise } else { &decision.control.then };
-    let mut texts = Vec::new();
-    ast::walk(side, &mut |node| {
-        if let ast::Node::Text(text) | ast::Node::Action(_, text) = node {
-            texts.extend(Some(file.bytes[text.range()].trim_ascii()).filter(|it| !it.is_empty()));
-        }
-    });
-    texts
-}
-
-fn is_outer_part(decision: &Decision, skipped: &[&[u8]]) -> bool {
-    decision.within.is_none()
-        && !decision.taken
-        && !skipped.iter().any(|it| it.contains_str("kind:"))
-}
-
-fn skipped_in(decisions: &[Decision]) -> Skipped {
-    let (mut text, mut has_outer_part, mut seen) = (Vec::new(), false, FxHashSet::default());
-    for decision in decisions {
-        let side =
-            (std::ptr::from_ref(decision.control), decision.taken, decision.within.is_none());
-        if seen.insert(side) {
-            let skipped = skipped_text(decision);
-            has_outer_part |= is_outer_part(decision, &skipped);
-            skipped.iter().for_each(|part| text.extend_from_slice(part));
-        }
-    }
-    Skipped { text, has_outer_part }
 }
 
 /// From the start of a block's first text or action to the end of its last.

@@ -280,8 +280,9 @@ impl<'s> Search<'s> {
     fn solve_range(&self, finding: &Finding) -> Option<Fix> {
         let fix = kinds::propose(self.stage, &finding.clone().into()).pop()?;
         let edits = Edits::of(&fix.edits)?;
-        let (after, before) = (self.edited(&edits)?.lint()?, self.stage.lint()?);
-        proof::only_mends(finding, &before, &after, &edits).then_some(fix)
+        let (edited, stage) = (self.edited(&edits)?, self.stage);
+        let (after, before) = rayon::join(|| edited.lint(), || stage.lint());
+        proof::only_mends(finding, &before?, &after?, &edits).then_some(fix)
     }
 }
 

@@ -1,14 +1,14 @@
 //! Go's `map[string]T`: shared, and changed in place.
 
+mod deferred;
+
 use std::cell::{Cell, Ref, RefCell};
-use std::hash::BuildHasher;
 
 use bumpalo::collections::Vec;
-use rustc_hash::FxBuildHasher;
-use yaml::Node;
+use deferred::Deferred;
 
 use super::reads::{Excerpt, MapId, Part, ReadLog};
-use super::{Arena, Cause, Importer, Origin, Step, Value, Watch, Written, limits};
+use super::{Arena, Cause, Origin, Step, Value, Watch, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MapType {
@@ -45,16 +45,9 @@ struct Content<'a> {
     entries: RefCell<Entries<'a>>,
     watch: Cell<Option<&'a Watch>>,
     name: Cell<Option<(MapId, &'a ReadLog<'a>)>>,
-    /// The entries are still in the node of the map's origin. A render reads few of the defaults.
+    /// Set while the entries are still in the node of the map's origin.
     deferred: Cell<Option<Deferred>>,
-    /// The part of a values file that it was imported with, after merging.
     excerpt: Cell<Option<&'a Excerpt>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Hash)]
-enum Deferred {
-    Whole,
-    WithoutNulls,
 }
 
 type Entries<'a> = Vec<'a, (&'a [u8], Value<'a>)>;
@@ -95,75 +88,6 @@ impl<'a> Map<'a> {
         let content =
             arena.alloc(Content { entries: entries.into(), watch, name, deferred, excerpt });
         arena.alloc(Self { content, passing: None, map_type, origin })
-    }
-
-    /// The map that is written at a setting's node. It is imported when it is first looked into.
-    pub(super) fn deferred(arena: &'a Arena, origin: &'a Origin<'a>) -> &'a Self {
-        let map = Self::of(arena, MapType::Any, Some(origin), []);
-        map.content.deferred.set(Some(Deferred::Whole));
-        map
-    }
-
-    pub(super) fn is_deferred(&self) -> bool {
-        self.content.deferred.get().is_some()
-    }
-
-    fn written(&self) -> Option<(&'a Written<'a>, Node<'a>)> {
-        let (written, node) = self.origin?.setting()?.1.written?;
-        Some((written, node?))
-    }
-
-    /// Whether both are written at one node, were never looked into, and this lacks nothing of the
-    /// other.
-    pub fn is_twin_of(&self, other: &Self) -> bool {
-        let Some(((node, form), (other, its))) = self.source().zip(other.source()) else {
-            return false;
-        };
-        node == other && (form == Deferred::Whole || form == its)
-    }
-
-    /// Stands for all its content, if nothing has looked into it yet.
-    pub fn source_hash(&self) -> Option<u64> {
-        self.source().map(|source| FxBuildHasher.hash_one(source))
-    }
-
-    fn source(&self) -> Option<(Node<'a>, Deferred)> {
-        let form = self.content.deferred.get()?;
-        Some((self.written()?.1, form))
-    }
-
-    #[cold]
-    fn import(&self) {
-        let (Some(form), Some(origin), Some((written, node))) =
-            (self.content.deferred.take(), self.origin, self.written())
-        else {
-            return;
-        };
-        let mut entries = self.content.entries.borrow_mut();
-        let importer = Importer { arena: entries.bump(), written };
-        entries.extend(node.sorted_entries().map(|(key, value)| {
-            (key.as_bytes(), importer.yaml(Some((origin, Step::Key(key.as_bytes()))), value))
-        }));
-        sort(&mut entries);
-        drop(entries);
-        if form == Deferred::WithoutNulls {
-            self.remove_nulls();
-        }
-        for &(key, value) in self.entries().iter().filter(|(_, it)| it.is_collection()) {
-            self.content.watch.get().inspect(|watch| watch.add(value));
-            if let Some((id, log)) = self.content.name.get() {
-                log.name(value, id, Step::Key(key), self.excerpt());
-            }
-        }
-    }
-
-    /// From it and the maps below it. This is a part of merging, and so no change to watch.
-    pub fn remove_nulls(&self) {
-        if self.is_deferred() {
-            return self.content.deferred.set(Some(Deferred::WithoutNulls));
-        }
-        self.content.entries.borrow_mut().retain(|(_, value)| !value.is_nil());
-        self.entries().iter().filter_map(|(_, value)| value.as_map()).for_each(Self::remove_nulls);
     }
 
     /// The same map under another Go type: a change to one shows in the other.
@@ -240,8 +164,7 @@ impl<'a> Map<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        let Some((node, form)) = self.source() else { return self.entries().is_empty() };
-        node.is_empty() || form == Deferred::WithoutNulls && node.entries().all(|it| !it.1.is_set())
+        self.is_written_empty().unwrap_or_else(|| self.entries().is_empty())
     }
 
     #[inline]
