@@ -1,5 +1,6 @@
 //! The examples in the comments of values.yaml.
 
+use memchr::memmem;
 use serde_json::Value as Json;
 use source::line_around;
 use value::{Cause, Setting};
@@ -53,6 +54,9 @@ pub fn commented(setting: &Setting, name: &str, top: Option<Node>) -> Option<Jso
         |line: &str| line.trim_start().strip_prefix(name).is_some_and(|rest| rest.starts_with(':'));
     let below: Vec<String> = if is_written {
         after.map_while(uncomment).take(MAX_COMMENT_LINES).collect()
+    } else if memmem::find(text.as_bytes(), name.as_bytes()).is_none() {
+        // For a key at the top, all lines of the file would be read in vain.
+        return None;
     } else {
         let is_inside = |next: &&str| {
             node.key() == node
