@@ -66,7 +66,7 @@ impl Generations {
 impl DocumentCache {
     fn parse(&self, text: &[u8], hash: u64) -> Parsing {
         let known = self.0.lock().get(hash);
-        if let Some(known) = known.filter(|known| known.document.source().len() == text.len()) {
+        if let Some(known) = known.filter(|known| known.document.source().as_bytes() == text) {
             return Ok(known);
         }
         let parsed = Arc::new(Parsed { document: documents::parse(text)?, hash });
