@@ -12,7 +12,7 @@ use super::{Grounds, Observation, Use, gaps, is_invented_name};
 use crate::diagnostic::{Finding, Severity};
 use crate::reading::is_in_call_of;
 use crate::rules::chart::values_schema;
-use crate::rules::{Claim, Refusal, check_template};
+use crate::rules::{Claim, Refusal, check_templates};
 
 /// How many calls a value is followed back through.
 const MAX_DEPTH: usize = 8;
@@ -20,10 +20,11 @@ const MAX_DEPTH: usize = 8;
 pub fn find(rendered: &Rendered) -> Vec<Observation> {
     let render = rendered.render;
     let foreign = render.files.iter().filter(|file| !file.instance.chart.is_own);
-    let syntax = foreign.flat_map(|file| check_template(file.template));
+    let foreign: Vec<_> = foreign.map(|file| file.template).collect();
     let mut causes = FxHashSet::default();
     let is_first = |fault: &&Fault| shared_cause(fault).is_none_or(|cause| causes.insert(cause));
-    syntax
+    check_templates(&foreign)
+        .into_iter()
         .chain(values_schema::check_schemas(render))
         .map(|finding| Observation::plain(finding, Claim::Code))
         .chain(of_violations(render))

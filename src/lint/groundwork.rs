@@ -30,8 +30,8 @@ pub fn texts_of(render: &Render) -> Texts {
 /// What each file shows by itself.
 pub fn check_files(Renderer { chart, given, .. }: &Renderer) -> Vec<Finding> {
     let values = chart.all().into_iter().filter(|it| it.is_own).flat_map(|it| &it.values);
-    let syntax = chart.own_templates().flat_map(rules::check_template);
-    syntax.chain(values.chain(&given.files).flat_map(check_values)).collect()
+    let syntax = rules::check_templates(&chart.own_templates().collect::<Vec<_>>());
+    syntax.into_iter().chain(values.chain(&given.files).flat_map(check_values)).collect()
 }
 
 /// Gives `go_on` the reading of a chart, with all that shows without a render.

@@ -36,11 +36,14 @@ fn running(settings: &Settings) -> impl Iterator<Item = &'static Rule> {
     all().filter(|rule| settings.runs(rule))
 }
 
-pub fn check_template(template: &TemplateFile) -> impl Iterator<Item = Finding> {
-    all().filter_map(|rule| match rule.check {
-        Check::Template(check) => check(template),
-        _ => None,
-    })
+pub fn check_templates(templates: &[&TemplateFile]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in all() {
+        if let Check::Template(check) = rule.check {
+            findings.extend(templates.iter().copied().filter_map(check));
+        }
+    }
+    findings
 }
 
 /// Runs the checks that read a chart without rendering it. Their findings hold on every target.

@@ -24,7 +24,7 @@ mod wiring;
 mod workload;
 
 pub use check::{
-    Check, check_chart, check_object, check_release, check_remark, check_template, check_upgrade,
+    Check, check_chart, check_object, check_release, check_remark, check_templates, check_upgrade,
     release_checks,
 };
 pub use claim::{Claim, Harm, Lack, ObjectName, Refusal};
